@@ -1,0 +1,107 @@
+// Ops that combine a kernel's instances along an axis.
+
+#ifndef SOFTMAX_DIALECT_COLLECTIVEOPS_TD
+#define SOFTMAX_DIALECT_COLLECTIVEOPS_TD
+
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "softmax/Dialect/Attributes.td"
+include "softmax/Dialect/Interfaces.td"
+
+class Softmax_CollectiveOp<string mnemonic, list<Trait> traits = []>
+    : Softmax_Op<mnemonic, traits # [Pure, HasParent<"KernelOp">, Softmax_CollectiveOpInterface]>;
+
+def Softmax_ReduceOp : Softmax_CollectiveOp<"reduce", [
+    InferTypeOpAdaptor, DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "An ordinary reduction along an axis";
+  let description = [{
+    | kind | on | result | of nothing |
+    | --- | --- | --- | --- |
+    | `add` | floats, integers | the sum, in an order that is left open | 0 |
+    | `max`, `min` | floats, signed integers | NaN if any value is; the sign of a zero is left open | -inf, +inf, or the type's limit |
+    | `and`, `or` | integers | bitwise | all ones, 0 |
+    | `argmax` | floats | the lowest `index` of the max; NaN counts as the largest | -1 |
+
+    ```mlir
+    %m = softmax.reduce max %s over %j : f32
+    ```
+  }];
+  let arguments = (ins Softmax_ReduceKind:$kind, Softmax_Scalar:$value, Index:$axis);
+  let results = (outs Softmax_Scalar:$result);
+  let assemblyFormat = "$kind $value `over` $axis attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
+def Softmax_PickOp : Softmax_CollectiveOp<"pick", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "A value at one index of an axis";
+  let description = [{
+    What `value` is in the instance whose `axis` equals `index`. It costs no sweep. The index must
+    not vary along the axis. Out of range it gives NaN, or 0 for an integer, and reads nothing out
+    of bounds.
+
+    ```mlir
+    %logit = softmax.pick %s at %label over %j : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Scalar:$value, Index:$index, Index:$axis);
+  let results = (outs Softmax_Scalar:$result);
+  let assemblyFormat = "$value `at` $index `over` $axis attr-dict `:` type($value)";
+  let extraClassDeclaration = [{ bool needsSweep() { return false; } }];
+}
+
+def Softmax_OnlineOp : Softmax_CollectiveOp<"online", [
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "A max and sums of exponentials under it, in one sweep";
+  let description = [{
+    From scores s and weights w_k, all of one type, it gives m = max s and, for each weight,
+    a_k = sum w_k * exp(s - m). The order of the sums is left open.
+
+    Where m is -inf each sum is 0. Where m is +inf the sum of a positive weight is positive. A NaN
+    score makes every result NaN.
+
+    The op is closed under splitting: the (m, a) of each part of a row, fed back as (score, weight),
+    give the (m, a) of the whole. Without `block` the sums are rescaled at each element. With it,
+    each block of that many elements finds its own (m, a), and the blocks are merged. The last
+    block may be short.
+
+    ```mlir
+    %m, %d = softmax.online %s weights(%one) over %j : f32
+    %m, %d, %o = softmax.online %s weights(%one, %v) over %j block 128 : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$score, Variadic<Softmax_Float>:$weights, Index:$axis,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<1073741824>]>>:$block);
+  let results = (outs Softmax_Float:$max, Variadic<Softmax_Float>:$sums);
+  let assemblyFormat = [{
+    $score `weights` `(` $weights `)` `over` $axis (`block` $block^)? attr-dict `:` type($score)
+    `` custom<TypeOfEach>(ref(type($score)), ref($weights), type($weights), type($max), type($sums))
+  }];
+  let builders = [
+    OpBuilder<(ins "Value":$score, "ValueRange":$weights, "Value":$axis,
+                   CArg<"IntegerAttr", "{}">:$block), [{
+      build($_builder, $_state, score.getType(), weights.getTypes(), score, weights, axis, block);
+    }]>
+  ];
+  let hasVerifier = 1;
+}
+
+def Softmax_TopKOp : Softmax_CollectiveOp<"top_k", [AllTypesMatch<["value", "largest"]>]> {
+  let summary = "The k largest values along an axis, and their indices";
+  let description = [{
+    The results vary along `rank` in place of `axis`: instance r gets the r-th largest value and its
+    index. So k is the extent of `rank`, along which `value` must not vary. Ties go to the lower
+    index, and NaN counts as the largest. A call fails if k is over 1,024 or over the extent of
+    `axis`.
+
+    ```mlir
+    %best, %where = softmax.top_k %p over %j into %r : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$value, Index:$axis, Index:$rank);
+  let results = (outs Softmax_Float:$largest, Index:$index);
+  let assemblyFormat = "$value `over` $axis `into` $rank attr-dict `:` type($value)";
+  let hasVerifier = 1;
+}
+
+#endif // SOFTMAX_DIALECT_COLLECTIVEOPS_TD

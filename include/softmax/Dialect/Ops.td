@@ -1,0 +1,8 @@
+#ifndef SOFTMAX_DIALECT_OPS_TD
+#define SOFTMAX_DIALECT_OPS_TD
+
+include "softmax/Dialect/CollectiveOps.td"
+include "softmax/Dialect/KernelOps.td"
+include "softmax/Dialect/LoopOps.td"
+
+#endif // SOFTMAX_DIALECT_OPS_TD

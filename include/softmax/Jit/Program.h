@@ -1,0 +1,102 @@
+// A user's function, compiled for the buffers that it is called with.
+
+#ifndef SOFTMAX_JIT_PROGRAM_H
+#define SOFTMAX_JIT_PROGRAM_H
+
+#include "softmax/Jit/Signature.h"
+#include "softmax/Runtime.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+#include <memory>
+
+namespace mlir::softmax {
+
+struct ProgramOptions {
+  /// May be empty if the module has one public function.
+  std::string entry;
+  /// "cpu" or "cuda".
+  std::string target = "cpu";
+  /// The GPU to compile for, such as "sm_90". By default it is `device`'s.
+  std::string chip;
+  /// The CPU to compile for, by LLVM's name. By default it is the host.
+  std::string cpu;
+  /// The GPU that calls run on. Null for the CPU, or if nothing is run.
+  SoftmaxRtDevice *device = nullptr;
+  /// "auto", "safe", "online", "blocked" or "as-written".
+  std::string form = "auto";
+  /// 0 leaves it to the schedule.
+  int64_t blockSize = 0;
+  /// Fields of `#softmax.schedule`, such as "workers = 64, width = 4", for
+  /// every kernel that has no schedule of its own.
+  std::string schedule;
+  bool batchInvariant = false;
+  /// Whether the rules' remarks are printed to stderr.
+  bool printRemarks = false;
+};
+
+struct KernelSummary {
+  std::string form;
+  unsigned sweeps = 0;
+  /// In the syntax of `ProgramOptions::schedule`.
+  std::string schedule;
+};
+
+/// Machine code for one kind of call. It lasts as long as its program.
+struct Executable {
+  SoftmaxRtEntry entry = nullptr;
+  std::vector<KernelSummary> kernels;
+  double compileMilliseconds = 0;
+};
+
+/// All methods are safe from many threads. An error's text names the cause, at
+/// its source location where there is one.
+class Program {
+public:
+  /// `source` is MLIR text or bytecode.
+  static llvm::Expected<std::unique_ptr<Program>>
+  create(llvm::MemoryBufferRef source, const ProgramOptions &options);
+
+  /// The same function as plain f64 loops on the CPU, which shares no rewrite
+  /// or emitter with `create`. It has the same arguments. For each result of
+  /// the function it has two, both f64 and of that shape: the expected value,
+  /// and the error that the numerical contract allows there.
+  static llvm::Expected<std::unique_ptr<Program>>
+  createReference(llvm::MemoryBufferRef source, const ProgramOptions &options);
+
+  ~Program();
+
+  const Signature &getSignature() const;
+
+  /// Checks `arguments` against the function and gives each result's sizes and
+  /// dense strides, with no data.
+  llvm::Expected<std::vector<SoftmaxRtBuffer>>
+  inferResults(llvm::ArrayRef<SoftmaxRtBuffer> arguments);
+
+  /// Checks `buffers`, the arguments and then the results, and finds or
+  /// compiles code that suits their sizes, strides and addresses.
+  llvm::Expected<const Executable *>
+  specialize(llvm::ArrayRef<SoftmaxRtBuffer> buffers);
+
+  /// Specializes and calls. On a GPU the work is enqueued on `stream`.
+  llvm::Error run(llvm::ArrayRef<SoftmaxRtBuffer> buffers,
+                  void *stream = nullptr);
+
+  /// The text after a named stage of the pipeline, or "llvm", "asm" or "ptx".
+  /// Given `arguments`, of which only scalars need data, it is the code that a
+  /// call with those sizes would run.
+  llvm::Expected<std::string>
+  emit(llvm::StringRef stage,
+       std::optional<llvm::ArrayRef<SoftmaxRtBuffer>> arguments = {});
+
+private:
+  class Impl;
+  explicit Program(std::unique_ptr<Impl> impl);
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_JIT_PROGRAM_H

@@ -1,0 +1,57 @@
+// The types of a function's arguments and results, apart from any MLIR context.
+
+#ifndef SOFTMAX_JIT_SIGNATURE_H
+#define SOFTMAX_JIT_SIGNATURE_H
+
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mlir::softmax {
+
+/// The most elements in one tensor.
+constexpr int64_t kMaxElements = int64_t(1) << 40;
+
+/// An `i1` takes a byte that is 0 or 1, and an `index` takes eight.
+enum class ElementType : uint8_t {
+  F16,
+  BF16,
+  F32,
+  F64,
+  I1,
+  I8,
+  I16,
+  I32,
+  I64,
+  Index
+};
+
+unsigned getByteSize(ElementType type);
+bool isFloat(ElementType type);
+/// As MLIR spells it.
+llvm::StringRef getName(ElementType type);
+std::optional<ElementType> parseElementType(llvm::StringRef name);
+
+struct ValueType {
+  static constexpr int64_t kDynamic = -1;
+
+  ElementType element = ElementType::F32;
+  bool isTensor = true;
+  llvm::SmallVector<int64_t> shape;
+
+  /// Such as "?x50257xf32".
+  std::string str() const;
+};
+
+struct Signature {
+  std::string name;
+  std::vector<ValueType> arguments;
+  std::vector<ValueType> results;
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_JIT_SIGNATURE_H

@@ -1,0 +1,9 @@
+softmax_library(SoftmaxDialect
+  AxisAnalysis.cpp
+  Bufferization.cpp
+  Dialect.cpp
+  KernelCanonicalization.cpp
+  KernelOp.cpp
+  KernelSyntax.cpp
+  Ops.cpp
+)

@@ -1,0 +1,217 @@
+// Verifiers and syntax of every op but `softmax.kernel`.
+
+#include "softmax/Dialect/Ops.h"
+
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+using Operands = ArrayRef<OpAsmParser::UnresolvedOperand>;
+
+/// `online` spells only its score's type, which all other values share.
+static ParseResult parseTypeOfEach(OpAsmParser &, Type score, Operands weights,
+                                   SmallVectorImpl<Type> &weightTypes,
+                                   Type &max, SmallVectorImpl<Type> &sums) {
+  max = score;
+  weightTypes.assign(weights.size(), score);
+  sums.assign(weights.size(), score);
+  return success();
+}
+
+static void printTypeOfEach(OpAsmPrinter &, Operation *, Type, ValueRange,
+                            TypeRange, Type, TypeRange) {}
+
+static ParseResult parseStateType(OpAsmParser &parser, Operands state,
+                                  SmallVectorImpl<Type> &lhs,
+                                  SmallVectorImpl<Type> &rhs,
+                                  SmallVectorImpl<Type> &merged) {
+  Type type;
+  if (parser.parseType(type))
+    return failure();
+  for (SmallVectorImpl<Type> *types : {&lhs, &rhs, &merged})
+    types->assign(state.size(), type);
+  return success();
+}
+
+static void printStateType(OpAsmPrinter &printer, Operation *, ValueRange,
+                           TypeRange lhs, TypeRange, TypeRange) {
+  printer << lhs.front();
+}
+
+#define GET_OP_CLASSES
+#include "softmax/Dialect/Ops.cpp.inc"
+
+//===----------------------------------------------------------------------===//
+// Ops on tensors
+//===----------------------------------------------------------------------===//
+
+template <typename Op>
+static LogicalResult verifyOneLineOp(Op op) {
+  int64_t rank = op.getType().getRank();
+  if (rank < 1 || rank > kMaxRank)
+    return op.emitOpError() << "needs a tensor of rank 1 to " << kMaxRank
+                            << ", but the rank is " << rank;
+  if (op.getAxis() < -rank || op.getAxis() >= rank)
+    return op.emitOpError()
+           << "has axis " << op.getAxis() << ", but a tensor of rank " << rank
+           << " has axes " << -rank << " to " << rank - 1;
+  return success();
+}
+
+template <typename Op>
+static unsigned dimensionOf(Op op) {
+  return op.getAxis() + (op.getAxis() < 0 ? op.getType().getRank() : 0);
+}
+
+LogicalResult SoftmaxOp::verify() { return verifyOneLineOp(*this); }
+LogicalResult LogSoftmaxOp::verify() { return verifyOneLineOp(*this); }
+unsigned SoftmaxOp::getDimension() { return dimensionOf(*this); }
+unsigned LogSoftmaxOp::getDimension() { return dimensionOf(*this); }
+
+LogicalResult RequireOp::canonicalize(RequireOp op, PatternRewriter &rewriter) {
+  if (!matchPattern(op.getCondition(), m_One()))
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Collectives
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyIsAxis(Operation *op, Value value, StringRef role) {
+  auto kernel = cast<KernelOp>(op->getParentOp());
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (argument && argument.getOwner() == kernel.getBody() &&
+      argument.getArgNumber() < kernel.getNumAxes())
+    return success();
+  InFlightDiagnostic error = op->emitOpError()
+                             << "needs one of its kernel's axes after '" << role
+                             << "'";
+  error.attachNote(value.getLoc()) << "this value is not an axis";
+  return error;
+}
+
+LogicalResult softmax::detail::verifyCollective(Operation *op) {
+  return verifyIsAxis(op, cast<CollectiveOpInterface>(op).getAxis(), "over");
+}
+
+LogicalResult ReduceOp::inferReturnTypes(MLIRContext *context,
+                                         std::optional<Location>, Adaptor op,
+                                         SmallVectorImpl<Type> &types) {
+  bool isArgMax = op.getKindAttr() && op.getKind() == ReduceKind::ArgMax;
+  types.push_back(isArgMax ? IndexType::get(context) : op.getValue().getType());
+  return success();
+}
+
+LogicalResult ReduceOp::verify() {
+  Type type = getValue().getType();
+  bool isBitwise = getKind() == ReduceKind::And || getKind() == ReduceKind::Or;
+  if (isBitwise && isa<FloatType>(type))
+    return emitOpError() << "'" << stringifyEnum(getKind())
+                         << "' needs integers, but the value is " << type;
+  if (getKind() == ReduceKind::ArgMax && !isa<FloatType>(type))
+    return emitOpError() << "'argmax' needs floats, but the value is " << type;
+  return success();
+}
+
+void ReduceOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
+  setName(getResult(),
+          getKind() == ReduceKind::Add ? "sum" : stringifyEnum(getKind()));
+}
+
+LogicalResult OnlineOp::verify() {
+  if (getWeights().empty() || getWeights().size() != getSums().size())
+    return emitOpError("needs at least one weight, and one sum for each");
+  SmallVector<Type> types(getResultTypes());
+  llvm::append_range(types, getWeights().getTypes());
+  types.push_back(getScore().getType());
+  if (!llvm::all_equal(types))
+    return emitOpError("needs one type for its score, weights and results");
+  return success();
+}
+
+void OnlineOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
+  setName(getMax(), "max");
+  for (Value sum : getSums())
+    setName(sum, "sum");
+}
+
+LogicalResult TopKOp::verify() {
+  if (getRank() == getAxis())
+    return emitOpError("needs different axes after 'over' and 'into'");
+  return verifyIsAxis(*this, getRank(), "into");
+}
+
+//===----------------------------------------------------------------------===//
+// Ops in loops
+//===----------------------------------------------------------------------===//
+
+static SmallVector<Type> getLaunchArgumentTypes(MLIRContext *context) {
+  Type index = IndexType::get(context);
+  return {index, index, index,
+          MemRefType::get(ShapedType::kDynamic, IntegerType::get(context, 8))};
+}
+
+void LaunchOp::build(OpBuilder &builder, OperationState &state, Value units,
+                     Value cost, Value scratch, int64_t threads,
+                     int64_t cluster) {
+  state.addOperands({units, cost, scratch});
+  auto &properties = state.getOrAddProperties<Properties>();
+  properties.threads = builder.getI64IntegerAttr(threads);
+  properties.cluster = builder.getI64IntegerAttr(cluster);
+
+  OpBuilder::InsertionGuard guard(builder);
+  SmallVector<Type> types = getLaunchArgumentTypes(builder.getContext());
+  builder.createBlock(state.addRegion(), {}, types,
+                      SmallVector<Location>(types.size(), state.location));
+  YieldOp::create(builder, state.location);
+}
+
+LogicalResult LaunchOp::verifyRegions() {
+  SmallVector<Type> types = getLaunchArgumentTypes(getContext());
+  if (!llvm::equal(getBody()->getArgumentTypes(), types))
+    return emitOpError() << "needs a body whose arguments are " << types;
+  if ((*this)->getParentOfType<LaunchOp>())
+    return emitOpError("cannot stand inside another launch");
+  return success();
+}
+
+void LaunchOp::getAsmBlockArgumentNames(Region &region,
+                                        OpAsmSetValueNameFn setName) {
+  for (auto [argument, name] :
+       llvm::zip(region.getArguments(),
+                 std::array<StringRef, 4>{"first", "end", "worker", "scratch"}))
+    setName(argument, name);
+}
+
+LogicalResult MergeOp::verify() {
+  if (getLhs().size() < 2 || getLhs().size() * 2 != getNumOperands() ||
+      getLhs().size() != getNumResults())
+    return emitOpError("needs states of equal size: a base and at least one "
+                       "sum");
+  if (!llvm::all_equal(getOperandTypes()) ||
+      !llvm::equal(getLhs().getTypes(), getResultTypes()))
+    return emitOpError("needs one type for all operands and results");
+  return success();
+}
+
+LogicalResult AllReduceOp::verifyRegions() {
+  SmallVector<Type> twoTuples(getResultTypes());
+  llvm::append_range(twoTuples, getResultTypes());
+  Block &body = getRegion().front();
+  auto yield = dyn_cast<YieldOp>(body.getTerminator());
+  if (!yield || !llvm::equal(body.getArgumentTypes(), twoTuples) ||
+      !llvm::equal(yield.getOperandTypes(), getResultTypes()))
+    return emitOpError() << "needs a region from two tuples to one, each of "
+                         << getResultTypes();
+  auto launch = (*this)->getParentOfType<LaunchOp>();
+  if (!launch)
+    return emitOpError("must stand inside a 'softmax.launch'");
+  uint64_t available = launch.getThreads() * launch.getCluster();
+  if (getWorkers() > available / getStride())
+    return emitOpError() << "spans more workers than the " << available
+                         << " of its launch";
+  return success();
+}

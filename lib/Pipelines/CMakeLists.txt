@@ -1,0 +1,4 @@
+softmax_library(SoftmaxPipelines
+  Registration.cpp
+  LINK SoftmaxDialect
+)

@@ -1,0 +1,113 @@
+/* The runtime that compiled kernels call: threads, workspace and the CUDA
+ * driver. It links no LLVM, never aborts, and is safe from many threads. */
+
+#ifndef SOFTMAX_RUNTIME_H
+#define SOFTMAX_RUNTIME_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { SOFTMAX_RT_MAX_RANK = 8, SOFTMAX_RT_ERROR_SIZE = 1024 };
+
+/* One argument or result. Strides count elements. For a scalar argument, `data`
+ * points at its value in host memory. */
+typedef struct SoftmaxRtBuffer {
+  void *data;
+  int64_t sizes[SOFTMAX_RT_MAX_RANK];
+  int64_t strides[SOFTMAX_RT_MAX_RANK];
+} SoftmaxRtBuffer;
+
+typedef struct SoftmaxRtDevice SoftmaxRtDevice;
+
+/* The state of one call, which belongs to one thread. Failure is sticky: once
+ * `failed` is set, `error` keeps the first cause, and functions that take the
+ * call do nothing but free memory. So compiled code needs no error paths. */
+typedef struct SoftmaxRtCall {
+  SoftmaxRtDevice *device; /* null on the CPU */
+  void *stream;            /* a CUstream; null is the default stream */
+  int32_t failed;
+  char error[SOFTMAX_RT_ERROR_SIZE];
+} SoftmaxRtCall;
+
+/* A compiled function. `buffers` holds its arguments and then its results. */
+typedef void (*SoftmaxRtEntry)(SoftmaxRtCall *call,
+                               const SoftmaxRtBuffer *buffers);
+
+static inline void softmaxRtInitCall(SoftmaxRtCall *call,
+                                     SoftmaxRtDevice *device, void *stream) {
+  call->device = device;
+  call->stream = stream;
+  call->failed = 0;
+  call->error[0] = '\0';
+}
+
+/* Fails the call with `message`, where {0} and {1} stand for the two values. */
+void softmaxRtFail(SoftmaxRtCall *call, const char *message, int64_t first,
+                   int64_t second);
+
+/* Memory where the call runs, aligned to 64 bytes. On a device it is ordered on
+ * the call's stream, so neither function synchronises or breaks graph capture.
+ * Null, with the call failed, if there is none to be had. */
+void *softmaxRtAllocate(SoftmaxRtCall *call, int64_t bytes);
+void softmaxRtFree(SoftmaxRtCall *call, void *memory);
+
+/*===-- The CPU -----------------------------------------------------------===*/
+
+/* The most threads that a call uses. 0 restores the default: the cores that the
+ * process may run on. */
+void softmaxRtSetNumThreads(int32_t threads);
+int32_t softmaxRtGetNumThreads(void);
+
+typedef void (*SoftmaxRtTask)(const void *closure, int64_t first, int64_t end,
+                              void *scratch);
+
+/* Runs `task` on ranges that cover [0, units), and waits. A unit is about
+ * `cost` elements of work. `scratch` is the running thread's own, and is
+ * aligned to 64 bytes. Tasks run with subnormal results flushed to zero, and
+ * their non-temporal stores are fenced. */
+void softmaxRtParallelFor(SoftmaxRtCall *call, SoftmaxRtTask task,
+                          const void *closure, int64_t units, int64_t cost,
+                          int64_t scratchBytes);
+
+/*===-- CUDA --------------------------------------------------------------===*/
+
+typedef struct SoftmaxRtDeviceInfo {
+  char name[128];
+  int32_t chip; /* 90 for sm_90 */
+  int32_t multiprocessors;
+  int32_t sharedBytes; /* the most that a block can opt in to */
+  int32_t l2Bytes;
+  int32_t hasClusters;
+} SoftmaxRtDeviceInfo;
+
+/* Loads the driver at `driverPath` (null for the system's) and makes device
+ * `ordinal`, in its primary context, the call's device. A device is opened once
+ * and lasts as long as the process. */
+void softmaxRtOpenDevice(SoftmaxRtCall *call, const char *driverPath,
+                         int32_t ordinal);
+const SoftmaxRtDeviceInfo *
+softmaxRtGetDeviceInfo(const SoftmaxRtDevice *device);
+
+/* One kernel of a PTX module. `moduleHash` identifies the text, which the
+ * driver compiles once for each device. */
+typedef struct SoftmaxRtKernel {
+  const char *ptx;
+  const char *name;
+  uint64_t moduleHash;
+  int32_t threads; /* in a block */
+  int32_t cluster; /* blocks in a cluster */
+} SoftmaxRtKernel;
+
+/* Enqueues `clusters` clusters of blocks on the call's stream, or nothing if
+ * that is 0. `parameters` points at each of the kernel's parameters. */
+void softmaxRtLaunch(SoftmaxRtCall *call, const SoftmaxRtKernel *kernel,
+                     int64_t clusters, int64_t sharedBytes, void **parameters);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SOFTMAX_RUNTIME_H */
