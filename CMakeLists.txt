@@ -18,3 +18,8 @@ include(SoftmaxLibrary)
 add_subdirectory(include/softmax)
 add_subdirectory(lib)
 add_subdirectory(tools)
+
+option(SOFTMAX_BUILD_TESTS "Add the `check` target, which needs lit, FileCheck and NumPy" ON)
+if(SOFTMAX_BUILD_TESTS)
+  add_subdirectory(test)
+endif()
