@@ -1,4 +1,4 @@
 softmax_library(SoftmaxPipelines
   Registration.cpp
-  LINK SoftmaxDialect
+  LINK SoftmaxDialect SoftmaxTransforms
 )

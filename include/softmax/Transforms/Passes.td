@@ -5,4 +5,71 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ExpandPass : Pass<"softmax-expand"> {
+  let summary = "Writes the one-line softmax ops out as kernels in the safe form";
+  let description = [{
+    Replaces `softmax.softmax`, `softmax.log_softmax` and `linalg.softmax` on tensors by a kernel
+    that takes the max, sums exp(x - max) and normalises. f16 and bf16 are extended to f32 first and
+    rounded once at the end.
+
+    `zero_masked_rows` costs nothing per element: where the max is -inf, the shift becomes 0 and the
+    denominator 1. A row with a NaN stays NaN.
+  }];
+  let dependentDialects = ["::mlir::softmax::SoftmaxDialect"];
+}
+
+def WidenPass : Pass<"softmax-widen"> {
+  let summary = "Computes f16 and bf16 kernels in f32";
+  let description = [{
+    Afterwards only `arith.extf`, `arith.truncf` and `arith.bitcast` touch a 16-bit float inside a
+    kernel. Collectives, exponentials and whatever depends on them stay in f32 until they are
+    yielded. Any other op, such as a score's scale, is rounded to its declared type by a `truncf`
+    and `extf` pair. A `truncf` that the user wrote stays.
+  }];
+}
+
+def StabilizePass : Pass<"softmax-stabilize"> {
+  let summary = "Turns the naive form into the safe form";
+  let description = [{
+    Subtracts the max from s in exp(s) / sum exp(s) and in log sum exp(s), however the quotient is
+    spelled and whatever weights the sums have. A logarithm shifts by 0 where the max is infinite.
+
+    It also keeps what is computed from them accurate: s - (m + log d) becomes (s - m) - log d, and
+    log(exp(a) / d) becomes a - log d. A remark points at each sum of exponentials that is left to
+    overflow.
+  }];
+}
+
+def OnlinePass : Pass<"softmax-online"> {
+  let summary = "Derives the online form from the safe form";
+  let description = [{
+    Applies the rules log, monotone, pick, rebase, share and linearity to each kernel until none
+    matches, so that a sum of exponentials no longer waits for its max. The rules change rounding.
+    A remark gives the sweeps before and after, and others say why a rule declined.
+  }];
+  let options = [
+    Option<"dropRounding", "drop-rounding", "bool", "true",
+           "Let a divisor leave a sum through a truncf and extf pair, which is then dropped, as "
+           "half-precision attention needs">
+  ];
+}
+
+def BlockPass : Pass<"softmax-block"> {
+  let summary = "Turns the online form into the blocked form";
+  let description = [{
+    Sets the block size of every `softmax.online`: each block finds its own max and sums, and the
+    blocks are merged. The size need not divide the row. A remark points at each kernel that has no
+    such op.
+  }];
+  let options = [Option<"size", "size", "int64_t", "128", "Elements in a block, from 1 to 2^30">];
+}
+
+def SafePass : Pass<"softmax-safe"> {
+  let summary = "Turns the online and blocked forms back into the safe form";
+  let description = [{
+    Writes each `softmax.online` out as a `softmax.reduce max` and a `softmax.reduce add` for each
+    weight. Infinite and NaN scores give what `softmax.online` documents.
+  }];
+}
+
 #endif // SOFTMAX_TRANSFORMS_PASSES_TD

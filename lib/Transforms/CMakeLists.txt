@@ -1,0 +1,19 @@
+softmax_library(SoftmaxTransforms
+  Block.cpp
+  Expand.cpp
+  KernelRewriter.cpp
+  Online.cpp
+  Rules/Linearity.cpp
+  Rules/Log.cpp
+  Rules/Matchers.cpp
+  Rules/Monotone.cpp
+  Rules/Pick.cpp
+  Rules/Reassociate.cpp
+  Rules/Rebase.cpp
+  Rules/Share.cpp
+  Rules/Shift.cpp
+  Safe.cpp
+  Stabilize.cpp
+  Widen.cpp
+  LINK SoftmaxDialect
+)

@@ -1,0 +1,24 @@
+// From the naive form to the safe form.
+
+#include "Rules/Rules.h"
+#include "softmax/Transforms/Passes.h"
+
+namespace mlir::softmax {
+#define GEN_PASS_DEF_STABILIZEPASS
+#include "softmax/Transforms/Passes.h.inc"
+} // namespace mlir::softmax
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+namespace {
+struct Stabilize : softmax::impl::StabilizePassBase<Stabilize> {
+  void runOnOperation() override {
+    getOperation()->walk([](KernelOp kernel) {
+      KernelRewriter rewriter(kernel);
+      rewriter.applyRules({rules::shift, rules::reassociate, rules::log});
+      rewriter.reportRefusals();
+    });
+  }
+};
+} // namespace
