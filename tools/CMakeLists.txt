@@ -1,1 +1,2 @@
+add_subdirectory(cuda-sim)
 add_subdirectory(softmax-opt)

@@ -1,0 +1,190 @@
+//===- Warp.cpp - 32 threads that run an instruction together -------------===//
+//
+// Lanes that branch apart form paths. The path with the lowest pc runs first,
+// and paths merge where they meet. Correctness never rests on that order: lanes
+// at a collective wait there until their peers come, by whatever route.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Machine/Warp.h"
+
+#include "Machine/Cluster.h"
+
+#include <algorithm>
+
+using namespace cudasim;
+
+void cudasim::blend(Row &to, const Row &from, Mask lanes) {
+  Row merged;
+  for (unsigned lane = 0; lane < warpSize; ++lane) {
+    uint32_t keep = uint32_t(hasLane(lanes, lane)) - 1;
+    merged.lanes[lane] = (to.lanes[lane] & keep) | (from.lanes[lane] & ~keep);
+  }
+  to = merged;
+}
+
+Warp::Warp(Cluster &cluster, Block &block, unsigned index, unsigned firstThread)
+    : cluster(cluster), block(block), kernel(*cluster.launch.kernel),
+      index(index), firstThread(firstThread), registers(kernel.initialRows) {
+  uint64_t threadsLeft = cluster.launch.block.count() - firstThread;
+  launched = threadsLeft < warpSize ? (Mask(1) << threadsLeft) - 1 : allLanes;
+}
+
+void Warp::start() {
+  live = launched;
+  paths = {{0, live, false}};
+  phases = {};
+  meetings.clear();
+  local.assign(size_t(warpSize) * kernel.local.storageSize, poisonByte);
+
+  ThreadPosition position = block.position;
+  Dim3 size = position.blockSize, &thread = position.thread;
+  thread = size.position(firstThread);
+  for (position.lane = 0; position.lane < warpSize; ++position.lane) {
+    for (const SpecialRow &special : kernel.specialRows)
+      registers[special.row].lanes[position.lane] = special.read(position);
+    if (++thread.x == size.x)
+      thread = size.position(firstThread + position.lane + 1);
+  }
+}
+
+void Warp::addPath(uint32_t pc, Mask lanes, bool isWaiting) {
+  if (!lanes)
+    return;
+  auto place = std::find_if(paths.begin(), paths.end(),
+                            [=](const Path &path) { return path.pc >= pc; });
+  if (place == paths.end() || place->pc != pc)
+    paths.insert(place, {pc, lanes, isWaiting});
+  else
+    *place = {pc, place->lanes | lanes, false};
+}
+
+void Warp::wake() {
+  for (Path &path : paths)
+    path.isWaiting = false;
+}
+
+void Warp::passBarrier() {
+  for (Path &path : paths)
+    path = {path.pc + 1, path.lanes, false};
+}
+
+bool Warp::run() {
+  for (bool hasRun = false;; hasRun = true) {
+    auto first = std::find_if(paths.begin(), paths.end(),
+                              [](const Path &path) { return !path.isWaiting; });
+    if (first == paths.end())
+      return hasRun;
+    Path path = *first;
+    auto next = paths.erase(first);
+    runPath(path, next == paths.end() ? UINT32_MAX : next->pc);
+  }
+}
+
+/// Runs until some lanes leave the path, or it catches up with the next one.
+void Warp::runPath(Path path, uint32_t nextPathPc) {
+  for (currentPc = path.pc; currentPc != nextPathPc; ++currentPc) {
+    const Instruction &instruction = kernel.instructions[currentPc];
+    Mask lanes = path.lanes;
+    if (instruction.guard) {
+      Mask set = lanesWhere(rows(), *instruction.guard);
+      lanes &= instruction.guardIsNegated ? ~set : set;
+      if (!lanes)
+        continue;
+    }
+    Mask going =
+        instruction.flow == Flow::Next ? lanes : steer(instruction, lanes);
+    if (going)
+      for (const Action &action : instruction.actions)
+        action(*this, going);
+    if (going != lanes)
+      return addPath(currentPc + 1, going | (path.lanes & ~lanes), false);
+  }
+  addPath(currentPc, path.lanes, false);
+}
+
+Mask Warp::steer(const Instruction &instruction, Mask lanes) {
+  Mask going = 0;
+  switch (instruction.flow) {
+  case Flow::Branch:
+    addPath(instruction.target, lanes, false);
+    return 0;
+  case Flow::Exit:
+    live &= ~lanes;
+    wake();
+    if (hasExited())
+      cluster.noteExit(*this);
+    return 0;
+  case Flow::Next:
+    return lanes;
+  case Flow::BlockBarrier:
+    break;
+  case Flow::Collective:
+    going = gather(instruction, lanes);
+    break;
+  case Flow::ClusterArrive:
+    going = gather(instruction, lanes);
+    if (going)
+      cluster.arrive(*this, firstLane(going), instruction.releases);
+    break;
+  case Flow::ClusterWait:
+    if (gather(instruction, lanes) && cluster.tryWait(*this, firstLane(lanes)))
+      going = lanes;
+    break;
+  }
+  addPath(currentPc, lanes & ~going, true);
+  return going;
+}
+
+/// The lanes whose members are all here or have exited.
+Mask Warp::gather(const Instruction &instruction, Mask lanes) {
+  const Row &masks = registers[instruction.members.row];
+  Mask ready = 0;
+  for (Mask rest = lanes; rest;) {
+    unsigned leader = firstLane(rest);
+    Mask members = masks.lanes[leader], agreeing = 0;
+    if (!hasLane(members, leader))
+      fail(leader, Result::LaunchFailed, "the member mask ", Hex{members},
+           " leaves out the thread itself");
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+      agreeing |= Mask(masks.lanes[lane] == members) << lane;
+    Mask group = members & agreeing & lanes;
+    if (group == (members & live))
+      ready |= group;
+    rest &= ~group;
+  }
+  return ready;
+}
+
+void Warp::orderAccesses(Mask lanes, Reg<uint32_t> members) {
+  meetings.resize(warpSize);
+  Row now;
+  std::fill_n(now.lanes, warpSize, ++cluster.clock);
+  forEachLane(lanes, [&](unsigned lane) {
+    blend(meetings[lane], now, lanes & readLane(rows(), members, lane));
+  });
+}
+
+bool Warp::isOrderedAfter(unsigned lane, Stamp earlier) const {
+  const Warp &other = cluster.warps[earlier.warp];
+  if (&other == this && earlier.lane == lane)
+    return true;
+  if (&other == this && !meetings.empty() &&
+      earlier.time < meetings[lane].lanes[earlier.lane])
+    return true;
+  if (&other.block == &block && earlier.time < block.barrierTime)
+    return true;
+  return !phases.acquired.empty() &&
+         earlier.time < phases.acquired[earlier.warp];
+}
+
+std::string Warp::describeThread(unsigned lane) const {
+  return concat("block ", block.position.block, " thread ",
+                cluster.launch.block.position(firstThread + lane));
+}
+
+std::string Warp::describe(unsigned lane, uint32_t pc) const {
+  const Instruction &instruction = kernel.instructions[pc];
+  return concat("kernel ", kernel.name, ", ", describeThread(lane),
+                ", PTX line ", instruction.line, " `", instruction.text, "`");
+}

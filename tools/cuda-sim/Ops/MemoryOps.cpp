@@ -1,0 +1,207 @@
+//===- MemoryOps.cpp - Loads, stores and address conversions --------------===//
+
+#include "Machine/Access.h"
+#include "Ops/Ops.h"
+
+#include <cstring>
+#include <utility>
+
+using namespace cudasim;
+
+namespace {
+
+/// The operands of ld or st.
+struct Transfer {
+  Access access;
+  Reg<uint64_t> base{};
+  uint64_t offset = 0;
+  /// The data's rows, in the order of memory.
+  std::vector<uint32_t> rows;
+};
+
+} // namespace
+
+static Space takeSpace(Decoder &d) {
+  if (d.take("global"))
+    return Space::Global;
+  if (d.take("param") || d.take("param::entry"))
+    return Space::Param;
+  if (d.take("local"))
+    return Space::Local;
+  if (d.take("shared") || d.take("shared::cta"))
+    return Space::Shared;
+  if (!d.take("shared::cluster"))
+    return Space::Generic;
+  d.requireTarget(90);
+  return Space::SharedCluster;
+}
+
+static void skipCacheHints(Decoder &d) {
+  d.takeAny({"weak", "volatile"});
+  d.takeAny({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
+  d.takeAny({"L1::evict_normal", "L1::evict_unchanged", "L1::evict_first",
+             "L1::evict_last", "L1::no_allocate"});
+  d.takeAny({"L2::evict_normal", "L2::evict_first", "L2::evict_last"});
+  d.takeAny({"L2::64B", "L2::128B", "L2::256B"});
+}
+
+/// Reads a 32- or 64-bit register, a constant or the address of a variable.
+static Reg<uint64_t> readAddress(Decoder &d, const Operand &operand) {
+  if (d.registerBits(operand) != 32)
+    return {d.sourceRow(operand, 64)};
+  return d.map(
+      d.temporary<uint64_t>(), [](uint32_t x) { return x; },
+      Reg<uint32_t>{d.sourceRow(operand, 32)});
+}
+
+static void decodeAddress(Decoder &d, Operand address, Transfer &transfer) {
+  if (address.kind != Operand::Address)
+    fail(Result::InvalidPtx, "expected an address in brackets");
+  address.kind = Operand::Scalar;
+  if (d.registerBits(address) == 32) {
+    // The sum wraps at the register's width.
+    auto offset = uint32_t(std::exchange(address.offset, 0));
+    transfer.base = d.map(
+        d.temporary<uint64_t>(), [=](uint32_t x) { return x + offset; },
+        Reg<uint32_t>{d.sourceRow(address, 32)});
+    return;
+  }
+  transfer.offset = std::exchange(address.offset, 0);
+  transfer.base = {d.sourceRow(address, 64)};
+  if (transfer.access.space == Space::Generic && !address.isNumber())
+    transfer.access.space = d.symbols.lookup(address.word).space;
+}
+
+/// `Piece` is what one row takes from memory.
+template <typename Piece>
+static void emitLoad(Decoder &d, const Transfer &t, bool isUniform) {
+  d.emit([=](Warp &warp, Mask lanes) {
+    Row *rows = warp.rows();
+    auto piece = [](const uint8_t *bytes, size_t index) {
+      Piece value;
+      std::memcpy(&value, bytes + index * sizeof(Piece), sizeof(Piece));
+      return uint32_t(value);
+    };
+    auto locate = [&](unsigned lane) {
+      return load(warp, lane, t.access,
+                  readLane(rows, t.base, lane) + t.offset);
+    };
+    if (isUniform) {
+      const uint8_t *bytes = locate(firstLane(lanes));
+      for (size_t i = 0; i < t.rows.size(); ++i)
+        assign(rows, Reg<uint32_t>{t.rows[i]}, lanes,
+               [value = piece(bytes, i)](unsigned) { return value; });
+      return;
+    }
+    forEachLane(lanes, [&](unsigned lane) {
+      const uint8_t *bytes = locate(lane);
+      for (size_t i = 0; i < t.rows.size(); ++i)
+        rows[t.rows[i]].lanes[lane] = piece(bytes, i);
+    });
+  });
+}
+
+template <typename Piece>
+static void emitStore(Decoder &d, const Transfer &t) {
+  d.emit([=](Warp &warp, Mask lanes) {
+    const Row *rows = warp.rows();
+    forEachLane(lanes, [&](unsigned lane) {
+      Piece pieces[Access::maxSize / sizeof(Piece)];
+      for (size_t i = 0; i < t.rows.size(); ++i)
+        pieces[i] = Piece(rows[t.rows[i]].lanes[lane]);
+      store(warp, lane, t.access, readLane(rows, t.base, lane) + t.offset,
+            pieces);
+    });
+  });
+}
+
+/// Calls `fn` with a zero of the type that one row of `type` has in memory.
+template <typename Fn>
+static void withPiece(Type type, Fn fn) {
+  if (type.totalBits() == 8)
+    return type.isSigned() ? fn(int8_t()) : fn(uint8_t());
+  if (type.totalBits() == 16)
+    return type.isSigned() ? fn(int16_t()) : fn(uint16_t());
+  fn(uint32_t());
+}
+
+/// Fills the upper rows of 64-bit registers that received narrower values.
+static void extendLoaded(Decoder &d, Type type,
+                         const std::vector<Operand> &data) {
+  for (const Operand &element : data) {
+    if (type.totalBits() == 64 || d.registerBits(element) != 64)
+      continue;
+    uint32_t row = d.resultRow(element, 64);
+    d.map(
+        Reg<int32_t>{row + 1},
+        [=](int32_t low) { return type.isSigned() ? low >> 31 : 0; },
+        Reg<int32_t>{row});
+  }
+}
+
+static void decodeTransfer(Decoder &d, bool isLoad) {
+  Transfer t;
+  t.access.space = takeSpace(d);
+  t.access.isNonCoherent = isLoad && d.take("nc");
+  skipCacheHints(d);
+  std::string_view vector = d.takeAny({"v2", "v4", "v8"});
+  unsigned count = vector.empty() ? 1 : vector[1] - '0';
+  Type type = d.takeType();
+  unsigned bits = type.totalBits();
+  t.access.size = count * bits / 8;
+  const Operand &address = d.operand(isLoad ? 1 : 0);
+  decodeAddress(d, address, t);
+  if (bits == 1 || t.access.size > Access::maxSize ||
+      (!isLoad && t.access.space == Space::Param))
+    d.reject();
+  if (t.access.size == Access::maxSize)
+    d.requireTarget(100);
+
+  std::vector<Operand> data = d.elements(isLoad ? 0 : 1, count);
+  for (const Operand &element : data) {
+    uint32_t row = isLoad ? d.resultRow(element, bits, Fit::OrWider)
+                          : d.sourceRow(element, bits, Fit::OrWider);
+    t.rows.push_back(row);
+    if (bits == 64)
+      t.rows.push_back(row + 1);
+  }
+  if (!isLoad)
+    return withPiece(type, [&](auto zero) { emitStore<decltype(zero)>(d, t); });
+  bool isUniform = t.access.space == Space::Param && !d.registerBits(address);
+  withPiece(type,
+            [&](auto zero) { emitLoad<decltype(zero)>(d, t, isUniform); });
+  extendLoaded(d, type, data);
+}
+
+static void decodeConvertAddress(Decoder &d) {
+  bool isToSpace = d.take("to");
+  Space space = takeSpace(d);
+  if (space == Space::Generic || space == Space::Param || !d.take("u64"))
+    d.reject();
+  uint64_t shift = isToSpace ? -windowOf(space) : windowOf(space);
+  d.lanewise<uint64_t, uint64_t>([=](uint64_t x) { return x + shift; });
+}
+
+static void decodeMapAddress(Decoder &d) {
+  d.requireTarget(90);
+  d.take("shared::cluster");
+  unsigned bits = d.takeType().bits;
+  Reg<uint32_t> rank = d.source<uint32_t>(2);
+  Reg<uint64_t> mapped = d.map(
+      d.temporary<uint64_t>(),
+      [](uint64_t address, uint32_t peer) { return inBlock(address, peer); },
+      readAddress(d, d.operand(1)), rank);
+  d.copy(d.resultRow(d.operand(0), bits), mapped.row, bits);
+}
+
+bool cudasim::decodeMemoryOp(Decoder &d) {
+  if (d.isAnyOf({"ld", "st"}))
+    decodeTransfer(d, d.opcode == "ld");
+  else if (d.opcode == "cvta")
+    decodeConvertAddress(d);
+  else if (d.opcode == "mapa")
+    decodeMapAddress(d);
+  else
+    return false;
+  return true;
+}

@@ -1,0 +1,66 @@
+//===- Ops.h - The instruction families -----------------------------------===//
+
+#ifndef SOFTMAX_CUDA_SIM_OPS_OPS_H
+#define SOFTMAX_CUDA_SIM_OPS_OPS_H
+
+#include "Ptx/Decoder.h"
+
+namespace cudasim {
+
+/// Each family returns false, having taken nothing, for an opcode of another.
+bool decodeBitOp(Decoder &d);
+bool decodeCompareOp(Decoder &d);
+bool decodeControlOp(Decoder &d);
+bool decodeConvertOp(Decoder &d);
+bool decodeFloatOp(Decoder &d);
+bool decodeIntegerOp(Decoder &d);
+bool decodeMemoryOp(Decoder &d);
+bool decodeMoveOp(Decoder &d);
+
+inline void decodeInstruction(Decoder &d) {
+  if (!decodeMoveOp(d) && !decodeMemoryOp(d) && !decodeControlOp(d) &&
+      !decodeCompareOp(d) && !decodeConvertOp(d) && !decodeFloatOp(d) &&
+      !decodeIntegerOp(d) && !decodeBitOp(d))
+    d.reject();
+  d.finish();
+}
+
+/// Calls `fn` with a zero of the C++ type that stands for `type`.
+template <typename Fn>
+void withInteger(Decoder &d, Type type, Fn fn) {
+  if (type.isFloat())
+    d.reject();
+  switch (type.bits) {
+  case 16:
+    return type.isSigned() ? fn(int16_t()) : fn(uint16_t());
+  case 32:
+    return type.isSigned() ? fn(int32_t()) : fn(uint32_t());
+  case 64:
+    return type.isSigned() ? fn(int64_t()) : fn(uint64_t());
+  default:
+    d.reject();
+  }
+}
+
+/// The same, for an operation that only looks at bits.
+template <typename Fn>
+void withBits(Decoder &d, Type type, Fn fn) {
+  switch (type.totalBits()) {
+  case 16:
+    return fn(uint16_t());
+  case 32:
+    return fn(uint32_t());
+  case 64:
+    return fn(uint64_t());
+  default:
+    d.reject();
+  }
+}
+
+/// The unsigned type in which arithmetic on T wraps, free of C++'s promotions.
+template <typename T>
+using Wrapping = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+
+} // namespace cudasim
+
+#endif // SOFTMAX_CUDA_SIM_OPS_OPS_H
