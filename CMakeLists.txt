@@ -15,6 +15,7 @@ find_package(MLIR 22.1 REQUIRED CONFIG)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(SoftmaxLibrary)
 
+add_subdirectory(runtime)
 add_subdirectory(include/softmax)
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -10,7 +10,11 @@
 extern "C" {
 #endif
 
-enum { SOFTMAX_RT_MAX_RANK = 8, SOFTMAX_RT_ERROR_SIZE = 1024 };
+enum {
+  SOFTMAX_RT_MAX_RANK = 8,
+  SOFTMAX_RT_MAX_THREADS = 1024,
+  SOFTMAX_RT_ERROR_SIZE = 1024
+};
 
 /* One argument or result. Strides count elements. For a scalar argument, `data`
  * points at its value in host memory. */

@@ -1,0 +1,16 @@
+// How the runtime reports a failure.
+
+#ifndef SOFTMAX_RUNTIME_CALL_H
+#define SOFTMAX_RUNTIME_CALL_H
+
+#include "softmax/Runtime.h"
+
+namespace softmax::runtime {
+
+/// Fails `call`, unless it has failed already.
+[[gnu::format(printf, 2, 3)]] void fail(SoftmaxRtCall *call, const char *format,
+                                        ...);
+
+} // namespace softmax::runtime
+
+#endif // SOFTMAX_RUNTIME_CALL_H

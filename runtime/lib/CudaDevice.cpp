@@ -1,0 +1,100 @@
+#include "CudaDevice.h"
+
+#include "Call.h"
+
+#include <memory>
+
+using namespace softmax::runtime;
+
+DeviceScope::DeviceScope(SoftmaxRtCall *call) : call(call) {
+  SoftmaxRtDevice *device = call->device;
+  if (!device) {
+    fail(call, "this is GPU work, but the call has no device");
+    return;
+  }
+  Handle current = nullptr;
+  release(&CudaDriver::cuCtxGetCurrent, &current);
+  pushed = current != device->context &&
+           device->driver.invokeAlways(call, &CudaDriver::cuCtxPushCurrent,
+                                       device->context);
+}
+
+DeviceScope::~DeviceScope() {
+  Handle popped = nullptr;
+  if (pushed)
+    release(&CudaDriver::cuCtxPopCurrent, &popped);
+}
+
+static void queryInfo(SoftmaxRtCall *call, const CudaDriver &driver, int id,
+                      SoftmaxRtDeviceInfo &info) {
+  auto query = [&](DeviceAttribute attribute) {
+    int value = 0;
+    driver.invoke(call, &CudaDriver::cuDeviceGetAttribute, &value, attribute,
+                  id);
+    return value;
+  };
+  driver.invoke(call, &CudaDriver::cuDeviceGetName, info.name,
+                sizeof(info.name), id);
+  info.chip = 10 * query(DeviceAttribute::ChipMajor) +
+              query(DeviceAttribute::ChipMinor);
+  info.multiprocessors = query(DeviceAttribute::Multiprocessors);
+  info.sharedBytes = query(DeviceAttribute::SharedBytesOptIn);
+  info.l2Bytes = query(DeviceAttribute::L2Bytes);
+  info.hasClusters = query(DeviceAttribute::ClusterLaunch);
+}
+
+/// By default the driver unmaps freed stream-ordered memory at every
+/// synchronisation, and the next call's workspace would have to map it again.
+static void keepWorkspaceMapped(SoftmaxRtCall *call, int id) {
+  uint64_t wanted = uint64_t(32) << 20;
+  uint64_t kept = 0;
+  Handle pool = nullptr;
+  DeviceScope scope(call);
+  scope.invoke(&CudaDriver::cuDeviceGetDefaultMemPool, &pool, id);
+  scope.invoke(&CudaDriver::cuMemPoolGetAttribute, pool,
+               PoolAttribute::ReleaseThreshold, &kept);
+  if (kept < wanted)
+    scope.invoke(&CudaDriver::cuMemPoolSetAttribute, pool,
+                 PoolAttribute::ReleaseThreshold, &wanted);
+}
+
+static SoftmaxRtDevice *openDevice(SoftmaxRtCall *call, const char *driverPath,
+                                   int ordinal) {
+  auto device = std::make_unique<SoftmaxRtDevice>();
+  CudaDriver &driver = device->driver;
+  int id = 0;
+  driver.load(call, driverPath);
+  driver.invoke(call, &CudaDriver::cuInit, 0);
+  driver.invoke(call, &CudaDriver::cuDeviceGet, &id, ordinal);
+  queryInfo(call, driver, id, device->info);
+  driver.invoke(call, &CudaDriver::cuDevicePrimaryCtxRetain, &device->context,
+                id);
+  if (call->failed)
+    return nullptr;
+  call->device = device.get();
+  keepWorkspaceMapped(call, id);
+  return call->failed ? nullptr : device.release();
+}
+
+void softmaxRtOpenDevice(SoftmaxRtCall *call, const char *driverPath,
+                         int32_t ordinal) {
+  if (call->failed)
+    return;
+  if (!driverPath)
+    driverPath = "libcuda.so.1";
+
+  // Never destroyed: other threads may still launch while the process exits.
+  static auto &devices =
+      *new std::map<std::pair<std::string, int>, SoftmaxRtDevice *>;
+  static std::mutex mutex;
+  std::lock_guard<std::mutex> lock(mutex);
+  SoftmaxRtDevice *&device = devices[{driverPath, ordinal}];
+  if (!device)
+    device = openDevice(call, driverPath, ordinal);
+  call->device = device;
+}
+
+const SoftmaxRtDeviceInfo *
+softmaxRtGetDeviceInfo(const SoftmaxRtDevice *device) {
+  return &device->info;
+}

@@ -1,0 +1,112 @@
+// Has the driver compile a kernel's PTX, once, and launches it.
+
+#include "Call.h"
+#include "CudaDevice.h"
+
+#include <cinttypes>
+#include <cstdio>
+#include <cstring>
+
+using namespace softmax::runtime;
+
+static constexpr int64_t kMaxBlocks = INT32_MAX;
+static constexpr int32_t kMaxPortableCluster = 8;
+
+static Handle loadModule(SoftmaxRtCall *call, const DeviceScope &scope,
+                         const char *ptx) {
+  char log[SOFTMAX_RT_ERROR_SIZE] = "";
+  JitOption options[] = {JitOption::ErrorLog, JitOption::ErrorLogBytes};
+  void *values[] = {log, reinterpret_cast<void *>(sizeof(log))};
+  Handle module = nullptr;
+  scope.invoke(&CudaDriver::cuModuleLoadDataEx, &module, ptx, 2, options,
+               values);
+  if (log[0] && call->failed) {
+    size_t used = std::strlen(call->error);
+    std::snprintf(call->error + used, sizeof(call->error) - used, "\n%s", log);
+  }
+  return call->failed ? nullptr : module;
+}
+
+static LoadedFunction *loadFunction(SoftmaxRtCall *call,
+                                    const DeviceScope &scope,
+                                    const SoftmaxRtKernel &kernel) {
+  LoadedModule &module = call->device->modules[kernel.moduleHash];
+  if (auto known = module.functions.find(kernel.name);
+      known != module.functions.end())
+    return &known->second;
+
+  // Loading allocates, which a capture in progress allows only in this mode.
+  CaptureMode mode = CaptureMode::Relaxed;
+  scope.release(&CudaDriver::cuThreadExchangeStreamCaptureMode, &mode);
+  if (!module.handle)
+    module.handle = loadModule(call, scope, kernel.ptx);
+  LoadedFunction function;
+  scope.invoke(&CudaDriver::cuModuleGetFunction, &function.handle,
+               module.handle, kernel.name);
+  scope.release(&CudaDriver::cuThreadExchangeStreamCaptureMode, &mode);
+  return call->failed ? nullptr : &(module.functions[kernel.name] = function);
+}
+
+/// The kernel's function, opted in to what this launch needs.
+static Handle prepareFunction(SoftmaxRtCall *call, const DeviceScope &scope,
+                              const SoftmaxRtKernel &kernel,
+                              int64_t sharedBytes) {
+  std::lock_guard<std::mutex> lock(call->device->modulesMutex);
+  LoadedFunction *function = loadFunction(call, scope, kernel);
+  if (!function)
+    return nullptr;
+  auto allow = [&](FunctionAttribute attribute, int value) {
+    scope.invoke(&CudaDriver::cuFuncSetAttribute, function->handle, attribute,
+                 value);
+    return !call->failed;
+  };
+  if (sharedBytes > function->sharedBytes &&
+      allow(FunctionAttribute::MaxDynamicSharedBytes, sharedBytes))
+    function->sharedBytes = sharedBytes;
+  if (kernel.cluster > kMaxPortableCluster && !function->allowsLargeClusters)
+    function->allowsLargeClusters =
+        allow(FunctionAttribute::NonPortableClusterSize, 1);
+  return function->handle;
+}
+
+static void checkLimits(SoftmaxRtCall *call, const SoftmaxRtKernel &kernel,
+                        int64_t clusters, int64_t sharedBytes) {
+  const SoftmaxRtDeviceInfo &info = call->device->info;
+  if (clusters < 0 || clusters > kMaxBlocks / kernel.cluster)
+    fail(call,
+         "kernel %s needs %" PRId64 " x %d blocks, but a grid holds at most "
+         "%" PRId64,
+         kernel.name, clusters, kernel.cluster, kMaxBlocks);
+  if (sharedBytes > info.sharedBytes)
+    fail(call,
+         "kernel %s needs %" PRId64 " bytes of shared memory, but %s has %d",
+         kernel.name, sharedBytes, info.name, info.sharedBytes);
+  if (kernel.cluster > 1 && !info.hasClusters)
+    fail(call, "kernel %s needs clusters, which %s does not have", kernel.name,
+         info.name);
+}
+
+void softmaxRtLaunch(SoftmaxRtCall *call, const SoftmaxRtKernel *kernel,
+                     int64_t clusters, int64_t sharedBytes, void **parameters) {
+  if (call->failed || clusters == 0)
+    return;
+  DeviceScope scope(call);
+  if (call->failed)
+    return;
+  checkLimits(call, *kernel, clusters, sharedBytes);
+  Handle function = prepareFunction(call, scope, *kernel, sharedBytes);
+
+  ClusterAttribute cluster;
+  cluster.dimensions[0] = kernel->cluster;
+  LaunchConfig config;
+  config.grid[0] = unsigned(clusters) * kernel->cluster;
+  config.block[0] = kernel->threads;
+  config.sharedBytes = sharedBytes;
+  config.stream = call->stream;
+  if (kernel->cluster > 1) {
+    config.attributes = &cluster;
+    config.numAttributes = 1;
+  }
+  scope.invoke(&CudaDriver::cuLaunchKernelEx, &config, function, parameters,
+               nullptr);
+}
