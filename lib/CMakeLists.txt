@@ -1,3 +1,4 @@
 add_subdirectory(Dialect)
 add_subdirectory(Pipelines)
+add_subdirectory(Reference)
 add_subdirectory(Transforms)

@@ -1,4 +1,4 @@
 softmax_library(SoftmaxPipelines
   Registration.cpp
-  LINK SoftmaxDialect SoftmaxTransforms
+  LINK SoftmaxDialect SoftmaxReference SoftmaxTransforms
 )

@@ -2,6 +2,7 @@
 
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Reference/Reference.h"
 #include "softmax/Transforms/Passes.h"
 
 using namespace mlir;
@@ -13,5 +14,6 @@ void softmax::registerDialects(DialectRegistry &registry) {
 
 void softmax::registerPassesAndPipelines() {
   registerTransformsPasses();
+  registerReferencePasses();
   registerConversionPasses();
 }

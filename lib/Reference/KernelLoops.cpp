@@ -1,0 +1,324 @@
+// A kernel as its definition reads: a table for each collective, over the axes
+// along which it varies, and element-wise ops computed again wherever needed.
+
+#include "Stages.h"
+
+#include "softmax/Dialect/AxisAnalysis.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+using Float = arith::CmpFPredicate;
+using Integer = arith::CmpIPredicate;
+
+namespace {
+/// An instance of the kernel: an index for each axis that matters.
+struct Point {
+  std::array<Value, kMaxAxes> indices;
+
+  Point with(Value axis, Value index) const {
+    Point moved = *this;
+    moved.indices[positionOf(axis)] = index;
+    return moved;
+  }
+};
+
+/// A value with its index, as `argmax` and `top_k` order them.
+struct Entry {
+  Value value, index;
+};
+
+class KernelLoops {
+public:
+  explicit KernelLoops(KernelOp kernel)
+      : kernel(kernel), analysis(kernel), b(kernel.getLoc(), kernel) {}
+  void run();
+
+private:
+  Value evaluate(Value value, const Point &point);
+  Value evaluate(Value value, const Point &point, IRMapping &known);
+  Value readInput(unsigned input, const Point &point);
+  Value buildOutput(unsigned output);
+
+  void lowerCollective(Operation *op);
+  void tabulate(Value result, function_ref<Value(const Point &)> element);
+  Value reduce(ReduceKind kind, Value value, Value axis, const Point &point);
+  Value sum(Value axis, function_ref<Value(Value)> term);
+  Value sumUnderMax(OnlineOp online, Value weight, const Point &point);
+  Value pick(Value value, Value axis, Value index, const Point &point);
+  Value precedes(Entry first, Entry second);
+  Entry findNext(Value value, Value axis, Entry last, const Point &point);
+  Value rank(TopKOp topK);
+
+  Entry beforeAll() { return {b.number(NAN), b.index(-1)}; }
+  Value extentOf(Value axis) { return kernel.getExtents()[positionOf(axis)]; }
+  SmallVector<Value> extentsOf(AxisSet axes);
+
+  KernelOp kernel;
+  AxisAnalysis analysis;
+  LoopBuilder b;
+  DenseMap<Value, Value> tables;
+};
+} // namespace
+
+static Point pointAt(AxisSet axes, ValueRange indices) {
+  Point point;
+  for (auto [axis, index] : llvm::zip(axes.list(), indices))
+    point.indices[axis] = index;
+  return point;
+}
+
+static SmallVector<Value> indicesOf(const Point &point, AxisSet axes) {
+  return llvm::map_to_vector(
+      axes.list(), [&](unsigned axis) { return point.indices[axis]; });
+}
+
+SmallVector<Value> KernelLoops::extentsOf(AxisSet axes) {
+  return llvm::map_to_vector(
+      axes.list(), [&](unsigned axis) { return kernel.getExtents()[axis]; });
+}
+
+Value KernelLoops::readInput(unsigned input, const Point &point) {
+  auto along = [&](AffineExpr axis) {
+    return point.indices[cast<AffineDimExpr>(axis).getPosition()];
+  };
+  SmallVector<Value> indices;
+  for (AffineExpr index : kernel.getMap(input).getResults()) {
+    if (auto division = dyn_cast<AffineBinaryOpExpr>(index)) {
+      auto divisor = cast<AffineSymbolExpr>(division.getRHS());
+      indices.push_back(
+          b.make<arith::DivUIOp>(along(division.getLHS()),
+                                 kernel.getDivisors()[divisor.getPosition()]));
+    } else {
+      indices.push_back(isa<AffineDimExpr>(index) ? along(index) : b.index(0));
+    }
+  }
+  return b.at(kernel.getInputs()[input], indices);
+}
+
+Value KernelLoops::evaluate(Value value, const Point &point) {
+  IRMapping known;
+  return evaluate(value, point, known);
+}
+
+Value KernelLoops::evaluate(Value value, const Point &point, IRMapping &known) {
+  if (value.getParentBlock() != kernel.getBody() || known.contains(value))
+    return known.lookupOrDefault(value);
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    unsigned position = argument.getArgNumber(), axes = kernel.getNumAxes();
+    known.map(value, position < axes ? point.indices[position]
+                                     : readInput(position - axes, point));
+  } else if (Value table = tables.lookup(value)) {
+    known.map(value, b.at(table, indicesOf(point, analysis.axesOf(value))));
+  } else {
+    for (Value operand : value.getDefiningOp()->getOperands())
+      evaluate(operand, point, known);
+    b.clone(*value.getDefiningOp(), known);
+  }
+  return known.lookup(value);
+}
+
+void KernelLoops::tabulate(Value result,
+                           function_ref<Value(const Point &)> element) {
+  AxisSet axes = analysis.axesOf(result);
+  Value table =
+      b.tabulate(getAsOpFoldResult(extentsOf(axes)), result.getType(),
+                 [&](ValueRange at) { return element(pointAt(axes, at)); });
+  tables[result] = table;
+}
+
+/// Knuth's two-sum gives the error of each addition, and those are summed too.
+Value KernelLoops::sum(Value axis, function_ref<Value(Value)> term) {
+  Value zero = b.number(0);
+  SmallVector<Value> total =
+      b.fold(extentOf(axis), {zero, zero}, [&](ValueRange at, ValueRange old) {
+        Value added = term(at[0]);
+        Value next = b.add(old[0], added);
+        Value taken = b.subtract(next, old[0]);
+        Value lostOfSum = b.subtract(old[0], b.subtract(next, taken));
+        Value lost = b.add(lostOfSum, b.subtract(added, taken));
+        return SmallVector<Value>{next, b.add(old[1], lost)};
+      });
+  return b.add(total[0], b.finiteOrZero(total[1]));
+}
+
+/// The result of reducing nothing, and how two values combine.
+static std::pair<TypedAttr, arith::AtomicRMWKind>
+describeReduction(ReduceKind kind, Type type) {
+  using Combine = arith::AtomicRMWKind;
+  if (isa<FloatType>(type)) {
+    bool isMax = kind == ReduceKind::Max;
+    return {FloatAttr::get(type, isMax ? -kInfinity : kInfinity),
+            isMax ? Combine::maximumf : Combine::minimumf};
+  }
+  unsigned bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+  auto start = [&](const APInt &value) {
+    return IntegerAttr::get(type, value);
+  };
+  switch (kind) {
+  case ReduceKind::Max:
+    return {start(APInt::getSignedMinValue(bits)), Combine::maxs};
+  case ReduceKind::Min:
+    return {start(APInt::getSignedMaxValue(bits)), Combine::mins};
+  case ReduceKind::And:
+    return {start(APInt::getAllOnes(bits)), Combine::andi};
+  case ReduceKind::Or:
+    return {start(APInt::getZero(bits)), Combine::ori};
+  default:
+    return {start(APInt::getZero(bits)), Combine::addi};
+  }
+}
+
+Value KernelLoops::reduce(ReduceKind kind, Value value, Value axis,
+                          const Point &point) {
+  auto term = [&](Value j) { return evaluate(value, point.with(axis, j)); };
+  if (kind == ReduceKind::ArgMax)
+    return findNext(value, axis, beforeAll(), point).index;
+  if (kind == ReduceKind::Add && isa<FloatType>(value.getType()))
+    return sum(axis, term);
+  auto reduction = describeReduction(kind, value.getType());
+  return b.fold(extentOf(axis), b.make<arith::ConstantOp>(reduction.first),
+                [&](ValueRange at, ValueRange old) {
+                  return SmallVector<Value>{arith::getReductionOp(
+                      reduction.second, b, b.getLoc(), old[0], term(at[0]))};
+                })[0];
+}
+
+Value KernelLoops::sumUnderMax(OnlineOp online, Value weight,
+                               const Point &point) {
+  Value max = evaluate(online.getMax(), point);
+  Value total = sum(online.getAxis(), [&](Value j) {
+    Point here = point.with(online.getAxis(), j);
+    Value score = evaluate(online.getScore(), here);
+    Value isMax = b.compare(Float::OEQ, score, max);
+    Value exp = b.make<math::ExpOp>(b.subtract(score, max));
+    Value factor = b.select(isMax, b.number(1), exp);
+    return b.multiply(evaluate(weight, here), factor);
+  });
+  Value masked = b.compare(Float::OEQ, max, b.number(-kInfinity));
+  return b.select(masked, b.number(0), total);
+}
+
+Value KernelLoops::pick(Value value, Value axis, Value index,
+                        const Point &point) {
+  Type type = value.getType();
+  return scf::IfOp::create(
+             b, b.compare(Integer::ult, index, extentOf(axis)),
+             [&](OpBuilder &, Location) {
+               scf::YieldOp::create(b,
+                                    evaluate(value, point.with(axis, index)));
+             },
+             [&](OpBuilder &, Location) {
+               scf::YieldOp::create(b, type.isF64() ? b.number(NAN)
+                                                    : b.make<arith::ConstantOp>(
+                                                          b.getZeroAttr(type)));
+             })
+      .getResult(0);
+}
+
+/// NaN is the largest, and ties go to the lower index.
+Value KernelLoops::precedes(Entry first, Entry second) {
+  Value firstIsNaN = b.isNaN(first.value), secondIsNaN = b.isNaN(second.value);
+  Value bothNaN = b.make<arith::AndIOp>(firstIsNaN, secondIsNaN);
+  Value tie = b.make<arith::OrIOp>(
+      bothNaN, b.compare(Float::OEQ, first.value, second.value));
+  Value larger = b.make<arith::OrIOp>(
+      firstIsNaN, b.compare(Float::OGT, first.value, second.value));
+  return b.select(tie, b.compare(Integer::slt, first.index, second.index),
+                  larger);
+}
+
+/// The first entry of a row that comes after `last`. With none its index is -1.
+Entry KernelLoops::findNext(Value value, Value axis, Entry last,
+                            const Point &point) {
+  Value none = b.index(-1);
+  SmallVector<Value> found = b.fold(
+      extentOf(axis), {last.value, none}, [&](ValueRange at, ValueRange best) {
+        Entry here{evaluate(value, point.with(axis, at[0])), at[0]};
+        Value isFirst = b.compare(Integer::eq, best[1], none);
+        Value better =
+            b.make<arith::OrIOp>(isFirst, precedes(here, {best[0], best[1]}));
+        Value take = b.make<arith::AndIOp>(better, precedes(last, here));
+        return SmallVector<Value>{b.select(take, here.value, best[0]),
+                                  b.select(take, here.index, best[1])};
+      });
+  return {found[0], found[1]};
+}
+
+/// The table of indices, by selection: one scan of the row for each rank.
+Value KernelLoops::rank(TopKOp topK) {
+  AxisSet axes = analysis.axesOf(topK.getIndex());
+  AxisSet rows = axes - AxisSet::of(positionOf(topK.getRank()));
+  Value empty = tensor::EmptyOp::create(b, getAsOpFoldResult(extentsOf(axes)),
+                                        b.getIndexType());
+  return b.fold(extentsOf(rows), empty, [&](ValueRange at, ValueRange table) {
+    Point row = pointAt(rows, at);
+    Entry start = beforeAll();
+    SmallVector<Value> filled =
+        b.fold(extentOf(topK.getRank()), {table[0], start.value, start.index},
+               [&](ValueRange r, ValueRange state) {
+                 Entry next = findNext(topK.getValue(), topK.getAxis(),
+                                       {state[1], state[2]}, row);
+                 Value written = b.make<tensor::InsertOp>(
+                     next.index, state[0],
+                     indicesOf(row.with(topK.getRank(), r[0]), axes));
+                 return SmallVector<Value>{written, next.value, next.index};
+               });
+    return SmallVector<Value>{filled[0]};
+  })[0];
+}
+
+void KernelLoops::lowerCollective(Operation *any) {
+  if (auto op = dyn_cast<ReduceOp>(any)) {
+    tabulate(op, [&](const Point &point) {
+      return reduce(op.getKind(), op.getValue(), op.getAxis(), point);
+    });
+  } else if (auto op = dyn_cast<PickOp>(any)) {
+    tabulate(op, [&](const Point &point) {
+      return pick(op.getValue(), op.getAxis(), evaluate(op.getIndex(), point),
+                  point);
+    });
+  } else if (auto op = dyn_cast<OnlineOp>(any)) {
+    tabulate(op.getMax(), [&](const Point &point) {
+      return reduce(ReduceKind::Max, op.getScore(), op.getAxis(), point);
+    });
+    for (unsigned k = 0; k < op.getWeights().size(); ++k)
+      tabulate(op.getSums()[k], [&](const Point &point) {
+        return sumUnderMax(op, op.getWeights()[k], point);
+      });
+  } else {
+    auto topK = cast<TopKOp>(any);
+    Value indices = rank(topK);
+    tables[topK.getIndex()] = indices;
+    tabulate(topK.getLargest(), [&](const Point &point) {
+      return pick(topK.getValue(), topK.getAxis(),
+                  evaluate(topK.getIndex(), point), point);
+    });
+  }
+}
+
+Value KernelLoops::buildOutput(unsigned output) {
+  Value destination = kernel.getOutputs()[output];
+  return b.tabulate(tensor::getMixedSizes(b, b.getLoc(), destination),
+                    getElementTypeOrSelf(destination), [&](ValueRange at) {
+                      Point point;
+                      for (auto [index, value] : llvm::zip(
+                               kernel.getOutputMap(output).getResults(), at))
+                        if (auto axis = dyn_cast<AffineDimExpr>(index))
+                          point.indices[axis.getPosition()] = value;
+                      return evaluate(kernel.getYielded()[output], point);
+                    });
+}
+
+void KernelLoops::run() {
+  for (auto collective : kernel.getBody()->getOps<CollectiveOpInterface>())
+    lowerCollective(collective);
+  for (OpResult result : kernel.getResults())
+    result.replaceAllUsesWith(buildOutput(result.getResultNumber()));
+  kernel.erase();
+}
+
+void softmax::lowerToPlainLoops(KernelOp kernel) { KernelLoops(kernel).run(); }
