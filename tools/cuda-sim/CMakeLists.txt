@@ -32,9 +32,12 @@ set_target_properties(SoftmaxCudaSim PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
 )
 target_include_directories(SoftmaxCudaSim PRIVATE .)
+
+# -Bsymbolic keeps calls between entry points away from a real driver in the same
+# process. With nodelete, the device outlives a client's dlclose.
 target_link_options(SoftmaxCudaSim PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LINKER:-z,nodelete
+  LINKER:-Bsymbolic,-z,nodelete
 )
 
 # Optimised in every build type, as tests run billions of instructions. The host

@@ -32,8 +32,8 @@ class LaunchConfig(ctypes.Structure):
 
 def call(name, *args):
     """Passes an int as 64 bits and an array by its address."""
-    args = [a.ctypes.data if isinstance(a, np.ndarray) else a for a in args]
-    result = getattr(library, name)(*[c_uint64(a) if isinstance(a, int) else a for a in args])
+    values = [a.ctypes.data if isinstance(a, np.ndarray) else a for a in args]
+    result = getattr(library, name)(*[c_uint64(a) if isinstance(a, int) else a for a in values])
     if result:
         error, text = c_char_p(), c_char_p()
         library.cuGetErrorName(result, byref(error))
@@ -120,3 +120,20 @@ def wrap(body, sm=90, directives=""):
 
 def kernel(body, **options):
     return function(load(wrap(body, **options)), "k")
+
+
+def evaluate(instruction, result_type, *sources):
+    """Runs `instruction` on arrays, a thread an element. Its operands are d, then a, b, c, e."""
+    count = len(sources[0])
+    arrays = dict(zip("dabce", [np.zeros(count, result_type), *sources]))
+    pointers = {name: upload(array) for name, array in arrays.items()}
+    lines = []
+    for name, array in arrays.items():
+        bits, size = 8 * array.itemsize, array.itemsize
+        lines.append(f""".reg .b{max(bits, 16)} {name}; .reg .b64 {name}_at;
+            mad.wide.u32 {name}_at, %r0, {size}, {pointers[name]};
+            ld.global.b{bits} {name}, [{name}_at];""")
+    body = f"""mad.lo.u32 %r0, %block, 96, %thread; setp.ge.u32 %p0, %r0, {count}; @%p0 ret;
+        {"".join(lines)} {instruction}; st.global.b{8 * arrays["d"].itemsize} [d_at], d;"""
+    launch(kernel(body, sm=100), 0, grid=-(-count // 96), block=96)
+    return download(pointers["d"], count, result_type)

@@ -114,6 +114,4 @@ KERNEL sortRows(int *rows, int length) {
 }
 
 /// NVIDIA's math library is a workout for f64 and bit manipulation.
-KERNEL softplus(double *x) {
-  x[threadIdx.x] = log(1 + exp(x[threadIdx.x]));
-}
+KERNEL softplus(double *x) { x[threadIdx.x] = log(1 + exp(x[threadIdx.x])); }

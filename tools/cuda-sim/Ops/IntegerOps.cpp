@@ -77,11 +77,38 @@ static void decodeArithmetic(Decoder &d) {
     decodeMultiply<T>(d);
 }
 
+/// Applies `fn` to each half of two words.
+template <typename T, typename Fn>
+static void emitPacked(Decoder &d, Fn fn) {
+  d.lanewise<uint32_t, uint32_t, uint32_t>([=](uint32_t a, uint32_t b) {
+    return uint16_t(fn(T(a), T(b))) | uint32_t(fn(T(a >> 16), T(b >> 16)))
+                                          << 16;
+  });
+}
+
+template <typename T>
+static void decodePacked(Decoder &d) {
+  d.requireTarget(90);
+  if (d.opcode == "add")
+    emitPacked<T>(d, std::plus());
+  else if (d.opcode == "min")
+    emitPacked<T>(d, [](T a, T b) { return std::min(a, b); });
+  else if (d.opcode == "max")
+    emitPacked<T>(d, [](T a, T b) { return std::max(a, b); });
+  else
+    d.reject();
+}
+
 bool cudasim::decodeIntegerOp(Decoder &d) {
   if (!d.isAnyOf({"add", "sub", "mul", "mad", "div", "rem", "min", "max", "neg",
                   "abs"}))
     return false;
-  withInteger(d, d.takeType(),
-              [&](auto zero) { decodeArithmetic<decltype(zero)>(d); });
+  if (d.take("s16x2"))
+    decodePacked<int16_t>(d);
+  else if (d.take("u16x2"))
+    decodePacked<uint16_t>(d);
+  else
+    withInteger(d, d.takeType(),
+                [&](auto zero) { decodeArithmetic<decltype(zero)>(d); });
   return true;
 }
