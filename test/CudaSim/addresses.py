@@ -82,7 +82,8 @@ places = upload(np.zeros((*shape, 4), np.int32))
 run(
     f"""mov.u32 %r0, 0; {index} mad.wide.u32 %d0, %r0, 16, %buffer;
     mov.u32 %r1, %laneid; mov.u32 %r2, %cluster_ctarank;
-    mov.u32 %r3, %clusterid.x; mov.u32 %r4, %nclusterid.y; st.v4.u32 [%d0], {{%r1, %r2, %r3, %r4}};""",
+    mov.u32 %r3, %clusterid.x; mov.u32 %r4, %nclusterid.y;
+    st.v4.u32 [%d0], {{%r1, %r2, %r3, %r4}};""",
     places,
     grid=(6, 4, 2),
     block=(7, 5, 3),

@@ -4,7 +4,7 @@ import contextlib
 import ctypes
 import os
 import re
-from ctypes import byref, c_char_p, c_int, c_uint, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_uint, c_uint64, c_void_p
 
 import numpy as np
 
