@@ -1,0 +1,39 @@
+// RUN: softmax-opt %s --split-input-file --verify-diagnostics
+
+// expected-error @below {{'unroll' must be a power of two from 1 to 16, but is 3}}
+#schedule = #softmax.schedule<unroll = 3>
+
+// -----
+
+// expected-error @below {{'splits' must be from 1 to 1024, but is 0}}
+#schedule = #softmax.schedule<splits = 0>
+
+// -----
+
+// expected-error @below {{'across' must be from -1 to 15, but is 16}}
+#schedule = #softmax.schedule<across = 16>
+
+// -----
+
+// expected-error @below {{a group has at most 1024 workers, but 'workers' times 'rows' is 2048}}
+#schedule = #softmax.schedule<workers = 512, rows = 4>
+
+// -----
+
+// expected-error @below {{a cluster needs 'rows' = 1 and at least 32 workers}}
+#schedule = #softmax.schedule<cluster = 2, workers = 16>
+
+// -----
+
+// expected-error @below {{tiles across rows can be neither split nor peeled}}
+#schedule = #softmax.schedule<across = 0, splits = 2>
+
+// -----
+
+// expected-error @below {{a split row must be streaming}}
+#schedule = #softmax.schedule<splits = 2, residency = scratch>
+
+// -----
+
+// expected-error @below {{a worker holds at most 256 values in registers, but 'block' is 512}}
+#schedule = #softmax.schedule<block = 512, residency = registers>
