@@ -4,6 +4,7 @@
 
 import math
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,9 @@ from pathlib import Path
 
 INF, NAN, EPS = math.inf, math.nan, 2.0**-23
 LIBRARIES = Path(shutil.which("mlir-runner")).resolve().parent.parent / "lib"
-LOWER = """mlir-opt --one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-loops
-    --convert-scf-to-cf --expand-strided-metadata --lower-affine --convert-math-to-libm
-    --convert-to-llvm --reconcile-unrealized-casts""".split()
+LOWER = shlex.split("""mlir-opt --one-shot-bufferize=bufferize-function-boundaries
+    --convert-linalg-to-loops --convert-scf-to-cf --expand-strided-metadata --lower-affine
+    --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts""")
 RUNNER = ["mlir-runner", "--entry-point-result=void"] + [
     f"--shared-libs={LIBRARIES}/libmlir_{name}_utils.so" for name in ("runner", "c_runner")
 ]
