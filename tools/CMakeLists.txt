@@ -1,2 +1,5 @@
 add_subdirectory(cuda-sim)
 add_subdirectory(softmax-opt)
+if(TARGET SoftmaxJit)
+  add_subdirectory(softmax-run)
+endif()

@@ -1,0 +1,117 @@
+#include "Check.h"
+
+#include "Elements.h"
+#include "Messages.h"
+
+#include <cmath>
+
+using namespace llvm;
+using namespace mlir::softmax;
+using namespace mlir::softmax::runner;
+
+Expected<Check> Check::prepare(MemoryBufferRef source, const Options &options,
+                               const HostCall &call) {
+  ProgramOptions plain;
+  plain.entry = options.program.entry;
+  plain.form = options.program.form;
+  auto program = Program::createReference(source, plain);
+  if (!program)
+    return program.takeError();
+
+  Check check;
+  check.tolerance = options.tolerance;
+  for (size_t index = 0; index < 2 * call.results.size(); ++index) {
+    Layout layout;
+    layout.type = call.results[index / 2].getLayout().type;
+    layout.type.element = ElementType::F64;
+    if (Error error = Tensor::create(layout, Tensor::Fill::Result)
+                          .moveInto(check.reference.emplace_back()))
+      return error;
+  }
+  HostCall referenceCall{call.arguments, check.reference};
+  if (Error error = (*program)->run(referenceCall.getBuffers()))
+    return error;
+  return check;
+}
+
+namespace {
+struct Comparison {
+  int64_t index = 0;
+  double actual = 0;
+  double expected = 0;
+  double bound = 0;
+
+  /// The error over the bound.
+  double getShare(ElementType type) const {
+    if (actual == expected || (std::isnan(actual) && std::isnan(expected)))
+      return 0;
+    // The right answer may be too large for the result's type.
+    if (std::isinf(actual) && actual == roundTo(type, expected))
+      return 0;
+    double share = std::abs(actual - expected) / bound;
+    return std::isnan(share) ? INFINITY : share;
+  }
+};
+} // namespace
+
+static std::string formatIndex(ArrayRef<int64_t> shape, int64_t index) {
+  SmallVector<int64_t> indices(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+    indices[axis] = index % shape[axis];
+  return formatv("[{0}]", iterator_range(indices));
+}
+
+static Expected<double> compareResult(const Tensor &result,
+                                      const Tensor &expected,
+                                      const Tensor &bounds,
+                                      std::optional<Tolerance> tolerance) {
+  ElementType type = result.getElementType();
+  int64_t total = result.getNumElements();
+  int64_t elementBytes = getByteSize(type);
+  auto *expectedValues = static_cast<double *>(expected.getBuffer().data);
+  auto *boundValues = static_cast<double *>(bounds.getBuffer().data);
+
+  Comparison worst;
+  double worstShare = 0;
+  int64_t failures = 0;
+  std::vector<char> chunk(Tensor::kChunk * elementBytes);
+  for (int64_t index = 0; index < total; ++index) {
+    int64_t inChunk = index % Tensor::kChunk;
+    if (inChunk == 0)
+      result.read(index, std::min(Tensor::kChunk, total - index), chunk.data());
+    Comparison each{index, loadNumber(type, &chunk[inChunk * elementBytes]),
+                    expectedValues[index], boundValues[index]};
+    if (tolerance)
+      each.bound =
+          tolerance->absolute + tolerance->relative * std::abs(each.expected);
+    double share = each.getShare(type);
+    failures += share > 1;
+    if (share > worstShare) {
+      worstShare = share;
+      worst = each;
+    }
+  }
+  if (failures == 0)
+    return worstShare;
+  int digits = type == ElementType::F64 ? 17 : 9;
+  return makeError("{0} of {1} past the bound; the worst, at {2}, is {3} but "
+                   "should be {4} within {5}",
+                   failures, countOf(total, "element"),
+                   formatIndex(result.getLayout().type.shape, worst.index),
+                   formatNumber(worst.actual, digits),
+                   formatNumber(worst.expected, digits),
+                   formatNumber(worst.bound, 3));
+}
+
+Expected<double> Check::compare(ArrayRef<Tensor> results) const {
+  double worstShare = 0;
+  for (auto [index, result] : enumerate(results)) {
+    auto share = compareResult(result, reference[2 * index],
+                               reference[2 * index + 1], tolerance);
+    if (!share)
+      return about(formatv("check failed for result {0}", index),
+                   share.takeError());
+    worstShare = std::max(worstShare, *share);
+  }
+  return worstShare;
+}

@@ -1,0 +1,71 @@
+// Compiles a function and runs it on inputs from the command line.
+
+#include "Faults.h"
+#include "Messages.h"
+#include "Run.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+using namespace mlir::softmax;
+using namespace mlir::softmax::runner;
+
+static constexpr size_t kMaxSourceBytes = 16 << 20;
+
+/// Stops at the limit, since a pipe or a device may never end.
+static Expected<std::string> readSource(StringRef path) {
+  Expected<sys::fs::file_t> file = path == "-"
+                                       ? sys::fs::getStdinHandle()
+                                       : sys::fs::openNativeFileForRead(path);
+  if (!file)
+    return file.takeError();
+  std::string text;
+  while (text.size() <= kMaxSourceBytes) {
+    char chunk[1 << 16];
+    Expected<size_t> count = sys::fs::readNativeFile(*file, chunk);
+    if (!count)
+      return count.takeError();
+    if (*count == 0)
+      return text;
+    text.append(chunk, *count);
+  }
+  return makeError("it is larger than the limit of {0} MiB",
+                   kMaxSourceBytes >> 20);
+}
+
+static Error obey(int argc, char **argv) {
+  auto options = Options::parse(argc, argv);
+  if (!options)
+    return options.takeError();
+  if (options->help)
+    Options::printHelp(outs());
+  else if (options->version)
+    outs() << "softmax-run " SOFTMAX_VERSION " (LLVM " LLVM_VERSION_STRING
+              ")\n";
+  if (options->help || options->version)
+    return finishPrinting();
+
+  StringRef name = options->file == "-" ? "<stdin>" : StringRef(options->file);
+  auto text = readSource(options->file);
+  if (!text)
+    return about("cannot read " + name, text.takeError());
+  MemoryBufferRef source(*text, name);
+  return options->emit ? emitStage(source, *options)
+                       : runProgram(source, *options);
+}
+
+int main(int argc, char **argv) {
+  handleFaults();
+  Error error = obey(argc, argv);
+  bool failed = bool(error);
+  if (failed) {
+    std::string message = toString(std::move(error));
+    // A diagnostic starts with its place in the source, as editors expect.
+    bool isDiagnostic = StringRef(message).split('\n').first.contains("error:");
+    errs() << (isDiagnostic ? "" : "softmax-run: error: ")
+           << StringRef(message).rtrim() << "\n";
+  }
+  // If even standard error cannot be written, the status still tells.
+  errs().clear_error();
+  return failed ? 1 : 0;
+}

@@ -1,0 +1,84 @@
+#include "Placement.h"
+
+#include "Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+using namespace mlir::softmax;
+using namespace mlir::softmax::runner;
+
+/// Small enough that no layout's size overflows.
+static constexpr int64_t kMaxGap = 1 << 16;
+
+/// The N of "argN" or "resultN".
+static std::optional<unsigned> parseIndex(StringRef text, StringRef prefix) {
+  unsigned index;
+  if (!text.consume_front(prefix) || text.getAsInteger(10, index))
+    return std::nullopt;
+  return index;
+}
+
+static Error parseField(StringRef field, Placement &placement) {
+  auto [key, value] = field.split('=');
+  if (field == "transposed") {
+    placement.transposed = true;
+  } else if (field == "tight") {
+    placement.tight = true;
+  } else if (key == "offset" || key == "pad") {
+    int64_t &gap = key == "pad" ? placement.pad : placement.offset;
+    if (value.getAsInteger(10, gap) || gap < 0 || gap > kMaxGap)
+      return makeError("{0} is a number of elements from 0 to {1}", key,
+                       kMaxGap);
+  } else if (key == "over") {
+    placement.over = parseIndex(value, "arg");
+    if (!placement.over || !placement.isResult || !placement.index)
+      return makeError("one result goes over one argument, as in "
+                       "result0:over=arg0");
+  } else {
+    return makeError("{0} is not one of offset=N, pad=N, transposed, tight "
+                     "and over=argN",
+                     quote(field));
+  }
+  return Error::success();
+}
+
+Expected<Placement> Placement::parse(StringRef text) {
+  auto [buffer, fields] = text.split(':');
+  Placement placement;
+  placement.isResult = buffer.starts_with("result");
+  placement.index = parseIndex(buffer, placement.isResult ? "result" : "arg");
+  if (fields.empty() ||
+      !(placement.index || buffer == "args" || buffer == "results"))
+    return makeError("expected argN, resultN, args or results and then its "
+                     "layout, as in arg0:offset=1");
+  for (StringRef field : split(fields, ','))
+    if (Error error = parseField(field.trim(), placement))
+      return error;
+  return placement;
+}
+
+static Error checkTensor(ArrayRef<ValueType> types, StringRef noun,
+                         std::optional<unsigned> index) {
+  if (index && *index >= types.size())
+    return makeError("there is no {0} {1}: the function has {2}", noun, *index,
+                     countOf(types.size(), noun));
+  if (index && !types[*index].isTensor)
+    return makeError("{0} {1} is not a tensor", noun, *index);
+  return Error::success();
+}
+
+Error Placement::check(const Signature &signature) const {
+  if (!isResult)
+    return checkTensor(signature.arguments, "argument", index);
+  if (Error error = checkTensor(signature.results, "result", index))
+    return error;
+  return checkTensor(signature.arguments, "argument", over);
+}
+
+void Placement::applyTo(Layout &layout) const {
+  layout.transposed |= transposed;
+  layout.tight |= tight;
+  layout.offset += offset;
+  layout.pad = std::max(layout.pad, pad);
+}
