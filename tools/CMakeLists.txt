@@ -3,3 +3,8 @@ add_subdirectory(softmax-opt)
 if(TARGET SoftmaxJit)
   add_subdirectory(softmax-run)
 endif()
+
+option(SOFTMAX_BUILD_FUZZERS "Build the libFuzzer targets; see the `fuzz` preset" OFF)
+if(SOFTMAX_BUILD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()
