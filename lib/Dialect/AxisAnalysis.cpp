@@ -70,12 +70,19 @@ unsigned AxisAnalysis::countSweeps(unsigned axis) const {
   return reducing + (writes ? 1 : 0);
 }
 
+/// The axes that `top_k` ops lay their results along.
+static AxisSet getRankAxes(KernelOp kernel) {
+  AxisSet axes;
+  for (TopKOp topK : kernel.getBody()->getOps<TopKOp>())
+    axes = axes | AxisSet::of(positionOf(topK.getRank()));
+  return axes;
+}
+
 AxisSet AxisAnalysis::getBatchAxes(std::optional<unsigned> rowAxis) const {
   AxisSet batch = AxisSet::of(kernel.getOutputMap(0));
   for (unsigned output = 1; output < kernel.getOutputs().size(); ++output)
     batch = batch & AxisSet::of(kernel.getOutputMap(output));
-  for (TopKOp topK : kernel.getBody()->getOps<TopKOp>())
-    batch = batch - AxisSet::of(positionOf(topK.getRank()));
+  batch = batch - getRankAxes(kernel);
   return rowAxis ? batch - AxisSet::of(*rowAxis) : batch;
 }
 
@@ -97,7 +104,8 @@ AxisAnalysis::getRowCollectives(unsigned rowAxis) const {
 std::optional<unsigned> AxisAnalysis::getRowAxis() const {
   std::optional<unsigned> best;
   for (unsigned axis = 0; axis < kernel.getNumAxes(); ++axis)
-    if (!getRowCollectives(axis).empty() &&
+    if (!getRankAxes(kernel).contains(axis) &&
+        !getRowCollectives(axis).empty() &&
         (!best || countSweeps(axis) >= countSweeps(*best)))
       best = axis;
   if (best)

@@ -6,4 +6,5 @@ softmax_library(SoftmaxDialect
   KernelOp.cpp
   KernelSyntax.cpp
   Ops.cpp
+  Schedule.cpp
 )

@@ -34,8 +34,8 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
   let summary = "How a kernel's instances are laid over lanes, workers and memory";
   let description = [{
     A schedule changes the order of a kernel's sums, and nothing else about its result. A field
-    that is left out has its default. `capacity`, `max_rows` and `alignment` are conditions on the
-    call: they are tested when it runs, and the first of a kernel's schedules that fits is used.
+    that is left out has its default. `capacity`, `max_rows`, `alignment` and `merged` are conditions
+    on the call: they are tested when it runs, and the first of a kernel's schedules that fits is used.
 
     ```mlir
     #softmax.schedule<width = 4, workers = 128, block = 32, blocked = true,
@@ -43,8 +43,10 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
     ```
   }];
   let parameters = (ins
+    Softmax_Count<"0", "a bit for each axis that is walked as part of the next in the first output">:$merged,
     Softmax_Count<"-1", "the axis whose neighbouring rows share a tile; -1 lays tiles along the row">:$across,
     Softmax_Count<"1", "lanes in a tile; a power of two">:$width,
+    Softmax_Count<"1", "lanes that one instruction computes, and that a mask can switch off; 1 on a GPU">:$simd,
     Softmax_Count<"1", "tiles that one step of a loop handles side by side">:$unroll,
     Softmax_Count<"1", "workers of one group that share a row; a power of two">:$workers,
     Softmax_Count<"1", "rows, or tiles of rows, that one group handles at once; a power of two">:$rows,
@@ -62,6 +64,11 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// The fields, for code that computes with them.
+    static ScheduleAttr get(MLIRContext *context, const Schedule &fields);
+    Schedule getFields() const;
+  }];
 }
 
 #endif // SOFTMAX_DIALECT_ATTRIBUTES_TD

@@ -3,6 +3,8 @@
 #ifndef SOFTMAX_DIALECT_OPS_H
 #define SOFTMAX_DIALECT_OPS_H
 
+#include "softmax/Dialect/Schedule.h"
+
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -21,6 +23,11 @@ constexpr unsigned kMaxKernelBuffers = 32;
 constexpr unsigned kMaxKernelOps = 2048;
 constexpr int64_t kMaxTopK = 1024;
 
+/// The bytes that a scalar takes in memory.
+inline int64_t getByteSize(Type scalar) {
+  return scalar.isIndex() ? 8 : (scalar.getIntOrFloatBitWidth() + 7) / 8;
+}
+
 /// Teaches one-shot bufferization about `softmax.kernel`.
 void registerBufferizationModels(DialectRegistry &registry);
 
@@ -31,7 +38,6 @@ LogicalResult verifyCollective(Operation *op);
 } // namespace mlir::softmax
 
 #include "softmax/Dialect/Dialect.h.inc"
-#include "softmax/Dialect/Enums.h.inc"
 #include "softmax/Dialect/Interfaces.h.inc"
 
 #define GET_ATTRDEF_CLASSES

@@ -1,0 +1,57 @@
+#ifndef SOFTMAX_DIALECT_SCHEDULE_H
+#define SOFTMAX_DIALECT_SCHEDULE_H
+
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/OpImplementation.h"
+
+#include "softmax/Dialect/Enums.h.inc"
+
+namespace mlir::softmax {
+
+/// The fields of `#softmax.schedule`, which documents them.
+struct Schedule {
+  int64_t merged = 0;
+  int64_t across = -1;
+  int64_t width = 1;
+  int64_t simd = 1;
+  int64_t unroll = 1;
+  int64_t workers = 1;
+  int64_t rows = 1;
+  int64_t cluster = 1;
+  int64_t splits = 1;
+  int64_t block = 32;
+  bool blocked = false;
+  Residency residency = Residency::Streaming;
+  int64_t capacity = 0;
+  int64_t maxRows = 0;
+  Alignment alignment = Alignment::None;
+  int64_t unaligned = 0;
+  bool nontemporal = false;
+  bool overlap = false;
+
+  bool isAcross() const { return across >= 0; }
+  bool isMerged(unsigned axis) const { return (merged >> axis & 1) != 0; }
+  bool isAligned(unsigned buffer) const {
+    return alignment != Alignment::None && (unaligned >> buffer & 1) == 0;
+  }
+  /// The number of elements that aligned accesses are a multiple of.
+  int64_t getAlignmentUnit() const { return simd > 1 ? simd : width; }
+  int64_t getThreadsPerGroup() const { return workers * rows; }
+  int64_t getWorkersPerRow() const { return workers * cluster; }
+  /// The indices of a row that all of its workers take in one block each.
+  int64_t getBlockSpan() const { return block * getWorkersPerRow(); }
+
+  /// The longest row that fits, or 0 if any does.
+  int64_t getLongestRow() const {
+    if (residency != Residency::Registers)
+      return capacity;
+    return capacity == 0 ? getBlockSpan() : std::min(capacity, getBlockSpan());
+  }
+
+  /// Checks the fields against their ranges and each other.
+  LogicalResult verify(function_ref<InFlightDiagnostic()> emitError) const;
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_DIALECT_SCHEDULE_H

@@ -1,0 +1,33 @@
+// Which schedules a kernel's program allows, on any target.
+
+#ifndef SOFTMAX_SCHEDULE_LEGALITY_H
+#define SOFTMAX_SCHEDULE_LEGALITY_H
+
+#include "softmax/Dialect/AxisAnalysis.h"
+
+namespace mlir::softmax {
+
+/// Pairs of an outer and an inner axis that can be walked as one if the strides
+/// agree: the body mentions neither, and every buffer has both or neither. They
+/// come outermost first, so a chain merges into its last axis.
+SmallVector<std::pair<unsigned, unsigned>> getMergeableAxes(KernelOp kernel);
+
+/// Whether each step of an axis moves a buffer's address by the same amount,
+/// without which its alignment is not tracked.
+bool hasEvenSteps(AffineMap map);
+
+struct Freedom {
+  Freedom(KernelOp kernel, const AxisAnalysis &analysis);
+
+  bool lanesAlong = true;
+  bool lanesAcross = true;
+  bool splits = true;
+  bool peeling = true;
+};
+
+LogicalResult verifySchedule(KernelOp kernel, const Schedule &schedule,
+                             function_ref<InFlightDiagnostic()> emitError);
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_SCHEDULE_LEGALITY_H

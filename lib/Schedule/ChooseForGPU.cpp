@@ -1,0 +1,236 @@
+// Schedules for a GPU, where memory is the cost: keep each row on the chip, so
+// that it is read once, and spread few rows over many multiprocessors.
+
+#include "Problem.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+static constexpr int64_t kWarp = 32;
+/// Blocks of short rows are filled up to this many threads.
+static constexpr int64_t kFewestThreads = 128;
+/// Beyond this, two blocks of resident rows no longer share a multiprocessor,
+/// and so cannot overlap one's loads with the other's stores.
+static constexpr int64_t kUsualThreads = 256;
+static constexpr int64_t kMostThreads = 512;
+/// A block with less of a row than this spends its time on barriers.
+static constexpr int64_t kShortestSlice = 2048;
+/// Shared memory that is left for combining workers.
+static constexpr int64_t kReservedBytes = 12 << 10;
+
+static int64_t ceilDiv(int64_t lhs, int64_t rhs) {
+  return (lhs + rhs - 1) / rhs;
+}
+
+static int64_t ceilPowerOfTwo(int64_t value) {
+  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(value));
+}
+
+namespace {
+class Chooser {
+public:
+  Chooser(const Problem &problem, Schedule &schedule)
+      : problem(problem), profile(problem.profile), machine(problem.machine),
+        pinned(problem.pinned), s(schedule) {
+    // Several inputs that live from sweep to sweep share the registers.
+    auto inputs = llvm::count_if(profile.buffers, [&](const auto &buffer) {
+      return !buffer.isOutput && buffer.map.isFunctionOfDim(*profile.rowAxis);
+    });
+    mostValues = 256 / profile.computeBytes / (inputs > 2 ? 2 : 1);
+  }
+
+  void chooseAlong();
+  void chooseAcross();
+
+private:
+  int64_t chooseWidth(bool hasLanes) const;
+  int64_t chooseWorkers(int64_t length, int64_t rows) const;
+  int64_t chooseCluster(int64_t needed) const;
+  int64_t chooseSplits() const;
+  Residency chooseResidency() const;
+  int64_t getScratchCapacity(int64_t cluster) const;
+  bool hasFewRows(int64_t blocksPerRow = 1) const {
+    return problem.rows * blocksPerRow < machine.cores;
+  }
+  /// Whether a later sweep wants the row again.
+  bool revisitsRow() const {
+    return profile.sweeps > 1 && !profile.hasNestedLoops;
+  }
+
+  const Problem &problem;
+  const KernelProfile &profile;
+  const Machine &machine;
+  const PinnedFields &pinned;
+  Schedule &s;
+  /// The values of a row that one thread keeps in registers.
+  int64_t mostValues;
+};
+} // namespace
+
+int64_t Chooser::chooseWidth(bool hasLanes) const {
+  int64_t width =
+      hasLanes && problem.contiguous ? 16 / problem.elementBytes : 1;
+  if (!s.isAcross())
+    for (int64_t block : {profile.block, pinned.get<int64_t>("block", 0)})
+      width = std::gcd(width, block);
+  return pinned.get("width", width);
+}
+
+/// Short rows get two tiles a thread, and longer ones half of what fits, which
+/// leaves registers for enough threads to hide the memory's latency. With too
+/// few rows to fill the chip, latency is the cost, so each thread takes less.
+int64_t Chooser::chooseWorkers(int64_t length, int64_t rows) const {
+  int64_t thin = ceilPowerOfTwo(ceilDiv(length, 2 * s.width));
+  int64_t thick = ceilPowerOfTwo(ceilDiv(length, mostValues / 2));
+  int64_t workers =
+      std::min(std::max(std::min(thin, kWarp), thick), kUsualThreads);
+  while (workers < std::min(thin, kMostThreads) &&
+         rows * workers < machine.cores * kMostThreads / 2)
+    workers *= 2;
+  return workers;
+}
+
+int64_t Chooser::chooseCluster(int64_t needed) const {
+  int64_t cluster = std::min(ceilPowerOfTwo(needed), machine.largestCluster);
+  while (cluster < machine.largestCluster && hasFewRows(cluster) &&
+         problem.length >= 2 * cluster * kShortestSlice)
+    cluster *= 2;
+  return cluster;
+}
+
+/// Enough slices to give each multiprocessor a few blocks.
+int64_t Chooser::chooseSplits() const {
+  if (!profile.freedom.splits || !hasFewRows())
+    return 1;
+  int64_t wanted = std::min(ceilDiv(4 * machine.cores, problem.rows),
+                            problem.length / kShortestSlice);
+  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(wanted), 1, 512);
+}
+
+/// Whole blocks of each worker, each with a base, within the shared memory.
+int64_t Chooser::getScratchCapacity(int64_t cluster) const {
+  int64_t block = 4 * s.width;
+  int64_t perWorker = (machine.sharedMemoryBytes - kReservedBytes) /
+                      profile.computeBytes / kMostThreads;
+  return perWorker / (block + 1) * block * kMostThreads * cluster;
+}
+
+Residency Chooser::chooseResidency() const {
+  int64_t cluster = pinned.get("cluster", machine.largestCluster);
+  if (pinned.get<int64_t>("splits", 1) > 1 || profile.hasNestedLoops)
+    return Residency::Streaming;
+  if (!revisitsRow())
+    return problem.length <= kUsualThreads * mostValues / 2 &&
+                   profile.block == 0
+               ? Residency::Registers
+               : Residency::Streaming;
+  // One block or cluster for each of a few rows would leave the chip idle.
+  int64_t longestAlone = 262144 / (machine.largestCluster > 1 ? 1 : 16);
+  if (problem.length > longestAlone && hasFewRows(2 * cluster) &&
+      chooseSplits() > 1 && !pinned.has("cluster") && !pinned.has("splits"))
+    return Residency::Streaming;
+  int64_t values =
+      profile.block != 0 ? std::min(profile.block, mostValues) : mostValues;
+  if (problem.length <=
+          cluster * pinned.get("workers", kMostThreads) * values &&
+      profile.block <= mostValues)
+    return Residency::Registers;
+  if (profile.hasPeak && profile.block == 0 && !problem.perElement &&
+      problem.length <= getScratchCapacity(cluster))
+    return Residency::Scratch;
+  return Residency::Streaming;
+}
+
+void Chooser::chooseAlong() {
+  s.width = chooseWidth(profile.freedom.lanesAlong);
+  s.residency = pinned.get("residency", chooseResidency());
+  int64_t length = problem.length;
+  int64_t values =
+      profile.block != 0 ? profile.block : pinned.get("block", mostValues);
+
+  int64_t cluster = 1;
+  if (s.residency == Residency::Registers)
+    cluster = chooseCluster(
+        ceilDiv(length, pinned.get("workers", kUsualThreads) * values));
+  else if (s.residency == Residency::Scratch)
+    cluster = chooseCluster(ceilDiv(length, getScratchCapacity(1)));
+  else if (!pinned.has("splits") &&
+           (length <= 262144 || !profile.freedom.splits) && profile.reduces)
+    cluster = chooseCluster(1);
+  s.cluster =
+      pinned.get("cluster", pinned.get<int64_t>("rows", 1) > 1 ? 1 : cluster);
+  s.splits =
+      pinned.get("splits", s.residency == Residency::Streaming && s.cluster == 1
+                               ? chooseSplits()
+                               : 1);
+
+  int64_t share = ceilDiv(length, s.cluster * s.splits);
+  int64_t workers = chooseWorkers(share, problem.rows * s.cluster * s.splits);
+  if (s.residency == Residency::Registers)
+    workers = std::max(
+        workers,
+        std::min<int64_t>(ceilPowerOfTwo(ceilDiv(share, values)), 1024));
+  if (s.residency == Residency::Scratch)
+    workers = kMostThreads;
+  s.workers =
+      pinned.get("workers", std::max(workers, s.cluster > 1 ? kWarp : 1));
+  s.rows = pinned.get(
+      "rows",
+      s.cluster > 1 ? 1 : std::max<int64_t>(kFewestThreads / s.workers, 1));
+
+  int64_t tiles = profile.hasNestedLoops ? 1 : 4;
+  if (s.residency == Residency::Registers)
+    tiles = roundToBucket(ceilDiv(share, s.workers * s.width));
+  s.block =
+      profile.block != 0 ? profile.block : pinned.get("block", tiles * s.width);
+  if (s.residency == Residency::Scratch && pinned.empty())
+    s.capacity = getScratchCapacity(s.cluster);
+}
+
+/// A warp covers neighbouring rows, and more warps share those rows' length.
+void Chooser::chooseAcross() {
+  int64_t width = chooseWidth(profile.freedom.lanesAcross);
+  // Tiles must be whole, and narrow ones make more of them for a small problem.
+  while (width > 1 && (problem.extentAcross % width != 0 ||
+                       problem.rows / width < kWarp * machine.cores / 8))
+    width /= 2;
+  s.width = pinned.get("width", problem.batchInvariant ? 1 : width);
+
+  int64_t most = profile.block != 0
+                     ? profile.block
+                     : std::max<int64_t>(mostValues * 5 / 4 / s.width, 1);
+  int64_t workers = ceilPowerOfTwo(ceilDiv(problem.length, most));
+  int64_t rowTiles = ceilDiv(problem.rows, s.width);
+  while (rowTiles * workers < machine.cores * kUsualThreads &&
+         workers * 4 < problem.length)
+    workers *= 2;
+  s.workers =
+      pinned.get("workers", profile.reduces ? std::min(workers, kWarp) : 1);
+  s.rows = pinned.get(
+      "rows",
+      std::max<int64_t>(
+          (s.workers <= 4 ? kFewestThreads : kUsualThreads) / s.workers, 1));
+  s.cluster = pinned.get<int64_t>("cluster", 1);
+  s.splits = pinned.get<int64_t>("splits", 1);
+
+  int64_t share = ceilDiv(problem.length, s.getWorkersPerRow());
+  bool fits = share <= most && most * s.width <= 2 * mostValues &&
+              !profile.hasNestedLoops;
+  s.residency = pinned.get("residency",
+                           fits ? Residency::Registers : Residency::Streaming);
+  int64_t block = profile.hasNestedLoops ? 1 : 8;
+  if (s.residency == Residency::Registers)
+    block = std::max(share, std::min(roundToBucket(share), most));
+  s.block = profile.block != 0 ? profile.block : pinned.get("block", block);
+}
+
+void softmax::chooseForGPU(const Problem &problem, Schedule &schedule) {
+  Chooser chooser(problem, schedule);
+  if (schedule.isAcross())
+    chooser.chooseAcross();
+  else
+    chooser.chooseAlong();
+  schedule.alignment = Alignment::Peeled;
+}

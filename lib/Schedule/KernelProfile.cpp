@@ -1,0 +1,56 @@
+#include "softmax/Schedule/Choose.h"
+#include "softmax/Schedule/Peaks.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+KernelProfile::KernelProfile(KernelOp kernel)
+    : KernelProfile(kernel, AxisAnalysis(kernel)) {}
+
+KernelProfile::KernelProfile(KernelOp kernel, const AxisAnalysis &analysis)
+    : rowAxis(analysis.getRowAxis()), batchAxes(analysis.getBatchAxes(rowAxis)),
+      mergeable(getMergeableAxes(kernel)), freedom(kernel, analysis) {
+  for (unsigned buffer = 0; buffer < kernel.getNumBuffers(); ++buffer) {
+    buffers.push_back({kernel.getMap(buffer),
+                       getElementTypeOrSelf(kernel.getBuffer(buffer)),
+                       buffer >= kernel.getInputs().size()});
+    writesRow |= rowAxis && buffers.back().isOutput &&
+                 buffers.back().map.isFunctionOfDim(*rowAxis);
+    if (buffers.back().element.isF64())
+      computeBytes = 8;
+  }
+  if (!rowAxis)
+    return;
+
+  sweeps = analysis.countSweeps(*rowAxis);
+  SmallVector<CollectiveOpInterface> onRows =
+      analysis.getRowCollectives(*rowAxis);
+  reduces = !onRows.empty();
+  for (Operation &op : *kernel.getBody()) {
+    hasExp |= isa<math::ExpOp>(op);
+    if (llvm::any_of(op.getResultTypes(), llvm::IsaPred<Float64Type>))
+      computeBytes = 8;
+    if (auto collective = dyn_cast<CollectiveOpInterface>(op))
+      hasNestedLoops |=
+          collective.needsSweep() && analysis.axesOf(&op).contains(*rowAxis);
+    if (auto online = dyn_cast<OnlineOp>(op)) {
+      hasOnline = true;
+      block = online.getBlock().value_or(block);
+    }
+  }
+  SmallVector<Peak> peaks = findPeaks(kernel, analysis);
+  hasPeak = !peaks.empty();
+  reusesExponentials = hasPeak && !peaks.front().proportional.empty();
+}
+
+StringRef KernelProfile::getForm(const Schedule &schedule) const {
+  if (hasOnline)
+    return block != 0 || schedule.blocked ? "blocked" : "online";
+  if (!reduces || !hasExp)
+    return "plain";
+  // The safe form waits for a max before it sums.
+  return sweeps > (writesRow ? 2 : 1) ? "safe" : "naive";
+}

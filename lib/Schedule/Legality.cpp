@@ -1,0 +1,78 @@
+#include "softmax/Schedule/Legality.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+bool softmax::hasEvenSteps(AffineMap map) {
+  return llvm::none_of(map.getResults(), llvm::IsaPred<AffineBinaryOpExpr>);
+}
+
+SmallVector<std::pair<unsigned, unsigned>>
+softmax::getMergeableAxes(KernelOp kernel) {
+  auto canMerge = [&](unsigned outer, unsigned inner) {
+    auto maps = kernel.getIndexingMaps().getAsValueRange<AffineMapAttr>();
+    return kernel.getAxis(outer).use_empty() &&
+           kernel.getAxis(inner).use_empty() &&
+           llvm::all_of(maps, [&](AffineMap map) {
+             bool hasOuter = map.isFunctionOfDim(outer);
+             return hasOuter == map.isFunctionOfDim(inner) &&
+                    (!hasOuter || hasEvenSteps(map));
+           });
+  };
+  SmallVector<std::pair<unsigned, unsigned>> pairs;
+  std::optional<unsigned> outer;
+  for (AffineExpr index : kernel.getOutputMap(0).getResults()) {
+    auto inner = dyn_cast<AffineDimExpr>(index);
+    if (!inner)
+      continue;
+    if (outer && canMerge(*outer, inner.getPosition()))
+      pairs.emplace_back(*outer, inner.getPosition());
+    outer = inner.getPosition();
+  }
+  return pairs;
+}
+
+Freedom::Freedom(KernelOp kernel, const AxisAnalysis &analysis) {
+  std::optional<unsigned> rowAxis = analysis.getRowAxis();
+  if (!rowAxis)
+    return;
+  SmallVector<CollectiveOpInterface> onRows =
+      analysis.getRowCollectives(*rowAxis);
+  for (auto collective : kernel.getBody()->getOps<CollectiveOpInterface>()) {
+    // Another row is aligned otherwise than the one that was peeled.
+    peeling &= !analysis.getBatchAxes(rowAxis).contains(
+        positionOf(collective.getAxis()));
+    // A list of the best belongs to one row, and is read at one rank at a time.
+    if (auto topK = dyn_cast<TopKOp>(*collective)) {
+      lanesAcross = splits = false;
+      lanesAlong &=
+          llvm::is_contained(onRows, collective) &&
+          llvm::none_of(topK.getRank().getUsers(), llvm::IsaPred<PickOp>);
+    }
+  }
+}
+
+LogicalResult
+softmax::verifySchedule(KernelOp kernel, const Schedule &schedule,
+                        function_ref<InFlightDiagnostic()> emitError) {
+  AxisAnalysis analysis(kernel);
+  Freedom freedom(kernel, analysis);
+  int64_t mergeable = 0;
+  for (auto [outer, inner] : getMergeableAxes(kernel))
+    mergeable |= 1 << outer;
+  if ((schedule.merged & ~mergeable) != 0)
+    return emitError() << "'merged' may hold only the bits of " << mergeable;
+  if (schedule.isAcross() && (!analysis.getBatchAxes(analysis.getRowAxis())
+                                   .contains(schedule.across) ||
+                              schedule.isMerged(schedule.across)))
+    return emitError() << "'across' must be an axis of every output, and "
+                          "neither the row's nor a merged one";
+  if (schedule.width > 1 &&
+      !(schedule.isAcross() ? freedom.lanesAcross : freedom.lanesAlong))
+    return emitError() << "its top_k needs 'width' = 1";
+  if (schedule.splits > 1 && !freedom.splits)
+    return emitError() << "its top_k needs 'splits' = 1";
+  if (schedule.alignment == Alignment::Peeled && !freedom.peeling)
+    return emitError() << "rows that read other rows cannot be peeled";
+  return success();
+}

@@ -1,0 +1,99 @@
+#include "softmax/Schedule/Peaks.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+static SetVector<Value> findProportional(KernelOp kernel, const Peak &peak,
+                                         function_ref<bool(Value)> isFixed) {
+  // A row with +inf gets NaN for its other exponentials too. That is harmless
+  // unless they are summed under a guarded max, as only the safe form does.
+  bool allowsAnyShift = isa<OnlineOp>(peak.max.getDefiningOp());
+  DenseSet<Value> fromMax{peak.max}, shifted{peak.score};
+  SetVector<Value> proportional;
+
+  for (Operation &op : kernel.getBody()->without_terminator()) {
+    if (llvm::any_of(op.getOperands(),
+                     [&](Value v) { return fromMax.contains(v); }))
+      fromMax.insert_range(op.getResults());
+    auto extends = [&](const auto &set) {
+      return (set.contains(op.getOperand(0)) && isFixed(op.getOperand(1))) ||
+             (op.hasTrait<OpTrait::IsCommutative>() &&
+              set.contains(op.getOperand(1)) && isFixed(op.getOperand(0)));
+    };
+    if (isa<arith::SubFOp, arith::AddFOp>(op) && extends(shifted) &&
+        (allowsAnyShift ||
+         (isa<arith::SubFOp>(op) && op.getOperand(0) == peak.score &&
+          op.getOperand(1) == peak.max)))
+      shifted.insert(op.getResult(0));
+    if ((isa<math::ExpOp>(op) && shifted.contains(op.getOperand(0)) &&
+         fromMax.contains(op.getOperand(0))) ||
+        (isa<arith::MulFOp, arith::DivFOp>(op) && extends(proportional)))
+      proportional.insert(op.getResult(0));
+  }
+  return proportional;
+}
+
+/// A result that is rounded to 16 bits hides an error well below its last
+/// place.
+static IntegerAttr findPrecision(KernelOp kernel,
+                                 const SetVector<Value> &proportional) {
+  int64_t bits = 0;
+  for (Value result : kernel.getYielded()) {
+    auto rounding = result.getDefiningOp<arith::TruncFOp>();
+    if (!rounding || !proportional.contains(rounding.getIn()) ||
+        getByteSize(result.getType()) != 2)
+      return nullptr;
+    bits = std::max<int64_t>(
+        bits, cast<FloatType>(result.getType()).getFPMantissaWidth() + 5);
+  }
+  return Builder(kernel).getI64IntegerAttr(bits);
+}
+
+SmallVector<Peak> softmax::findPeaks(KernelOp kernel,
+                                     const AxisAnalysis &analysis) {
+  SmallVector<Peak> peaks;
+  std::optional<unsigned> axis = analysis.getRowAxis();
+  if (!axis)
+    return peaks;
+  AxisSet batch = analysis.getBatchAxes(axis);
+  auto isFixed = [&](Value value) {
+    return batch.contains(analysis.axesOf(value));
+  };
+
+  SmallVector<CollectiveOpInterface> collectives =
+      analysis.getRowCollectives(*axis);
+  for (Operation *op : collectives) {
+    Peak peak{op->getOperand(0), op->getResult(0), {}, nullptr};
+    auto reduce = dyn_cast<ReduceOp>(op);
+    // The exponentials of a score are kept under one base, so by one op.
+    auto sharesScore = [&](Operation *other) {
+      return other != op && isa<OnlineOp>(other) &&
+             other->getOperand(0) == peak.score;
+    };
+    if (!(isa<OnlineOp>(op) ||
+          (reduce && reduce.getKind() == ReduceKind::Max)) ||
+        !analysis.varies(peak.score, *axis) ||
+        llvm::any_of(collectives, sharesScore))
+      continue;
+
+    SetVector<Value> proportional = findProportional(kernel, peak, isFixed);
+    for (Value value : proportional)
+      if (llvm::any_of(value.getUsers(), [&](Operation *user) {
+            return user->getNumResults() != 1 ||
+                   !proportional.contains(user->getResult(0));
+          }))
+        peak.proportional.push_back(value);
+    // Errors must not cancel in a later difference, so only a plain softmax,
+    // with its one sum, may be less precise.
+    auto online = dyn_cast<OnlineOp>(op);
+    if (online && online.getSums().size() == 1 && collectives.size() == 1 &&
+        isFixed(online.getWeights().front()))
+      peak.bits = findPrecision(kernel, proportional);
+    if (online || !peak.proportional.empty())
+      peaks.push_back(std::move(peak));
+  }
+  return peaks;
+}

@@ -1,0 +1,41 @@
+// A call reduced to the few numbers that each target's choice works from.
+
+#ifndef SOFTMAX_SCHEDULE_PROBLEM_H
+#define SOFTMAX_SCHEDULE_PROBLEM_H
+
+#include "softmax/Schedule/Choose.h"
+
+namespace mlir::softmax {
+
+struct Problem {
+  const KernelProfile &profile;
+  const Machine &machine;
+  const PinnedFields &pinned;
+
+  /// Rows, or "very many" where the choice must not depend on them.
+  int64_t rows = 1;
+  int64_t length = 1;
+  /// The extent of the axis that tiles lie across, if they do.
+  int64_t extentAcross = 1;
+  /// Whether the bulk of the data is contiguous under a tile.
+  bool contiguous = true;
+  /// The narrowest float that tiles move, and the bytes moved in all.
+  int64_t elementBytes = 4;
+  int64_t trafficBytes = 0;
+  /// Whether each element is merged by itself, so that blocks gain nothing.
+  bool perElement = false;
+  bool batchInvariant = false;
+};
+
+/// Rounds up to a power of two or one and a half times one, so that nearby
+/// sizes share their code.
+int64_t roundToBucket(int64_t size);
+
+/// Each completes a schedule whose `merged` and `across` are set, but for its
+/// alignment. The CPU asks for alignment by setting it to `peeled`.
+void chooseForCPU(const Problem &problem, Schedule &schedule);
+void chooseForGPU(const Problem &problem, Schedule &schedule);
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_SCHEDULE_PROBLEM_H
