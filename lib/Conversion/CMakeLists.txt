@@ -1,0 +1,29 @@
+softmax_library(SoftmaxConversion
+  HostToLLVM/HostToLLVM.cpp
+  HostToLLVM/RuntimeCalls.cpp
+  KernelToLoops/Exponentials.cpp
+  KernelToLoops/KernelToLoops.cpp
+  KernelToLoops/Memory.cpp
+  KernelToLoops/Monoid.cpp
+  KernelToLoops/OnlineReduction.cpp
+  KernelToLoops/Reduction.cpp
+  KernelToLoops/RowBlock.cpp
+  KernelToLoops/RowEmitter.cpp
+  KernelToLoops/RowWalk.cpp
+  KernelToLoops/Scope.cpp
+  KernelToLoops/TopKReduction.cpp
+  Prepare/Bufferize.cpp
+  Prepare/CheckShapes.cpp
+  Prepare/SchedulePass.cpp
+  SoftmaxToCPU/SoftmaxToCPU.cpp
+  SoftmaxToNVVM/AllReduce.cpp
+  SoftmaxToNVVM/EmitPTX.cpp
+  SoftmaxToNVVM/PredicatedAccess.cpp
+  SoftmaxToNVVM/SoftmaxToGPU.cpp
+  Support/CodeBuilder.cpp
+  Support/CodeGen.cpp
+  Support/MathPatterns.cpp
+  Support/UpstreamToLLVM.cpp
+  LINK SoftmaxSchedule
+)
+target_include_directories(SoftmaxConversion PRIVATE . ${PROJECT_SOURCE_DIR}/runtime/include)

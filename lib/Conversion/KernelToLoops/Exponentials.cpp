@@ -1,0 +1,153 @@
+#include "KernelToLoops/Exponentials.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+Value softmax::makeBase(CodeBuilder &b, Value max) {
+  Type type = max.getType();
+  return b.select(b.equal(max, b.real(-INFINITY, type)), b.real(0, type), max);
+}
+
+Value softmax::computeExponential(Value score, Tile &tile, Value base,
+                                  IntegerAttr bits) {
+  CodeBuilder &b = tile.scope.getEmission().b;
+  return DecayOp::create(b, b.sub(tile.scope.evaluate(score), base), bits);
+}
+
+Exponentials::Exponentials(Scope &row, RowWalk &walk, ArrayRef<Peak> peaks,
+                           Value bytes)
+    : row(row), emission(row.getEmission()), b(emission.b), walk(walk),
+      peaks(peaks) {
+  if (emission.schedule.residency != Residency::Scratch || peaks.empty())
+    return;
+  Type type = peaks.front().score.getType();
+  Value size = b.div(memref::DimOp::create(b, bytes, 0), getByteSize(type));
+  scratch = memref::ViewOp::create(
+      b, MemRefType::get(ShapedType::kDynamic, type), bytes, b.index(0), size);
+}
+
+const Peak *Exponentials::find(Value score) const {
+  const Peak *peak = llvm::find_if(
+      peaks, [&](const Peak &peak) { return peak.score == score; });
+  return peak == peaks.end() ? nullptr : peak;
+}
+
+bool Exponentials::keepsInScratch(const Peak &peak) const {
+  return scratch && &peak == peaks.begin();
+}
+
+/// Slots are whole vectors, unless a SIMD block has an odd size.
+static llvm::MaybeAlign getSlotAlignment(const Schedule &schedule, Type type) {
+  if (schedule.simd > 1)
+    return std::nullopt;
+  return llvm::Align(std::min<int64_t>(16, schedule.width * getByteSize(type)));
+}
+
+Value Exponentials::load(Value slot, int64_t lanes) {
+  Type type = getElementTypeOrSelf(scratch);
+  if (lanes == 1)
+    return memref::LoadOp::create(b, scratch, slot);
+  return vector::LoadOp::create(b, VectorType::get(lanes, type), scratch, slot,
+                                false,
+                                getSlotAlignment(emission.schedule, type));
+}
+
+void Exponentials::store(Value slot, Value value, Value condition) {
+  b.when(condition, [&] {
+    if (lanesOf(value) == 1)
+      memref::StoreOp::create(b, value, scratch, slot);
+    else
+      vector::StoreOp::create(
+          b, value, scratch, slot, false,
+          getSlotAlignment(emission.schedule, getElementTypeOrSelf(value)));
+  });
+}
+
+void Exponentials::keepBase(Value score, RowBlock &block, Value max) {
+  const Peak *peak = find(score);
+  if (!peak || peak->proportional.empty())
+    return;
+  if (emission.schedule.residency == Residency::Registers ||
+      (keepsInScratch(*peak) && walk.hasOneBlock()))
+    block.bases[score] = max;
+  else if (keepsInScratch(*peak))
+    store(walk.getBaseSlot(block), max);
+  else
+    return;
+  offered.insert(score);
+}
+
+Value Exponentials::computeAndKeep(Value score, Tile &tile, Value base) {
+  const Peak *peak = find(score);
+  if (!peak)
+    return computeExponential(score, tile, base);
+  Value exponential = computeExponential(score, tile, base, peak->bits);
+  if (emission.schedule.residency == Residency::Registers)
+    tile.kept[score] = exponential;
+  if (keepsInScratch(*peak)) {
+    store(tile.slot,
+          peak->proportional.empty() ? tile.scope.evaluate(score) : exponential,
+          tile.sharesSlot ? tile.position.active : nullptr);
+    filledIn = currentSweep;
+  }
+  return exponential;
+}
+
+struct Exponentials::Factors {
+  const Peak *peak;
+  Value base;
+  SmallVector<std::pair<Value, Value>> ofValue;
+};
+
+Exponentials::Factors Exponentials::computeFactors(const Peak &peak,
+                                                   RowBlock &block,
+                                                   unsigned finished) {
+  unsigned axis = *emission.rowAxis;
+  Value max = row.evaluate(peak.max);
+  if (offered.contains(peak.score))
+    max = block.bases.contains(peak.score)
+              ? block.bases.lookup(peak.score)
+              : load(walk.getBaseSlot(block), lanesOf(max));
+
+  Factors factors{&peak, makeBase(b, max), {}};
+  Scope atMax(row, axis, Position(b.index(0)));
+  atMax.define(peak.score, max);
+  for (Value value : peak.proportional)
+    if (emission.analysis.sweepsBefore(value, axis) <= finished)
+      factors.ofValue.emplace_back(value, atMax.evaluate(value));
+  return factors;
+}
+
+void Exponentials::defineOn(Tile &tile, const Factors &factors) {
+  Value score = factors.peak->score;
+  Value exponential = tile.kept.lookup(score);
+  if (keepsInScratch(*factors.peak) && filledIn && *filledIn < currentSweep) {
+    exponential =
+        load(tile.slot, tile.scope.getLanes(emission.analysis.axesOf(score)));
+    if (factors.peak->proportional.empty())
+      return tile.scope.define(score, exponential);
+  }
+  if (factors.ofValue.empty())
+    return;
+  if (!exponential)
+    exponential = computeAndKeep(score, tile, factors.base);
+  for (auto [value, factor] : factors.ofValue)
+    tile.scope.define(value, b.mul(exponential, factor));
+}
+
+void Exponentials::enterBlock(RowBlock &block, unsigned finished) {
+  currentSweep = finished;
+  SmallVector<Factors> all;
+  for (const Peak &peak : peaks)
+    if (emission.analysis.sweepsBefore(peak.max, *emission.rowAxis) <= finished)
+      all.push_back(computeFactors(peak, block, finished));
+  block.setPrologue([this, all = std::move(all)](Tile &tile) {
+    for (const Factors &factors : all)
+      defineOn(tile, factors);
+  });
+}

@@ -1,0 +1,164 @@
+// Replaces each kernel by a choice among its schedules.
+
+#include "KernelToLoops/RowEmitter.h"
+#include "softmax/Conversion/Passes.h"
+#include "softmax/Schedule/Legality.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::softmax {
+#define GEN_PASS_DEF_LOWERKERNELSPASS
+#include "softmax/Conversion/Passes.h.inc"
+} // namespace mlir::softmax
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// Whether each merged axis steps over exactly the axis that took it.
+static Value testMerging(Emission &emission) {
+  CodeBuilder &b = emission.b;
+  Value holds;
+  for (auto [outer, inner] : getMergeableAxes(emission.kernel)) {
+    if (!emission.schedule.isMerged(outer))
+      continue;
+    Value extent = emission.kernel.getExtents()[inner];
+    for (const Buffer &buffer : emission.buffers)
+      holds = b.both(holds, b.equal(buffer.getStride(b, outer),
+                                    b.mul(buffer.getStride(b, inner), extent)));
+  }
+  return holds;
+}
+
+/// Whether every tile of each aligned buffer starts on a boundary: all rows do,
+/// or they miss it by as much as the rows of the buffer that peeling follows.
+static Value testAlignment(Emission &emission) {
+  CodeBuilder &b = emission.b;
+  const Schedule &schedule = emission.schedule;
+  if (schedule.alignment == Alignment::None || !emission.rowAxis)
+    return nullptr;
+  unsigned along = schedule.isAcross() ? schedule.across : *emission.rowAxis;
+  std::optional<unsigned> lead;
+  if (schedule.alignment == Alignment::Peeled)
+    lead = findLeadBuffer(emission);
+
+  Value holds;
+  auto requireMultiple = [&](Value value) {
+    holds = b.both(
+        holds, b.equal(b.rem(value, schedule.getAlignmentUnit()), b.index(0)));
+  };
+  if (schedule.alignment == Alignment::Whole)
+    requireMultiple(emission.extents[along]);
+  for (const Buffer &buffer : emission.buffers) {
+    if (!buffer.isAligned() || !buffer.isContiguousAlong(along))
+      continue;
+    Values steps = buffer.getAddressAndSteps(b);
+    Values followed = lead ? emission.buffers[*lead].getAddressAndSteps(b)
+                           : Values(steps.size(), b.index(0));
+    for (auto [term, step] : llvm::enumerate(steps)) {
+      // The address comes last, after a step for each axis.
+      bool isAxis = term + 1 < steps.size();
+      if (isAxis && (term == along || schedule.isMerged(term)))
+        continue;
+      Value miss = b.sub(step, followed[term]);
+      requireMultiple(isAxis
+                          ? b.select(b.less(b.index(1), emission.extents[term]),
+                                     miss, b.index(0))
+                          : miss);
+    }
+  }
+  return holds;
+}
+
+static Value getRowLength(Emission &emission) {
+  return emission.rowAxis ? emission.extents[*emission.rowAxis]
+                          : emission.b.index(1);
+}
+
+/// Whether this call meets the schedule's conditions. Null if every call does.
+static Value testConditions(Emission &emission) {
+  CodeBuilder &b = emission.b;
+  const Schedule &schedule = emission.schedule;
+  Value holds = testMerging(emission);
+  holds = b.both(holds, testAlignment(emission));
+  if (int64_t longest = schedule.getLongestRow())
+    holds = b.both(holds, b.less(getRowLength(emission), b.index(longest + 1)));
+  if (schedule.maxRows != 0)
+    holds = b.both(
+        holds, b.less(countRowTiles(emission), b.index(schedule.maxRows + 1)));
+  return holds && matchPattern(holds, m_One()) ? nullptr : holds;
+}
+
+/// Emits the first of `schedules` that a call fits.
+static LogicalResult emitChoice(CodeBuilder &b, KernelOp kernel,
+                                ArrayRef<Attribute> schedules) {
+  Emission emission(b, kernel,
+                    cast<ScheduleAttr>(schedules.front()).getFields());
+  Value fits = testConditions(emission);
+  LogicalResult rest = success();
+  if (fits && schedules.size() > 1) {
+    b.branch(
+        fits, [&] { emitLaunches(emission); },
+        [&] { rest = emitChoice(b, kernel, schedules.drop_front()); });
+  } else {
+    if (fits)
+      RequireOp::create(b, fits,
+                        "{0} rows of length {1} do not meet the schedule's "
+                        "conditions on size, strides and alignment",
+                        countRowTiles(emission), getRowLength(emission));
+    emitLaunches(emission);
+  }
+  if (emission.budget < 0)
+    return kernel.emitOpError(
+        "nests reductions over different axes too deeply; "
+        "split it into several kernels");
+  return rest;
+}
+
+static LogicalResult verifyLowerable(KernelOp kernel) {
+  if (!kernel.hasPureBufferSemantics())
+    return kernel.emitOpError("is on tensors; run --softmax-bufferize first");
+  if (!kernel.getSchedule())
+    return kernel.emitOpError("has no schedule; run --softmax-schedule first");
+  for (Value buffer :
+       llvm::concat<Value>(kernel.getInputs(), kernel.getOutputs()))
+    if (!cast<MemRefType>(buffer.getType()).isStrided())
+      return kernel.emitOpError("needs memrefs with strided layouts");
+  for (Operation &op : kernel.getBody()->without_terminator()) {
+    if (isa<CollectiveOpInterface>(op)) {
+      Type type = op.getOperand(0).getType();
+      if (type.isF16() || type.isBF16())
+        return op.emitOpError("is on 16-bit floats; run --softmax-widen first");
+    } else if (!isa<arith::ArithDialect, math::MathDialect>(op.getDialect())) {
+      return op.emitOpError("is not supported in a kernel, which may hold the "
+                            "ops of softmax, arith and math");
+    }
+  }
+  for (auto schedule : kernel.getScheduleAttr().getAsRange<ScheduleAttr>())
+    if (failed(verifySchedule(kernel, schedule.getFields(), [&] {
+          return kernel.emitOpError("cannot take its schedule: ");
+        })))
+      return failure();
+  return success();
+}
+
+namespace {
+struct LowerKernelsPass
+    : softmax::impl::LowerKernelsPassBase<LowerKernelsPass> {
+  void runOnOperation() override {
+    WalkResult result = getOperation()->walk([](KernelOp kernel) {
+      CodeBuilder b(kernel);
+      if (failed(verifyLowerable(kernel)) ||
+          failed(emitChoice(b, kernel, kernel.getScheduleAttr().getValue())))
+        return WalkResult::interrupt();
+      kernel.erase();
+      return WalkResult::advance();
+    });
+    if (result.wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace

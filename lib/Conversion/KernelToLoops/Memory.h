@@ -1,0 +1,79 @@
+// Loads and stores of tiles.
+
+#ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_MEMORY_H
+#define SOFTMAX_CONVERSION_KERNELTOLOOPS_MEMORY_H
+
+#include "Support/CodeBuilder.h"
+#include "softmax/Dialect/Ops.h"
+
+namespace mlir::softmax {
+
+/// The indices of one axis that a tile stands on.
+struct Position {
+  explicit Position(Value index = nullptr) : index(index) {}
+
+  /// The first lane's index, which the other lanes follow. Or a vector that
+  /// gives each lane its own.
+  Value index;
+  int64_t width = 1;
+  /// Whether the tile exists at all. Null if it always does.
+  Value active;
+  /// How many leading lanes exist, at least one. Null if all do.
+  Value lanes;
+  /// Whether a full tile is common enough, despite `lanes`, to test for.
+  bool usuallyFull = false;
+  /// Whether the tile starts on a boundary of the schedule's aligned buffers.
+  bool aligned = false;
+
+  bool isScattered() const { return isa<VectorType>(index.getType()); }
+  /// The lanes that exist. Null if all do.
+  Value getLaneMask(CodeBuilder &b) const;
+};
+
+/// Gives the position of each axis that a buffer is indexed by.
+using PositionLookup = function_ref<const Position &(unsigned axis)>;
+
+/// One buffer of a kernel, seen as a flat array. That lets a tile run along any
+/// dimension, and lets merged axes run past the end of their inner dimension.
+class Buffer {
+public:
+  /// Builds the view, outside any launch.
+  Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, bool aligned);
+
+  AffineMap getMap() const { return map; }
+  /// Whether the schedule's alignment covers this buffer.
+  bool isAligned() const { return aligned; }
+  /// Whether neighbouring indices of `axis` are neighbours in memory.
+  bool isContiguousAlong(unsigned axis) const;
+  /// How many elements apart the indices of `axis` are.
+  Value getStride(CodeBuilder &b, unsigned axis) const;
+  /// The stride of each axis, and then the address of index 0 in elements.
+  Values getAddressAndSteps(CodeBuilder &b) const;
+  /// The address of a tile's first element, counted in elements.
+  Value getAddress(CodeBuilder &b, PositionLookup positions) const;
+
+  /// Lanes and tiles that do not exist touch nothing, and load as zero.
+  Value load(CodeBuilder &b, PositionLookup positions, int64_t unit) const;
+  void store(CodeBuilder &b, PositionLookup positions, int64_t unit,
+             Value value, bool nontemporal) const;
+  /// Asks for the cache lines `ahead` elements past a contiguous tile.
+  void prefetch(CodeBuilder &b, PositionLookup positions, Value ahead,
+                bool forWrite) const;
+
+private:
+  struct Access;
+  Access describe(CodeBuilder &b, PositionLookup positions, int64_t unit) const;
+  Value getOffset(CodeBuilder &b, PositionLookup positions, int64_t lane) const;
+
+  AffineMap map;
+  Type element;
+  bool aligned;
+  Values divisors;
+  Values strides;
+  /// The flat view, its address in elements, and where index 0 lies in it.
+  Value flat, address, origin;
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_CONVERSION_KERNELTOLOOPS_MEMORY_H

@@ -1,0 +1,47 @@
+// How partial results of a collective combine, apart from any loop.
+
+#ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_MONOID_H
+#define SOFTMAX_CONVERSION_KERNELTOLOOPS_MONOID_H
+
+#include "Support/CodeBuilder.h"
+#include "softmax/Dialect/Ops.h"
+
+namespace mlir::softmax {
+
+/// A commutative, associative operation on tuples, lane by lane.
+struct Monoid {
+  using Combine = Values (*)(CodeBuilder &, const Values &, const Values &);
+
+  SmallVector<TypedAttr, 2> identity;
+  Combine combine = nullptr;
+  /// Whether this is a sum of floats, whose error grows with its length.
+  bool rounds = false;
+
+  /// `count` independent sums.
+  static Monoid sums(Type type, size_t count);
+  /// A pair of value and index for `argmax`, and one value for the rest.
+  static Monoid of(ReduceKind kind, Type type);
+  /// A base and `count` sums, under `softmax.merge`.
+  static Monoid online(Type type, size_t count);
+  /// What is exchanged between the workers of `collective`.
+  static Monoid of(Operation *collective);
+
+  Values getIdentity(CodeBuilder &b, int64_t lanes) const;
+  /// The identity wherever `condition`, which may be null, is false.
+  Values mask(CodeBuilder &b, Value condition, Values tuple) const;
+  /// Both combine pairwise, which keeps a sum's error to its depth.
+  Values foldLanes(CodeBuilder &b, Values tuple, int64_t lanes) const;
+  Values foldAll(CodeBuilder &b, ArrayRef<Values> tuples) const;
+};
+
+/// Whether (value, index) comes before another in descending order, where NaN
+/// is the largest and the lower index wins a tie.
+Value ranksBefore(CodeBuilder &b, const Values &lhs, const Values &rhs);
+
+/// Adds `pending` to `total`, and leaves in `pending` what rounding dropped. A
+/// sum that adds each term to `pending` first is Kahan's.
+void carryInto(CodeBuilder &b, Value &total, Value &pending);
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_CONVERSION_KERNELTOLOOPS_MONOID_H

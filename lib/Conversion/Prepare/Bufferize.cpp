@@ -1,0 +1,214 @@
+#include "Support/CodeBuilder.h"
+#include "softmax/Conversion/Passes.h"
+#include "softmax/Dialect/AxisAnalysis.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+namespace mlir::softmax {
+#define GEN_PASS_DEF_BUFFERIZEPASS
+#include "softmax/Conversion/Passes.h.inc"
+} // namespace mlir::softmax
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// Whether `result` can be written over `argument`: its kernel is the only
+/// reader, and each element is read just by the worker that then writes it.
+static bool canOverwrite(OpResult result, Value argument) {
+  auto kernel = cast<KernelOp>(result.getOwner());
+  AffineMap map = kernel.getOutputMap(result.getResultNumber());
+  for (OpOperand &use : argument.getUses()) {
+    if (isa<tensor::DimOp>(use.getOwner()))
+      continue;
+    if (use.getOwner() != kernel ||
+        kernel.getMap(use.getOperandNumber() -
+                      kernel.getInputs().getBeginOperandIndex()) != map)
+      return false;
+  }
+  AxisAnalysis analysis(kernel);
+  std::optional<unsigned> rowAxis = analysis.getRowAxis();
+  return rowAxis &&
+         analysis.getBatchAxes(rowAxis).list().size() + 1 ==
+             kernel.getNumAxes() &&
+         map.isFunctionOfDim(*rowAxis) &&
+         analysis.getRowCollectives(*rowAxis).size() ==
+             llvm::range_size(
+                 kernel.getBody()->getOps<CollectiveOpInterface>());
+}
+
+bool softmax::writesResultDirectly(Value value, Attribute inPlace) {
+  auto kernel = value.getDefiningOp<KernelOp>();
+  if (!kernel || !inPlace)
+    return kernel != nullptr;
+  auto argument = dyn_cast<IntegerAttr>(inPlace);
+  return argument &&
+         canOverwrite(cast<OpResult>(value),
+                      kernel->getBlock()->getArgument(argument.getInt()));
+}
+
+static MemRefType getBufferType(Type type, Attribute layout) {
+  auto tensor = cast<RankedTensorType>(type);
+  return MemRefType::get(tensor.getShape(), tensor.getElementType(),
+                         dyn_cast_or_null<StridedLayoutAttr>(layout));
+}
+
+/// Appends a parameter for each result, and has kernels write into it.
+static void bindResults(func::FuncOp function) {
+  Block &body = function.front();
+  Operation *terminator = body.getTerminator();
+  CodeBuilder b(terminator);
+  DenseSet<Value> bound;
+  SmallVector<std::pair<Value, Value>> copies;
+  for (auto [number, value] : llvm::enumerate(terminator->getOperands())) {
+    Value buffer = body.addArgument(
+        getBufferType(value.getType(),
+                      function.getResultAttr(number, kLayoutAttribute)),
+        function.getLoc());
+    auto kernel = value.getDefiningOp<KernelOp>();
+    if (writesResultDirectly(
+            value, function.getResultAttr(number, kInPlaceAttribute)) &&
+        bound.insert(value).second) {
+      OpBuilder before(kernel);
+      kernel.getOutputsMutable()[cast<OpResult>(value).getResultNumber()].set(
+          bufferization::ToTensorOp::create(
+              before, kernel.getLoc(), value.getType(), buffer,
+              /*restrict=*/true, /*writable=*/true));
+    } else if (!kernel && llvm::any_of(llvm::seq(function.getNumResults()),
+                                       [&](unsigned other) {
+                                         return function.getResultAttr(
+                                             other, kInPlaceAttribute);
+                                       })) {
+      // It may be a view of an argument that another copy is about to
+      // overwrite.
+      copies.emplace_back(
+          bufferization::AllocTensorOp::create(
+              b, cast<RankedTensorType>(value.getType()), ValueRange(), value),
+          buffer);
+      continue;
+    }
+    copies.emplace_back(value, buffer);
+  }
+  for (auto [value, buffer] : copies)
+    bufferization::MaterializeInDestinationOp::create(b, Type(), value, buffer,
+                                                      /*restrict=*/false,
+                                                      /*writable=*/true);
+  terminator->setOperands({});
+}
+
+static void bindArguments(func::FuncOp function) {
+  OpBuilder builder = OpBuilder::atBlockBegin(&function.front());
+  for (auto [number, type] : llvm::enumerate(function.getArgumentTypes())) {
+    if (!isa<RankedTensorType>(type))
+      continue;
+    BlockArgument argument = function.getArgument(number);
+    argument.setType(
+        getBufferType(type, function.getArgAttr(number, kLayoutAttribute)));
+    auto tensor = bufferization::ToTensorOp::create(
+        builder, argument.getLoc(), type, argument,
+        /*restrict=*/true, /*writable=*/false);
+    argument.replaceAllUsesExcept(tensor, tensor);
+  }
+}
+
+static LogicalResult copyByKernel(OpBuilder &builder, Location location,
+                                  Value source, Value target) {
+  if (source == target)
+    return success();
+  int64_t rank = cast<MemRefType>(source.getType()).getRank();
+  Values extents;
+  for (int64_t dim = 0; dim < rank; ++dim)
+    extents.push_back(
+        builder.createOrFold<memref::DimOp>(location, source, dim));
+  AffineMap identity = builder.getMultiDimIdentityMap(rank);
+  auto kernel = KernelOp::create(builder, location, extents, source, target,
+                                 ArrayRef<AffineMap>{identity, identity});
+  OpBuilder body = OpBuilder::atBlockEnd(kernel.getBody());
+  YieldOp::create(body, location, kernel.getElement(0));
+  return success();
+}
+
+/// Frees each temporary as early as its block allows, so that a chain of
+/// kernels holds only a few at a time.
+static LogicalResult freeAfterLastUse(func::FuncOp function) {
+  BufferViewFlowAnalysis aliases(function);
+  SmallVector<std::pair<memref::AllocOp, Operation *>> lastUses;
+  WalkResult result =
+      function.walk([&](memref::AllocOp allocation) -> WalkResult {
+        Operation *last = allocation;
+        for (Value alias : aliases.resolve(allocation))
+          for (Operation *user : alias.getUsers()) {
+            user = allocation->getBlock()->findAncestorOpInBlock(*user);
+            if (!user || user->hasTrait<OpTrait::IsTerminator>())
+              return emitError(allocation.getLoc(),
+                               "a new tensor that leaves its loop "
+                               "or branch is not supported");
+            last = last->isBeforeInBlock(user) ? user : last;
+          }
+        lastUses.emplace_back(allocation, last);
+        return success();
+      });
+  for (auto [allocation, last] : lastUses) {
+    OpBuilder builder(last->getBlock(), std::next(last->getIterator()));
+    memref::DeallocOp::create(builder, allocation.getLoc(), allocation);
+  }
+  return failure(result.wasInterrupted());
+}
+
+static LogicalResult verifyBoundary(func::FuncOp function) {
+  if (!function.getBody().hasOneBlock())
+    return function.emitOpError("must have a body of one block");
+  for (auto [number, type] : llvm::enumerate(function.getResultTypes())) {
+    if (!isa<RankedTensorType>(type))
+      return function.emitOpError() << "must return ranked tensors, but result "
+                                    << number + 1 << " is " << type;
+    auto inPlace =
+        function.getResultAttrOfType<IntegerAttr>(number, kInPlaceAttribute);
+    if (inPlace && inPlace.getValue().uge(function.getNumArguments()))
+      return function.emitOpError()
+             << "has no argument for the " << kInPlaceAttribute << " of result "
+             << number + 1;
+  }
+  return success();
+}
+
+static LogicalResult bufferize(func::FuncOp function,
+                               bufferization::BufferizationState &state) {
+  if (failed(verifyBoundary(function)))
+    return failure();
+  bindResults(function);
+  bindArguments(function);
+  function.removeArgAttrsAttr();
+  function.removeResAttrsAttr();
+  function.setType(FunctionType::get(function.getContext(),
+                                     function.front().getArgumentTypes(), {}));
+
+  bufferization::OneShotBufferizationOptions options;
+  options.memCpyFn = copyByKernel;
+
+  // The runtime aligns every allocation.
+  options.bufferAlignment = 0;
+  if (failed(bufferization::runOneShotBufferize(function, options, state)))
+    return failure();
+  return freeAfterLastUse(function);
+}
+
+namespace {
+struct BufferizePass : softmax::impl::BufferizePassBase<BufferizePass> {
+  void runOnOperation() override {
+    WalkResult calls = getOperation().walk([](CallOpInterface call) {
+      return WalkResult(call.emitOpError(
+          "is not supported: only calls that can be inlined are"));
+    });
+    if (calls.wasInterrupted())
+      return signalPassFailure();
+    bufferization::BufferizationState state;
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (failed(bufferize(function, state)))
+        return signalPassFailure();
+  }
+};
+} // namespace

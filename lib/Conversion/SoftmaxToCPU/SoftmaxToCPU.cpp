@@ -1,0 +1,126 @@
+#include "Support/CodeBuilder.h"
+#include "Support/MathPatterns.h"
+#include "softmax/Conversion/Passes.h"
+#include "softmax/Dialect/Ops.h"
+#include "softmax/Schedule/Machine.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::softmax {
+#define GEN_PASS_DEF_CONVERTTOCPUPASS
+#include "softmax/Conversion/Passes.h.inc"
+} // namespace mlir::softmax
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+static Type likeValue(Type element, Value value) {
+  return withLanes(element, lanesOf(value));
+}
+
+/// A bf16 is the upper half of an f32.
+static LogicalResult widenBF16(arith::ExtFOp op, PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getIn()).isBF16())
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  Value bits = arith::ExtUIOp::create(b, likeValue(b.getI32Type(), op),
+                                      b.bitcast(op.getIn(), b.getI16Type()));
+  Value wide =
+      b.bitcast(b.binary<arith::ShLIOp>(bits, b.integer(16, bits.getType())),
+                b.getF32Type());
+  if (wide.getType() != op.getType())
+    wide = arith::ExtFOp::create(b, op.getType(), wide);
+  rewriter.replaceOp(op, wide);
+  return success();
+}
+
+/// Rounds to the nearest bf16, ties to even. An f64 goes by way of f32 on its
+/// way to either 16-bit type, as no instruction takes it there.
+static LogicalResult narrowTo16Bits(arith::TruncFOp op,
+                                    PatternRewriter &rewriter) {
+  Type target = getElementTypeOrSelf(op.getType());
+  CodeBuilder b(op.getLoc(), rewriter);
+  Value value = op.getIn();
+  if (getElementTypeOrSelf(value).isF64() && !target.isF32()) {
+    value = arith::TruncFOp::create(b, likeValue(b.getF32Type(), value), value);
+    rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, op.getType(), value);
+    return success();
+  }
+  if (!target.isBF16())
+    return failure();
+
+  Value bits = b.bitcast(value, b.getI32Type());
+  auto number = [&](int64_t constant) {
+    return b.integer(constant, bits.getType());
+  };
+  Value isOdd = b.binary<arith::AndIOp>(
+      b.binary<arith::ShRUIOp>(bits, number(16)), number(1));
+  Value rounded =
+      b.binary<arith::ShRUIOp>(b.add(b.add(bits, 0x7fff), isOdd), number(16));
+  // Rounding could carry a NaN into the sign.
+  rounded = b.select(b.isNaN(value), number(0x7fff), rounded);
+  rewriter.replaceOp(
+      op, b.bitcast(arith::TruncIOp::create(b, likeValue(b.getI16Type(), op),
+                                            rounded),
+                    target));
+  return success();
+}
+
+/// x86's max and min drop a NaN, and LLVM spends five instructions on putting
+/// that and the sign of zero right. A true comparison is all ones, a NaN.
+template <typename Op>
+static LogicalResult keepNaNCheaply(Op op, PatternRewriter &rewriter) {
+  if (!bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::nsz))
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  Value lhs = op.getLhs(), rhs = op.getRhs();
+  Type element = getElementTypeOrSelf(lhs);
+  Type integer = b.getIntegerType(element.getIntOrFloatBitWidth());
+  Value takesLeft = std::is_same_v<Op, arith::MaximumFOp> ? b.less(rhs, lhs)
+                                                          : b.less(lhs, rhs);
+  Value anyNaN =
+      arith::ExtSIOp::create(b, likeValue(integer, lhs),
+                             b.compare(arith::CmpFPredicate::UNO, lhs, rhs));
+  rewriter.replaceOp(
+      op, b.bitcast(b.either(b.bitcast(b.select(takesLeft, lhs, rhs), integer),
+                             anyNaN),
+                    element));
+  return success();
+}
+
+namespace {
+struct ConvertToCPUPass
+    : softmax::impl::ConvertToCPUPassBase<ConvertToCPUPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    llvm::Expected<Machine> machine = Machine::get("cpu", cpu);
+    if (!machine) {
+      emitError(getOperation()->getLoc(), toString(machine.takeError()));
+      return signalPassFailure();
+    }
+    WalkResult launches =
+        getOperation()->walk([](LaunchOp launch) -> WalkResult {
+          if (launch.getThreads() * launch.getCluster() == 1)
+            return success();
+          return emitError(launch.getLoc(),
+                           "a CPU needs a schedule whose 'workers', "
+                           "'rows' and 'cluster' are 1");
+        });
+
+    RewritePatternSet patterns(&getContext());
+    populateMathPatterns(patterns);
+    patterns.add(widenBF16);
+    patterns.add(narrowTo16Bits);
+    if (machine->isX86()) {
+      patterns.add(keepNaNCheaply<arith::MaximumFOp>);
+      patterns.add(keepNaNCheaply<arith::MinimumFOp>);
+    }
+    if (launches.wasInterrupted() ||
+        failed(applyPatternsGreedily(getOperation(), std::move(patterns))))
+      signalPassFailure();
+  }
+};
+} // namespace

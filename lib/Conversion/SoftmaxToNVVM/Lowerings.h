@@ -1,0 +1,25 @@
+// The parts of `--convert-softmax-to-gpu`.
+
+#ifndef SOFTMAX_CONVERSION_SOFTMAXTONVVM_LOWERINGS_H
+#define SOFTMAX_CONVERSION_SOFTMAXTONVVM_LOWERINGS_H
+
+#include "Support/CodeBuilder.h"
+#include "softmax/Dialect/Ops.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::softmax {
+
+/// Replaces each `softmax.all_reduce` of a kernel whose blocks have `threads`
+/// threads and come in clusters of `cluster`.
+void lowerAllReduces(gpu::GPUFuncOp kernel, int64_t threads, int64_t cluster);
+
+/// Turns a load or store whose lanes share one condition into predicated PTX.
+void populatePredicatedAccessPatterns(RewritePatternSet &patterns);
+
+/// The thread's number in its block, as an i32.
+Value getThreadNumber(CodeBuilder &b);
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_CONVERSION_SOFTMAXTONVVM_LOWERINGS_H

@@ -1,0 +1,189 @@
+// LLVM has no predicated load: it would put a branch around each tile, and
+// could sink a tile's arithmetic into it, so that one load waits for another.
+// With inline PTX a row's loads stay in one block and are in flight together.
+
+#include "SoftmaxToNVVM/Lowerings.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+static constexpr unsigned kGlobalSpace = 1;
+static constexpr int64_t kWidestAccess = 16;
+
+namespace {
+/// One masked access, as a series of instructions that each move `bytes`.
+class Access {
+public:
+  template <typename Op>
+  Access(Op op, OpBuilder &builder)
+      : b(op.getLoc(), builder), base(op.getBase()),
+        index(op.getIndices().front()),
+        element(op.getVectorType().getElementType()),
+        lanes(op.getVectorType().getNumElements()),
+        bytes(
+            std::min<int64_t>({kWidestAccess, lanes * getByteSize(element),
+                               static_cast<int64_t>(op.getAlignment().value_or(
+                                   getByteSize(element)))})),
+        wordBytes(std::min(bytes, std::max<int64_t>(4, getByteSize(element)))),
+        condition(b.lane(op.getMask(), 0)) {}
+
+  template <typename Op>
+  static bool handles(Op op) {
+    auto spread = op.getMask().template getDefiningOp<vector::BroadcastOp>();
+    return op.getIndices().size() == 1 && op.getVectorType().getRank() == 1 &&
+           (op.getVectorType().getNumElements() == 1 ||
+            (spread && lanesOf(spread.getSource()) == 1));
+  }
+
+  Value load() {
+    Values words;
+    for (int64_t offset = 0; offset < lanes * getByteSize(element);
+         offset += bytes) {
+      // The destinations are tied to zeros, which a false predicate leaves.
+      int64_t count = bytes / wordBytes;
+      Values operands{condition, getPointer(offset)};
+      operands.append(count, b.integer(0, getRegisterType()));
+      SmallVector<std::string> constraints(count, "=" + getConstraint());
+      constraints.append({"b", "l"});
+      for (int64_t word = 0; word < count; ++word)
+        constraints.push_back(std::to_string(word));
+
+      SmallVector<Type> types(count, getRegisterType());
+      Value loaded =
+          emit(count == 1
+                   ? types.front()
+                   : LLVM::LLVMStructType::getLiteral(b.getContext(), types),
+               operands,
+               "@$" + std::to_string(count) + " ld" + getSuffix() +
+                   listRegisters(0) + ", [$" + std::to_string(count + 1) + "];",
+               constraints)
+              .getRes();
+      for (int64_t word = 0; word < count; ++word)
+        words.push_back(count == 1
+                            ? loaded
+                            : LLVM::ExtractValueOp::create(b, loaded, word));
+    }
+    if (wordBytes == 1)
+      for (Value &word : words)
+        word = arith::TruncIOp::create(b, b.getI8Type(), word);
+    Value packed = vector::FromElementsOp::create(b, getWordsType(), words);
+    if (element.isIndex())
+      return arith::IndexCastOp::create(b, VectorType::get(lanes, element),
+                                        packed);
+    return b.fold<vector::BitCastOp>(VectorType::get(lanes, element), packed);
+  }
+
+  void store(Value value) {
+    Value words = element.isIndex()
+                      ? b.fold<arith::IndexCastOp>(getWordsType(), value)
+                      : b.fold<vector::BitCastOp>(getWordsType(), value);
+    for (int64_t offset = 0; offset < lanes * getByteSize(element);
+         offset += bytes) {
+      Values operands{condition, getPointer(offset)};
+      SmallVector<std::string> constraints{"b", "l"};
+      for (int64_t byte = offset; byte < offset + bytes; byte += wordBytes) {
+        Value word = b.lane(words, byte / wordBytes);
+        operands.push_back(
+            wordBytes == 1 ? arith::ExtUIOp::create(b, getRegisterType(), word)
+                           : word);
+        constraints.push_back(getConstraint());
+      }
+      emit(nullptr, operands,
+           "@$0 st" + getSuffix() + "[$1], " + listRegisters(2) + ";",
+           constraints);
+    }
+  }
+
+private:
+  VectorType getWordsType() {
+    return VectorType::get(lanes * getByteSize(element) / wordBytes,
+                           b.getIntegerType(8 * wordBytes));
+  }
+  /// No register is narrower than 16 bits.
+  Type getRegisterType() {
+    return b.getIntegerType(8 * std::max<int64_t>(wordBytes, 2));
+  }
+  std::string getConstraint() const {
+    return wordBytes == 8 ? "l" : wordBytes == 4 ? "r" : "h";
+  }
+
+  std::string getSuffix() const {
+    std::string vector =
+        bytes == wordBytes ? "" : ".v" + std::to_string(bytes / wordBytes);
+    return ".global" + vector + ".b" + std::to_string(8 * wordBytes) + " ";
+  }
+
+  std::string listRegisters(int64_t first) const {
+    SmallVector<std::string> names;
+    for (int64_t word = 0; word < bytes / wordBytes; ++word)
+      names.push_back("$" + std::to_string(first + word));
+    return names.size() == 1 ? names.front()
+                             : "{" + llvm::join(names, ", ") + "}";
+  }
+
+  Value getPointer(int64_t byteOffset) {
+    Value start = memref::ExtractStridedMetadataOp::create(b, base).getOffset();
+    Value address =
+        b.add(memref::ExtractAlignedPointerAsIndexOp::create(b, base),
+              b.mul(start, getByteSize(element)));
+    Value generic = LLVM::IntToPtrOp::create(
+        b, LLVM::LLVMPointerType::get(b.getContext()),
+        arith::IndexCastOp::create(b, b.getI64Type(), address).getResult());
+    generic = LLVM::GEPOp::create(
+        b, generic.getType(), element.isIndex() ? b.getI64Type() : element,
+        generic,
+        ValueRange(arith::IndexCastOp::create(
+                       b, b.getI64Type(),
+                       b.add(index, byteOffset / getByteSize(element)))
+                       .getResult()));
+    return LLVM::AddrSpaceCastOp::create(
+        b, LLVM::LLVMPointerType::get(b.getContext(), kGlobalSpace), generic);
+  }
+
+  LLVM::InlineAsmOp emit(Type result, ValueRange operands,
+                         const std::string &text,
+                         ArrayRef<std::string> constraints) {
+    return LLVM::InlineAsmOp::create(
+        b, result, operands, text, llvm::join(constraints, ","),
+        /*has_side_effects=*/true, /*is_align_stack=*/false,
+        LLVM::TailCallKind::None, nullptr, nullptr);
+  }
+
+  CodeBuilder b;
+  Value base, index;
+  Type element;
+  int64_t lanes, bytes, wordBytes;
+  Value condition;
+};
+} // namespace
+
+static LogicalResult predicateLoad(vector::MaskedLoadOp op,
+                                   PatternRewriter &rewriter) {
+  Attribute passed;
+  if (!Access::handles(op) ||
+      !matchPattern(op.getPassThru(), m_Constant(&passed)) ||
+      passed != rewriter.getZeroAttr(op.getType()))
+    return failure();
+  rewriter.replaceOp(op, Access(op, rewriter).load());
+  return success();
+}
+
+static LogicalResult predicateStore(vector::MaskedStoreOp op,
+                                    PatternRewriter &rewriter) {
+  if (!Access::handles(op))
+    return failure();
+  Access(op, rewriter).store(op.getValueToStore());
+  rewriter.eraseOp(op);
+  return success();
+}
+
+void softmax::populatePredicatedAccessPatterns(RewritePatternSet &patterns) {
+  patterns.add(predicateLoad);
+  patterns.add(predicateStore);
+}

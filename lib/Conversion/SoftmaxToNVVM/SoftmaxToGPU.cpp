@@ -1,0 +1,244 @@
+// Outlines launches into GPU kernels, and gives them the GPU's arithmetic.
+
+#include "SoftmaxToNVVM/Lowerings.h"
+#include "Support/MathPatterns.h"
+#include "softmax/Conversion/Passes.h"
+#include "softmax/Schedule/Machine.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::softmax {
+#define GEN_PASS_DEF_CONVERTTOGPUPASS
+#include "softmax/Conversion/Passes.h.inc"
+} // namespace mlir::softmax
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// The host cannot touch the device's memory. An op that would is run by one
+/// thread of the device: slow, but right.
+static LogicalResult moveMemoryOpsToDevice(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (isMemoryEffectFree(&op) || op.hasTrait<OpTrait::IsTerminator>() ||
+        isa<LaunchOp, RequireOp, memref::AllocOp, memref::DeallocOp>(op))
+      continue;
+    bool needsHost = op.walk([](Operation *inner) {
+                         return WalkResult(failure(
+                             isa<LaunchOp, RequireOp, memref::AllocOp>(inner)));
+                       }).wasInterrupted();
+    if (needsHost) {
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          if (failed(moveMemoryOpsToDevice(inner)))
+            return failure();
+      continue;
+    }
+    if (!op.use_empty())
+      return emitError(op.getLoc(),
+                       "reading a tensor's element outside a kernel "
+                       "is not supported on cuda");
+    CodeBuilder b(&op);
+    auto launch = LaunchOp::create(b, b.index(1), b.index(1), b.index(0));
+    op.moveBefore(launch.getBody()->getTerminator());
+  }
+  return success();
+}
+
+/// Constants, and views of constant tensors, are made anew on the device.
+static bool isRebuiltOnDevice(Operation *op) {
+  if (op->hasTrait<OpTrait::ConstantLike>() || isa<memref::GetGlobalOp>(op))
+    return true;
+  return isPure(op) && llvm::any_of(op->getOperands(), [](Value operand) {
+           return isa<MemRefType>(operand.getType()) &&
+                  operand.getDefiningOp() &&
+                  isRebuiltOnDevice(operand.getDefiningOp());
+         });
+}
+
+/// Gives the launch's own arguments their meaning on a GPU, where each cluster
+/// has one unit.
+static void replaceLaunchArguments(LaunchOp launch) {
+  CodeBuilder b(&launch.getBody()->front());
+  Value block = gpu::BlockIdOp::create(b, gpu::Dimension::x);
+  Value thread = gpu::ThreadIdOp::create(b, gpu::Dimension::x);
+  auto cluster = static_cast<int64_t>(launch.getCluster());
+  Value unit = b.div(block, cluster);
+  launch.getWorker().replaceAllUsesWith(b.add(
+      b.mul(b.rem(block, cluster), static_cast<int64_t>(launch.getThreads())),
+      thread));
+
+  if (!launch.getScratchBuffer().use_empty()) {
+    auto generic = cast<MemRefType>(launch.getScratchBuffer().getType());
+    MemRefType shared = MemRefType::Builder(generic).setMemorySpace(
+        b.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
+    launch.getScratchBuffer().replaceAllUsesWith(
+        memref::MemorySpaceCastOp::create(
+            b, generic, gpu::DynamicSharedMemoryOp::create(b, shared)));
+  }
+
+  IRRewriter rewriter(b);
+  for (scf::ForOp loop :
+       llvm::make_early_inc_range(launch.getBody()->getOps<scf::ForOp>())) {
+    if (loop.getLowerBound() != launch.getFirstUnit() ||
+        loop.getUpperBound() != launch.getEndUnit() ||
+        loop.getNumResults() != 0)
+      continue;
+    rewriter.eraseOp(loop.getBody()->getTerminator());
+    rewriter.inlineBlockBefore(loop.getBody(), loop, unit);
+    rewriter.eraseOp(loop);
+  }
+  launch.getFirstUnit().replaceAllUsesWith(unit);
+  b.setInsertionPointAfterValue(unit);
+  launch.getEndUnit().replaceAllUsesWith(b.add(unit, 1));
+  launch.getBody()->eraseArguments(0, launch.getBody()->getNumArguments());
+}
+
+/// PTX allows fewer characters in a name than MLIR does.
+static std::string nameKernel(LaunchOp launch, gpu::GPUModuleOp module) {
+  std::string name =
+      launch->getParentOfType<func::FuncOp>().getName().take_front(64).str();
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !llvm::isAlnum(c); }, '_');
+  if (name.empty() || llvm::isDigit(name.front()))
+    name.insert(0, "_");
+  return name + "_kernel" +
+         std::to_string(llvm::range_size(module.getOps<gpu::GPUFuncOp>()));
+}
+
+static void outline(LaunchOp launch, gpu::GPUModuleOp module) {
+  auto threads = static_cast<int32_t>(launch.getThreads());
+  auto cluster = static_cast<int32_t>(launch.getCluster());
+  replaceLaunchArguments(launch);
+  IRRewriter rewriter(launch);
+  SmallVector<Value> captured = makeRegionIsolatedFromAbove(
+      rewriter, launch.getRegion(), isRebuiltOnDevice);
+
+  rewriter.setInsertionPointToEnd(module.getBody());
+  auto kernel = gpu::GPUFuncOp::create(
+      rewriter, launch.getLoc(), nameKernel(launch, module),
+      rewriter.getFunctionType(ValueRange(captured), {}));
+  kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                  rewriter.getUnitAttr());
+  kernel.setKnownBlockSize(ArrayRef<int32_t>{threads, 1, 1});
+  kernel.getBody().takeBody(launch.getRegion());
+  rewriter.setInsertionPointToEnd(&kernel.front());
+  rewriter.replaceOpWithNewOp<gpu::ReturnOp>(kernel.front().getTerminator());
+  lowerAllReduces(kernel, threads, cluster);
+  kernel.walk([&](memref::GetGlobalOp use) {
+    if (!module.lookupSymbol(use.getName()))
+      module.getBody()->push_front(
+          SymbolTable::lookupNearestSymbolFrom(launch, use.getNameAttr())
+              ->clone());
+  });
+
+  CodeBuilder b(launch);
+  Value one = b.index(1);
+  auto inX = [&](Value size) { return gpu::KernelDim3{size, one, one}; };
+  // Far more than any chip has stays too much, and does not wrap around.
+  Value sharedBytes = b.fold<arith::IndexCastOp>(
+      b.getI32Type(), b.min(launch.getScratch(), b.index(INT32_MAX)));
+  gpu::LaunchFuncOp::create(
+      b, kernel, inX(b.mul(launch.getUnits(), cluster)), inX(b.index(threads)),
+      sharedBytes, captured, Type(), ValueRange(),
+      cluster > 1 ? std::optional(inX(b.index(cluster))) : std::nullopt);
+  launch.erase();
+}
+
+/// One multiplication and the special function unit, which is right at both
+/// infinities and at NaN.
+template <typename Op>
+static LogicalResult useEx2(Op op, PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getType()).isF32())
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  Values lanes;
+  for (int64_t lane = 0; lane < lanesOf(op); ++lane) {
+    Value power = b.mul(b.lane(op->getOperand(0), lane),
+                        b.real(llvm::numbers::log2e, b.getF32Type()));
+    lanes.push_back(LLVM::CallIntrinsicOp::create(
+                        b, b.getF32Type(),
+                        b.getStringAttr("llvm.nvvm.ex2.approx.ftz.f32"), power)
+                        .getResult(0));
+  }
+  rewriter.replaceOp(
+      op, isa<VectorType>(op.getType())
+              ? vector::FromElementsOp::create(b, op.getType(), lanes)
+              : lanes.front());
+  return success();
+}
+
+static LogicalResult lowerArithmetic(gpu::GPUModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  patterns.add(useEx2<DecayOp>, kTargetBenefit);
+  patterns.add(useEx2<math::ExpOp>, kTargetBenefit);
+  populateMathPatterns(patterns);
+  populateMathPolynomialApproximationPatterns(
+      patterns, [](StringRef) { return true; }, 2);
+  math::populateExpansionPatterns(patterns, {"sinh", "cosh", "tan", "tanh",
+                                             "asinh", "acosh", "atanh", "powf",
+                                             "fpowi", "exp2", "clampf"});
+  populatePredicatedAccessPatterns(patterns);
+  if (failed(applyPatternsGreedily(module, std::move(patterns))))
+    return failure();
+
+  using namespace math;
+  WalkResult left = module.walk([](Operation *op) -> WalkResult {
+    if (!isa<MathDialect>(op->getDialect()) ||
+        isa<AbsFOp, AbsIOp, CeilOp, CopySignOp, CountLeadingZerosOp,
+            CountTrailingZerosOp, CtPopOp, FloorOp, FmaOp, IsFiniteOp, IsInfOp,
+            IsNaNOp, RoundEvenOp, RoundOp, RsqrtOp, SqrtOp, TruncOp>(op))
+      return success();
+    return op->emitOpError() << "on " << getElementTypeOrSelf(op->getOperand(0))
+                             << " is not supported on cuda";
+  });
+  return failure(left.wasInterrupted());
+}
+
+namespace {
+struct ConvertToGPUPass
+    : softmax::impl::ConvertToGPUPassBase<ConvertToGPUPass> {
+  using Base::Base;
+
+  LogicalResult convert(ModuleOp host) {
+    llvm::Expected<Machine> machine = Machine::get("cuda", chip);
+    if (!machine)
+      return emitError(host.getLoc(), toString(machine.takeError()));
+    for (auto function : host.getOps<func::FuncOp>())
+      for (Block &block : function)
+        if (failed(moveMemoryOpsToDevice(block)))
+          return failure();
+
+    SmallVector<LaunchOp> launches;
+    host.walk([&](LaunchOp launch) { launches.push_back(launch); });
+    OpBuilder builder(&getContext());
+    host->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
+                  builder.getUnitAttr());
+    auto module = gpu::GPUModuleOp::create(builder, host.getLoc(), "kernels");
+    SymbolTable(host).insert(module);
+    for (LaunchOp launch : launches) {
+      if (static_cast<int64_t>(launch.getCluster()) > machine->largestCluster)
+        return emitError(launch.getLoc())
+               << "the schedule has 'cluster' = " << launch.getCluster()
+               << ", but " << machine->processor << " allows at most "
+               << machine->largestCluster;
+      if (launch.getThreads() > 1024 || !launch.getRegion().hasOneBlock())
+        return launch.emitOpError(
+            "needs at most 1024 threads and a body of one block");
+      outline(launch, module);
+    }
+    return lowerArithmetic(module);
+  }
+
+  void runOnOperation() override {
+    if (failed(convert(getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace

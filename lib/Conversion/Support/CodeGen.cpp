@@ -1,0 +1,106 @@
+#include "softmax/Conversion/CodeGen.h"
+
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
+
+using namespace llvm;
+using mlir::softmax::CodeFormat;
+using mlir::softmax::Machine;
+
+/// Loops arrive vectorised and unrolled, so only clean-up is wanted. A default
+/// pipeline would take several times as long, and unroll them again.
+static constexpr StringLiteral kPipeline =
+    "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm),early-cse<memssa>,"
+    "instcombine<no-verify-fixpoint>,adce,simplifycfg),globaldce";
+
+static void registerTargets() {
+#define SOFTMAX_INITIALIZE(Name)                                               \
+  LLVMInitialize##Name##TargetInfo();                                          \
+  LLVMInitialize##Name##Target();                                              \
+  LLVMInitialize##Name##TargetMC();                                            \
+  LLVMInitialize##Name##AsmPrinter()
+  SOFTMAX_INITIALIZE(X86);
+  SOFTMAX_INITIALIZE(AArch64);
+  SOFTMAX_INITIALIZE(NVPTX);
+#undef SOFTMAX_INITIALIZE
+}
+
+void mlir::softmax::initializeTargets() {
+  static std::once_flag once;
+  std::call_once(once, registerTargets);
+}
+
+static Expected<std::unique_ptr<TargetMachine>>
+createTarget(const Machine &machine) {
+  mlir::softmax::initializeTargets();
+  std::string error;
+  Triple triple(machine.triple);
+  const Target *target = TargetRegistry::lookupTarget(triple, error);
+  if (!target)
+    return createStringError(error);
+  TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  return std::unique_ptr<TargetMachine>(target->createTargetMachine(
+      triple, machine.processor, machine.features, options, Reloc::PIC_));
+}
+
+static Error optimize(Module &module, TargetMachine &target) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager calls;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(&target);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+  ModulePassManager passes;
+  if (Error error = builder.parsePassPipeline(passes, kPipeline))
+    return error;
+  passes.run(module, modules);
+  return Error::success();
+}
+
+Expected<std::string> mlir::softmax::generateCode(Operation *op,
+                                                  const Machine &machine,
+                                                  CodeFormat format) {
+  Expected<std::unique_ptr<TargetMachine>> target = createTarget(machine);
+  if (!target)
+    return target.takeError();
+  LLVMContext context;
+  std::unique_ptr<Module> module =
+      translateModuleToLLVMIR(op, context, "softmax");
+  if (!module)
+    return createStringError("the module could not be translated to LLVM IR");
+  module->setTargetTriple((*target)->getTargetTriple());
+  module->setDataLayout((*target)->createDataLayout());
+  for (Function &function : *module)
+    if (!function.isDeclaration())
+      function.setDoesNotThrow();
+  if (Error error = optimize(*module, **target))
+    return error;
+
+  SmallString<0> code;
+  raw_svector_ostream stream(code);
+  if (format == CodeFormat::LLVM) {
+    stream << *module;
+    return std::string(code);
+  }
+  legacy::PassManager passes;
+  if ((*target)->addPassesToEmitFile(passes, stream, nullptr,
+                                     format == CodeFormat::Object
+                                         ? CodeGenFileType::ObjectFile
+                                         : CodeGenFileType::AssemblyFile))
+    return createStringError(machine.triple + " cannot emit such a file");
+  passes.run(*module);
+  return std::string(code);
+}

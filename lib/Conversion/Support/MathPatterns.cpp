@@ -1,0 +1,192 @@
+#include "Support/MathPatterns.h"
+
+#include "Support/CodeBuilder.h"
+#include "softmax/Dialect/Ops.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::softmax;
+using llvm::numbers::ln2;
+using llvm::numbers::log2e;
+
+/// The one place that states the rescaling formula. The state with the larger
+/// base has a factor of 1, so one exp serves.
+static LogicalResult expandMerge(MergeOp op, PatternRewriter &rewriter) {
+  CodeBuilder b(op.getLoc(), rewriter);
+  Value left = op.getLhs().front(), right = op.getRhs().front();
+  Type type = left.getType();
+  Value takesRight = op.getLazy() ? b.less(b.real(1, type), b.sub(right, left))
+                                  : b.less(left, right);
+  Value base = b.select(takesRight, right, left);
+  Value exponent = b.sub(b.select(takesRight, left, right), base);
+  // Equal bases may be infinite, and then have no difference.
+  Value factor = math::ExpOp::create(
+      b, b.select(b.equal(left, right), b.real(0, type), exponent));
+
+  Values merged{op.getLazy() ? base : b.select(b.isNaN(right), right, base)};
+  for (auto [lhs, rhs] : llvm::drop_begin(llvm::zip(op.getLhs(), op.getRhs())))
+    merged.push_back(b.fma(b.select(takesRight, lhs, rhs), factor,
+                           b.select(takesRight, rhs, lhs)));
+  rewriter.replaceOp(op, merged);
+  return success();
+}
+
+namespace {
+/// Builds arithmetic on one f32 or f64 type, scalar or vector, and its bits.
+class FloatBuilder : public CodeBuilder {
+public:
+  FloatBuilder(Operation *op, OpBuilder &builder)
+      : CodeBuilder(op->getLoc(), builder), type(op->getResult(0).getType()),
+        isDouble(getElementTypeOrSelf(type).isF64()),
+        fractionBits(isDouble ? 52 : 23), bias(isDouble ? 1023 : 127) {}
+
+  static bool handles(Operation *op) {
+    return isa<Float32Type, Float64Type>(
+        getElementTypeOrSelf(op->getResult(0)));
+  }
+
+  Value number(double value) { return real(value, type); }
+  Value bits(int64_t value) {
+    return integer(value, withLanes(getBitsType(), lanesOf(number(0))));
+  }
+  Value toBits(Value value) { return bitcast(value, getBitsType()); }
+  Value fromBits(Value value) {
+    return bitcast(value, getElementTypeOrSelf(type));
+  }
+
+  /// Adding this rounds to an integer n, and leaves n + bias in the low bits.
+  Value roundingShift() { return number(std::ldexp(1.5, fractionBits) + bias); }
+  /// 2^n, given n + bias in the low bits. It is 0 for n = -bias.
+  Value powerOfTwo(Value biased) {
+    return fromBits(binary<arith::ShLIOp>(biased, bits(fractionBits)));
+  }
+
+  /// Coefficients run from the lowest power up.
+  Value horner(Value x, ArrayRef<double> coefficients) {
+    Value sum = number(coefficients.back());
+    for (double coefficient : llvm::reverse(coefficients.drop_back()))
+      sum = fma(sum, x, number(coefficient));
+    return sum;
+  }
+
+  Value exp2Fraction(Value fraction, uint64_t precision);
+
+  Type type;
+  bool isDouble;
+  int fractionBits, bias;
+
+private:
+  Type getBitsType() { return getIntegerType(isDouble ? 64 : 32); }
+};
+} // namespace
+
+/// 2^f for |f| <= 1/2. Each polynomial is exactly 1 at 0, and has the least
+/// relative error of its degree: 2^-13.2, 2^-18.4, 2^-23.3 and 2^-58.
+Value FloatBuilder::exp2Fraction(Value fraction, uint64_t precision) {
+  if (precision <= 13)
+    return horner(fraction, {1, 0.693282962, 0.242211459, 0.0550091222});
+  if (precision <= 18)
+    return horner(fraction,
+                  {1, 0.693124187, 0.240240986, 0.0559064825, 0.00958287539});
+  if (!isDouble)
+    return horner(fraction, {1, 0.693146978, 0.24022242, 0.0555073376,
+                             0.009671518, 0.00132647426});
+  return horner(fraction, {1, 0.6931471805599453, 0.2402265069591013,
+                           0.055504108664820084, 0.009618129107594117,
+                           0.001333355814677469, 0.00015403530457116973,
+                           1.52527334930693e-05, 1.3215435279683111e-06,
+                           1.0178199592693026e-07, 7.0737837282557245e-09,
+                           4.4347686857321934e-10});
+}
+
+static LogicalResult expandDecay(DecayOp op, PatternRewriter &rewriter) {
+  FloatBuilder b(op, rewriter);
+  // The clamp lands on 2^-bias, whose bits are those of 0. Negative floats
+  // order as unsigned integers do, which more of a core's ports can compare.
+  Value lowest = b.number(-b.bias * ln2);
+  Value t = op.getExponent();
+  t = b.isDouble
+          ? b.select(b.less(lowest, t), t, lowest)
+          : b.fromBits(b.binary<arith::MinUIOp>(b.toBits(t), b.toBits(lowest)));
+
+  Value shifted = b.fma(t, b.number(log2e), b.roundingShift());
+  Value fraction = b.fma(t, b.number(log2e), b.sub(b.roundingShift(), shifted));
+  Value power = b.exp2Fraction(fraction, op.getBits().value_or(64));
+  rewriter.replaceOp(op, b.mul(power, b.powerOfTwo(b.toBits(shifted))));
+  return success();
+}
+
+static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
+  if (!FloatBuilder::handles(op))
+    return failure();
+  FloatBuilder b(op, rewriter);
+  // Both ends are past the type's range, and both tests let a NaN through.
+  Value highest = b.number((b.bias + 2) * ln2),
+        lowest = b.number(-b.bias * ln2);
+  Value x = op.getOperand();
+  x = b.select(b.less(highest, x), highest, x);
+  x = b.select(b.less(x, lowest), lowest, x);
+
+  Value shifted = b.fma(x, b.number(log2e), b.roundingShift());
+  Value fraction = b.fma(x, b.number(log2e), b.sub(b.roundingShift(), shifted));
+  double log2eRemainder =
+      b.isDouble ? 2.0355273740931033e-17 : log2e - static_cast<float>(log2e);
+  Value power =
+      b.exp2Fraction(b.fma(x, b.number(log2eRemainder), fraction), 64);
+
+  // A finite result can need 2^(bias + 1), so a positive x saves 2^2 for last.
+  Value isPositive = b.less(b.number(0), x);
+  Value scale = b.powerOfTwo(
+      b.toBits(b.sub(shifted, b.select(isPositive, b.number(2), b.number(0)))));
+  rewriter.replaceOp(op, b.mul(b.mul(power, scale),
+                               b.select(isPositive, b.number(4), b.number(1))));
+  return success();
+}
+
+/// x = 2^n * m with m within sqrt(2) of 1, and log m = 2 atanh((m-1) / (m+1)).
+static LogicalResult expandLog(math::LogOp op, PatternRewriter &rewriter) {
+  if (!FloatBuilder::handles(op))
+    return failure();
+  FloatBuilder b(op, rewriter);
+  Value x = op.getOperand();
+  Value isSubnormal = b.less(x, b.number(std::ldexp(1, 1 - b.bias)));
+  Value normal =
+      b.toBits(b.select(isSubnormal, b.mul(x, b.number(std::ldexp(1, 64))), x));
+  Value n = b.binary<arith::ShRSIOp>(
+      b.sub(normal, b.toBits(b.number(std::sqrt(0.5)))),
+      b.bits(b.fractionBits));
+  Value m = b.fromBits(
+      b.sub(normal, b.binary<arith::ShLIOp>(n, b.bits(b.fractionBits))));
+  Value exponent = b.sub(arith::SIToFPOp::create(b, b.type, n),
+                         b.select(isSubnormal, b.number(64), b.number(0)));
+
+  SmallVector<double> series;
+  for (int term = 0; term < (b.isDouble ? 11 : 5); ++term)
+    series.push_back(2.0 / (2 * term + 1));
+  Value s =
+      b.binary<arith::DivFOp>(b.sub(m, b.number(1)), b.add(m, b.number(1)));
+  Value log =
+      b.fma(exponent, b.number(ln2), b.mul(s, b.horner(b.mul(s, s), series)));
+
+  log = b.select(b.less(x, b.number(INFINITY)), log, x);
+  Value notPositive =
+      b.select(b.equal(x, b.number(0)), b.number(-INFINITY), b.number(NAN));
+  rewriter.replaceOp(op, b.select(b.less(b.number(0), x), log, notPositive));
+  return success();
+}
+
+void softmax::populateMathPatterns(RewritePatternSet &patterns) {
+  constexpr unsigned benefit = kTargetBenefit - 1;
+  patterns.add(expandMerge, benefit);
+  patterns.add(expandDecay, benefit);
+  patterns.add(expandExp, benefit);
+  patterns.add(expandLog, benefit);
+  populateMathPolynomialApproximationPatterns(
+      patterns,
+      [](StringRef name) { return name == "math.tanh" || name == "math.erf"; },
+      benefit);
+}
