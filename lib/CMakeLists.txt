@@ -1,4 +1,7 @@
+add_subdirectory(Conversion)
 add_subdirectory(Dialect)
+add_subdirectory(Jit)
 add_subdirectory(Pipelines)
 add_subdirectory(Reference)
+add_subdirectory(Schedule)
 add_subdirectory(Transforms)

@@ -1,10 +1,7 @@
 add_subdirectory(cuda-sim)
 add_subdirectory(softmax-opt)
-if(TARGET SoftmaxJit)
-  add_subdirectory(softmax-run)
-endif()
+add_subdirectory(softmax-run)
 
 option(SOFTMAX_BUILD_FUZZERS "Build the libFuzzer targets; see the `fuzz` preset" OFF)
 if(SOFTMAX_BUILD_FUZZERS)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)

@@ -43,6 +43,13 @@ mlir::softmax::parseElementType(llvm::StringRef name) {
   return std::nullopt;
 }
 
+bool mlir::softmax::fitsElementLimit(llvm::ArrayRef<int64_t> sizes) {
+  int64_t room = kMaxElements;
+  for (int64_t size : sizes)
+    room /= std::max<int64_t>(size, 1);
+  return room > 0;
+}
+
 std::string ValueType::str() const {
   std::string text;
   for (int64_t size : shape)

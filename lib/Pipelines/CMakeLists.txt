@@ -1,4 +1,5 @@
 softmax_library(SoftmaxPipelines
+  Pipelines.cpp
   Registration.cpp
-  LINK SoftmaxDialect SoftmaxReference SoftmaxTransforms
+  LINK SoftmaxConversion SoftmaxReference SoftmaxTransforms
 )

@@ -3,6 +3,7 @@
 #ifndef SOFTMAX_JIT_SIGNATURE_H
 #define SOFTMAX_JIT_SIGNATURE_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -14,6 +15,9 @@ namespace mlir::softmax {
 
 /// The most elements in one tensor.
 constexpr int64_t kMaxElements = int64_t(1) << 40;
+
+/// Sizes below 1 count as 1, so that strides fit the limit too.
+bool fitsElementLimit(llvm::ArrayRef<int64_t> sizes);
 
 /// An `i1` takes a byte that is 0 or 1, and an `index` takes eight.
 enum class ElementType : uint8_t {
@@ -50,6 +54,12 @@ struct Signature {
   std::string name;
   std::vector<ValueType> arguments;
   std::vector<ValueType> results;
+
+  /// A call's buffers are its arguments and then its results.
+  const ValueType &getBuffer(size_t buffer) const {
+    return buffer < arguments.size() ? arguments[buffer]
+                                     : results[buffer - arguments.size()];
+  }
 };
 
 } // namespace mlir::softmax

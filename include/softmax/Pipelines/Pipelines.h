@@ -1,0 +1,62 @@
+// The compiler as a list of named stages.
+
+#ifndef SOFTMAX_PIPELINES_PIPELINES_H
+#define SOFTMAX_PIPELINES_PIPELINES_H
+
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::softmax {
+
+enum class Form : uint8_t { Auto, Safe, Online, Blocked, AsWritten };
+
+llvm::Expected<Form> parseForm(StringRef name);
+
+struct PipelineOptions {
+  /// As `Machine::get` takes them.
+  std::string target = "cpu", processor;
+  Form form = Form::Auto;
+  /// 0 leaves it to the schedule.
+  int64_t blockSize = 0;
+  bool batchInvariant = false;
+  bool anyAlignment = false;
+  /// As `PinnedFields::parse` takes them.
+  std::string scheduleFields;
+
+  /// Whether `online` ops that name no block size get the blocked form.
+  bool prefersBlocks() const {
+    return form == Form::Auto || form == Form::Blocked;
+  }
+};
+
+/// In the order that they run. Those before `Schedule` know neither the target
+/// nor any size that the IR does not state.
+enum class Stage : uint8_t {
+  Expand,
+  Stabilize,
+  Online,
+  Block,
+  Schedule,
+  Bufferize,
+  Loops,
+  Target,
+  LLVMDialect
+};
+
+/// The stages' names, in order.
+ArrayRef<StringLiteral> getStageNames();
+
+/// Adds the passes of the stages from `first` to `last`, on a module.
+void addStages(OpPassManager &passes, const PipelineOptions &options,
+               Stage first, Stage last);
+
+/// What `makeReference` needs first: the safe form, and no other rule.
+void addStagesBeforeReference(OpPassManager &passes,
+                              const PipelineOptions &options);
+
+/// Registers `--softmax-to-cpu` and `--softmax-to-nvvm`.
+void registerPipelines();
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_PIPELINES_PIPELINES_H

@@ -1,0 +1,245 @@
+#include "Compiler.h"
+
+#include "Source.h"
+#include "softmax/Conversion/CodeGen.h"
+#include "softmax/Conversion/Passes.h"
+#include "softmax/Pipelines/Registration.h"
+#include "softmax/Reference/Reference.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <chrono>
+
+using namespace mlir;
+using namespace mlir::softmax;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
+using Clock = std::chrono::steady_clock;
+
+/// The user's name might be one that the code calls, such as `tanh`.
+static constexpr StringLiteral kEntrySymbol = "softmaxEntry";
+
+static double millisecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start)
+      .count();
+}
+
+Compiler::Compiler() : context(MLIRContext::Threading::DISABLED) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+}
+
+/// A device of a chip that LLVM does not know runs the PTX of an older one.
+static Expected<Machine> describeDevice(const SoftmaxRtDeviceInfo &device,
+                                        StringRef chip) {
+  Expected<Machine> machine = Machine::get(
+      "cuda",
+      chip.empty() ? Machine::getNewestChipUpTo(device.chip) : chip.str());
+  if (!machine)
+    return machine;
+  if (machine->chip > device.chip)
+    return createStringError("%s is an sm_%d, which cannot run code for %s",
+                             device.name, device.chip,
+                             machine->processor.c_str());
+  machine->cores = device.multiprocessors;
+  machine->sharedMemoryBytes = device.sharedBytes;
+  // The largest clusters need groups of multiprocessors that only whole, large
+  // cards have.
+  int64_t largest = !device.hasClusters            ? 1
+                    : device.multiprocessors < 100 ? 8
+                                                   : 16;
+  machine->largestCluster = std::min(machine->largestCluster, largest);
+  return machine;
+}
+
+Error Compiler::readOptions(const ProgramOptions &options) {
+  bool isGpu = options.target == "cuda";
+  if (Error error =
+          (options.device && isGpu
+               ? describeDevice(*softmaxRtGetDeviceInfo(options.device),
+                                options.chip)
+               : Machine::get(options.target,
+                              isGpu ? options.chip : options.cpu))
+              .moveInto(machine))
+    return error;
+  if (Error error = Machine::get("cpu", options.cpu).moveInto(host))
+    return error;
+  if (Error error = parseForm(options.form).moveInto(pipeline.form))
+    return error;
+  if (options.blockSize != 0 && !pipeline.prefersBlocks() &&
+      pipeline.form != Form::AsWritten)
+    return createStringError("the " + options.form +
+                             " form has no blocks, so it takes no block size");
+  pipeline.target = options.target;
+  pipeline.processor = isGpu ? machine.processor : options.cpu;
+  pipeline.blockSize = options.blockSize;
+  pipeline.anyAlignment = true;
+  pipeline.scheduleFields = options.schedule;
+  pipeline.batchInvariant = preferences.batchInvariant = options.batchInvariant;
+  preferences.blocked = pipeline.prefersBlocks();
+  return PinnedFields::parse(options.schedule).moveInto(preferences.pinned);
+}
+
+LogicalResult Compiler::runStages(ModuleOp module, Stage first, Stage last) {
+  PassManager passes(&context);
+  addStages(passes, pipeline, first, last);
+  return passes.run(module);
+}
+
+LogicalResult Compiler::makeIntoReference() {
+  bool drifts = pipeline.form == Form::Online;
+  if (pipeline.form == Form::AsWritten && pipeline.blockSize == 0)
+    parsed->walk([&](OnlineOp op) { drifts |= !op.getBlock(); });
+  PassManager passes(&context);
+  addStagesBeforeReference(passes, pipeline);
+  if (failed(passes.run(*derived)))
+    return failure();
+  return makeReference(getEntry(*derived), drifts);
+}
+
+Error Compiler::load(llvm::MemoryBufferRef source,
+                     const ProgramOptions &options, bool asReference) {
+  Clock::time_point start = Clock::now();
+  if (Error error = readOptions(options))
+    return error;
+  FirstError diagnostics(&context, options.printRemarks && !asReference);
+  parsed = parseProgram(source, options.entry, &context);
+  if (!parsed || failed(readSignature(getEntry(*parsed))))
+    return diagnostics.take();
+  derived = parsed->clone();
+  if (failed(asReference ? makeIntoReference()
+                         : runStages(*derived, Stage::Expand, Stage::Block)))
+    return diagnostics.take();
+
+  func::FuncOp entry = getEntry(*derived);
+  FailureOr<Signature> read = readSignature(entry);
+  sizes = SizeProgram::create(entry);
+  if (failed(read) || !sizes)
+    return diagnostics.take();
+  signature = std::move(*read);
+  specializer.emplace(entry, signature);
+  derivationMilliseconds = millisecondsSince(start);
+  return Error::success();
+}
+
+Expected<std::vector<SoftmaxRtBuffer>>
+Compiler::inferResults(ArrayRef<SoftmaxRtBuffer> arguments) {
+  if (Error error = checkArguments(signature, arguments))
+    return error;
+  FirstError diagnostics(&context);
+  FailureOr<SizeProgram::Outcome> outcome = sizes->run(arguments);
+  if (failed(outcome))
+    return diagnostics.take();
+  std::vector<SoftmaxRtBuffer> results(outcome->results.size());
+  for (auto [buffer, shape] : llvm::zip(results, outcome->results)) {
+    llvm::copy(shape, buffer.sizes);
+    llvm::copy(Layout::dense(shape).strides, buffer.strides);
+  }
+  return results;
+}
+
+Expected<Variant> Compiler::chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
+                                          ArrayRef<int> aliases) {
+  ArrayRef<SoftmaxRtBuffer> arguments = buffers.drop_back(aliases.size());
+  if (Error error = checkArguments(signature, arguments))
+    return error;
+  FirstError diagnostics(&context);
+  FailureOr<SizeProgram::Outcome> outcome = sizes->run(arguments);
+  if (failed(outcome))
+    return diagnostics.take();
+  for (auto [number, shape] : llvm::enumerate(outcome->results))
+    if (Error error =
+            checkResult(number, buffers[arguments.size() + number], shape))
+      return error;
+
+  if (!machine.isGpu())
+    machine.cores = softmaxRtGetNumThreads();
+  FailureOr<Variant> variant =
+      specializer->choose(buffers, aliases, *outcome, machine, preferences);
+  if (failed(variant))
+    return diagnostics.take();
+  return *variant;
+}
+
+Expected<const Executable *>
+Compiler::compile(ArrayRef<SoftmaxRtBuffer> buffers, ArrayRef<int> aliases) {
+  Clock::time_point start = Clock::now();
+  Expected<Variant> variant = chooseVariant(buffers, aliases);
+  if (!variant)
+    return variant.takeError();
+  std::unique_ptr<Executable> &executable =
+      executables[{variant->buffers, variant->schedules}];
+  if (executable)
+    return executable.get();
+  if (!cantFail(Machine::get("cpu", "")).canRun(host))
+    return createStringError("this machine cannot run code for the CPU '" +
+                             host.processor + "'");
+
+  FirstError diagnostics(&context);
+  OwningOpRef<ModuleOp> module = derived->clone();
+  variant->applyTo(getEntry(*module));
+  if (failed(runStages(*module, Stage::Schedule, Stage::Target)))
+    return diagnostics.take();
+  getEntry(*module).setName(kEntrySymbol);
+  if (failed(runStages(*module, Stage::LLVMDialect, Stage::LLVMDialect)))
+    return diagnostics.take();
+  Expected<std::string> object =
+      generateCode(*module, host, CodeFormat::Object);
+  if (!object)
+    return object.takeError();
+  Expected<SoftmaxRtEntry> entry = linker.load(*object, kEntrySymbol);
+  if (!entry)
+    return entry.takeError();
+  executable = std::make_unique<Executable>(
+      Executable{*entry, specializer->summarize(*variant),
+                 derivationMilliseconds + millisecondsSince(start)});
+  return executable.get();
+}
+
+Expected<std::string>
+Compiler::emit(StringRef name,
+               std::optional<ArrayRef<SoftmaxRtBuffer>> arguments) {
+  ArrayRef<StringLiteral> names = getStageNames();
+  const auto *named = llvm::find(names, name);
+  if (named == names.end() && !llvm::is_contained({"llvm", "asm", "ptx"}, name))
+    return createStringError("unknown stage '" + name + "'; the stages are " +
+                             llvm::join(names, ", ") + ", llvm, asm and ptx");
+  if (name == "ptx" && !machine.isGpu())
+    return createStringError("the stage 'ptx' needs the target cuda");
+  Stage last = named == names.end() ? Stage::LLVMDialect
+                                    : static_cast<Stage>(named - names.begin());
+
+  OwningOpRef<ModuleOp> module =
+      (last < Stage::Schedule ? parsed : derived)->clone();
+  if (arguments && last >= Stage::Schedule) {
+    Expected<std::vector<SoftmaxRtBuffer>> buffers = inferResults(*arguments);
+    if (!buffers)
+      return buffers.takeError();
+    SmallVector<int> aliases(buffers->size(), kNoArgument);
+    buffers->insert(buffers->begin(), arguments->begin(), arguments->end());
+    Expected<Variant> variant = chooseVariant(*buffers, aliases);
+    if (!variant)
+      return variant.takeError();
+    variant->applyTo(getEntry(*module));
+  }
+  FirstError diagnostics(&context);
+  if (failed(runStages(*module,
+                       last < Stage::Schedule ? Stage::Expand : Stage::Schedule,
+                       last)))
+    return diagnostics.take();
+
+  if (named != names.end()) {
+    std::string text;
+    llvm::raw_string_ostream(text) << *module << '\n';
+    return text;
+  }
+  Operation *code = machine.isGpu()
+                        ? *module->getOps<gpu::GPUModuleOp>().begin()
+                        : module->getOperation();
+  return generateCode(code, machine,
+                      name == "llvm" ? CodeFormat::LLVM : CodeFormat::Assembly);
+}

@@ -1,0 +1,55 @@
+// Takes one function through the pipeline, once for each variant.
+
+#ifndef SOFTMAX_JIT_COMPILER_H
+#define SOFTMAX_JIT_COMPILER_H
+
+#include "Linker.h"
+#include "Specializer.h"
+#include "softmax/Pipelines/Pipelines.h"
+
+namespace mlir::softmax {
+
+/// For one thread at a time, but for `getSignature` and `sizesDependOn`.
+class Compiler {
+public:
+  Compiler();
+  llvm::Error load(llvm::MemoryBufferRef source, const ProgramOptions &options,
+                   bool asReference);
+
+  const Signature &getSignature() const { return signature; }
+  bool sizesDependOn(unsigned argument) const { return sizes->reads(argument); }
+
+  llvm::Expected<std::vector<SoftmaxRtBuffer>>
+  inferResults(ArrayRef<SoftmaxRtBuffer> arguments);
+  llvm::Expected<const Executable *> compile(ArrayRef<SoftmaxRtBuffer> buffers,
+                                             ArrayRef<int> aliases);
+  llvm::Expected<std::string>
+  emit(StringRef stage, std::optional<ArrayRef<SoftmaxRtBuffer>> arguments);
+
+private:
+  llvm::Error readOptions(const ProgramOptions &options);
+  LogicalResult runStages(ModuleOp module, Stage first, Stage last);
+  LogicalResult makeIntoReference();
+  llvm::Expected<Variant> chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
+                                        ArrayRef<int> aliases);
+
+  MLIRContext context;
+  PipelineOptions pipeline;
+  Preferences preferences;
+  Machine machine, host;
+
+  /// As the user wrote it, and after the stages that know no sizes.
+  OwningOpRef<ModuleOp> parsed, derived;
+  double derivationMilliseconds = 0;
+  Signature signature;
+  std::optional<SizeProgram> sizes;
+  std::optional<Specializer> specializer;
+
+  Linker linker;
+  DenseMap<std::pair<Attribute, Attribute>, std::unique_ptr<Executable>>
+      executables;
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_JIT_COMPILER_H

@@ -1,0 +1,147 @@
+#include "SizeProgram.h"
+
+#include "softmax/Dialect/Ops.h"
+#include "softmax/Jit/Signature.h"
+
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// Rewrites the sizes of computed tensors in terms of the arguments' sizes,
+/// which leaves the tensors themselves dead.
+static LogicalResult resolveSizes(func::FuncOp function) {
+  MLIRContext *context = function.getContext();
+  RewritePatternSet patterns(context);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  tensor::DimOp::getCanonicalizationPatterns(patterns, context);
+  tensor::EmptyOp::getCanonicalizationPatterns(patterns, context);
+  (void)applyPatternsGreedily(function, std::move(patterns));
+
+  for (Operation &op : function.getOps())
+    if (!llvm::all_of(op.getResultTypes(),
+                      [](Type type) { return type.isIntOrIndex(); }) ||
+        op.getNumRegions() != 0 ||
+        (!isa<tensor::DimOp>(op) &&
+         !llvm::all_of(op.getOperandTypes(),
+                       [](Type type) { return type.isIntOrIndex(); })))
+      return op.emitOpError(
+          "is not supported here: a function may have no side effects, and its "
+          "sizes must follow from its arguments' sizes and integer values");
+  return success();
+}
+
+FailureOr<SizeProgram> SizeProgram::create(func::FuncOp source) {
+  SizeProgram program;
+  program.function = source.clone();
+  func::FuncOp function = *program.function;
+  Operation *terminator = function.front().getTerminator();
+  OpBuilder builder(terminator);
+
+  SmallVector<Value> wanted;
+  auto wantSizes = [&](Value tensor, SmallVector<size_t> &ranks) {
+    ranks.push_back(cast<ShapedType>(tensor.getType()).getRank());
+    for (size_t dim = 0; dim < ranks.back(); ++dim)
+      wanted.push_back(tensor::DimOp::create(builder, tensor.getLoc(), tensor,
+                                             static_cast<int64_t>(dim)));
+  };
+  for (Value result : terminator->getOperands())
+    wantSizes(result, program.resultRanks);
+  for (Value temporary : function.getOps<tensor::EmptyOp>())
+    wantSizes(temporary, program.temporaryRanks);
+  for (KernelOp kernel : function.getOps<KernelOp>()) {
+    program.kernelAxes.push_back(kernel.getNumAxes());
+    llvm::append_range(wanted, kernel.getExtents());
+  }
+  terminator->setOperands(wanted);
+  function.removeResAttrsAttr();
+  function.setType(
+      builder.getFunctionType(function.getArgumentTypes(), ValueRange(wanted)));
+  if (failed(resolveSizes(function)))
+    return failure();
+
+  for (BlockArgument argument : function.getArguments())
+    program.scalarsRead.push_back(argument.getType().isIntOrIndex() &&
+                                  !argument.use_empty());
+  return program;
+}
+
+static IntegerAttr readInteger(Type type, const void *data) {
+  APInt value(8 * getByteSize(type), 0);
+  llvm::LoadIntFromMemory(value, static_cast<const uint8_t *>(data),
+                          getByteSize(type));
+  return IntegerAttr::get(type, type.isInteger(1) ? value.trunc(1) : value);
+}
+
+static LogicalResult reportUnmet(RequireOp op, int64_t first, int64_t second) {
+  SoftmaxRtCall call;
+  softmaxRtInitCall(&call, nullptr, nullptr);
+  softmaxRtFail(&call, op.getMessage().str().c_str(), first, second);
+  return emitError(op.getLoc(), call.error);
+}
+
+FailureOr<SizeProgram::Outcome>
+SizeProgram::run(ArrayRef<SoftmaxRtBuffer> arguments) const {
+  func::FuncOp body = *function;
+  DenseMap<Value, Attribute> values;
+  auto number = [&](Value value) {
+    return cast<IntegerAttr>(values.at(value)).getValue().getSExtValue();
+  };
+  for (unsigned argument : scalarsRead.set_bits())
+    values[body.getArgument(argument)] = readInteger(
+        body.getArgument(argument).getType(), arguments[argument].data);
+
+  for (Operation &op : body.front().without_terminator()) {
+    if (auto require = dyn_cast<RequireOp>(op)) {
+      if (number(require.getCondition()) == 0)
+        return reportUnmet(require, number(require.getFirst()),
+                           number(require.getSecond()));
+    } else if (auto dim = dyn_cast<tensor::DimOp>(op)) {
+      int64_t index = number(dim.getIndex());
+      if (index < 0 ||
+          index >= cast<ShapedType>(dim.getSource().getType()).getRank())
+        return dim.emitOpError()
+               << "asks for dimension " << index << ", which its tensor lacks";
+      values[dim] = IntegerAttr::get(
+          dim.getType(),
+          arguments[cast<BlockArgument>(dim.getSource()).getArgNumber()]
+              .sizes[index]);
+    } else {
+      auto operands = llvm::map_to_vector(
+          op.getOperands(), [&](Value v) { return values.at(v); });
+      SmallVector<OpFoldResult> folded;
+      (void)op.fold(operands, folded);
+      for (auto [result, outcome] : llvm::zip(op.getResults(), folded))
+        if (auto value = dyn_cast_or_null<IntegerAttr>(
+                isa<Value>(outcome) ? values.lookup(cast<Value>(outcome))
+                                    : cast<Attribute>(outcome)))
+          values[result] = value;
+      if (!llvm::all_of(op.getResults(),
+                        [&](Value result) { return values.contains(result); }))
+        return op.emitOpError(
+            "has no value for these arguments, so a size is undefined");
+    }
+  }
+
+  auto returned = body.front().getTerminator()->operand_begin();
+  auto take = [&](ArrayRef<size_t> counts) {
+    SmallVector<Sizes> lists(counts.size());
+    for (auto [list, count] : llvm::zip(lists, counts))
+      while (list.size() < count)
+        list.push_back(number(*returned++));
+    return lists;
+  };
+  Outcome outcome;
+  outcome.results = take(resultRanks);
+  SmallVector<Sizes> temporaries = take(temporaryRanks);
+  outcome.kernels = take(kernelAxes);
+  for (const Sizes &sizes : llvm::concat<Sizes>(outcome.results, temporaries))
+    if (llvm::any_of(sizes, [](int64_t size) { return size < 0; }) ||
+        !fitsElementLimit(sizes))
+      return emitError(body.getLoc())
+             << "these arguments need a tensor of sizes " << sizes
+             << ", which is negative or over the limit of 2^40 elements";
+  return outcome;
+}

@@ -1,0 +1,40 @@
+// Works out a call's sizes before any code exists for it.
+
+#ifndef SOFTMAX_JIT_SIZEPROGRAM_H
+#define SOFTMAX_JIT_SIZEPROGRAM_H
+
+#include "softmax/Runtime.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::softmax {
+
+/// The part of a function that computes sizes from its arguments' sizes and
+/// integer values, which is run by folding its ops.
+class SizeProgram {
+public:
+  using Sizes = SmallVector<int64_t, 4>;
+  struct Outcome {
+    SmallVector<Sizes> results;
+    /// The extents of each kernel that stands directly in the function.
+    SmallVector<Sizes> kernels;
+  };
+
+  static FailureOr<SizeProgram> create(func::FuncOp function);
+
+  /// Fails, with a diagnostic, where a `softmax.require` does.
+  FailureOr<Outcome> run(ArrayRef<SoftmaxRtBuffer> arguments) const;
+
+  /// Whether sizes depend on the value of a scalar argument.
+  bool reads(unsigned argument) const { return scalarsRead[argument]; }
+
+private:
+  OwningOpRef<func::FuncOp> function;
+  llvm::BitVector scalarsRead;
+  /// How the returned values divide among results, temporaries and kernels.
+  SmallVector<size_t> resultRanks, temporaryRanks, kernelAxes;
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_JIT_SIZEPROGRAM_H
