@@ -4,4 +4,5 @@ add_subdirectory(softmax-run)
 
 option(SOFTMAX_BUILD_FUZZERS "Build the libFuzzer targets; see the `fuzz` preset" OFF)
 if(SOFTMAX_BUILD_FUZZERS)
-add_subdirectory(fuzz)
+  add_subdirectory(fuzz)
+endif()
