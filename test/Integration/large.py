@@ -26,7 +26,7 @@ class Large(unittest.TestCase):
             x = np.lib.format.open_memmap(x_path, "w+", np.float16, (ROWS, COLUMNS))
             x[rows] = case.x
             x.flush()
-            files = [f"--input={x_path}", f"--output={y_path}", "--place=result0:over=arg0"]
+            files = [f"--input={x_path}", f"--output={y_path}", "--place=result1:over=arg1"]
             program = build_function([case])
             subprocess.run([*COMMAND, "-", *options, *files], input=program, text=True, check=True)
             y = np.load(y_path, mmap_mode="r")

@@ -18,7 +18,7 @@ func.func @into(%x: tensor<4x33xf32>, %other: tensor<4x33xf32>) -> tensor<4x33xf
 
 
 def in_place(count):
-    return [f"--place=result{index}:over=arg{index}" for index in range(count)]
+    return [f"--place=result{n}:over=arg{n}" for n in range(1, count + 1)]
 
 
 class Layouts(unittest.TestCase):
@@ -35,7 +35,7 @@ class Layouts(unittest.TestCase):
 
     @in_derived_forms
     def test_first_columns_of_a_wider_buffer(self, *options):
-        check([Case(random([3, 50257]))], *options, "--place=arg0:pad=47")
+        check([Case(random([3, 50257]))], *options, "--place=arg1:pad=47")
 
     @on_every_target
     def test_padding_is_neither_read_nor_written(self, *options):
@@ -70,7 +70,7 @@ class Layouts(unittest.TestCase):
     @on_every_target
     def test_in_place_over_another_result_s_input(self, *options):
         cases = [Case(random([4, 33])), Case(random([4, 33], seed=1))]
-        crossed = ["--place=result0:over=arg1", "--place=result1:over=arg0"]
+        crossed = ["--place=result1:over=arg2", "--place=result2:over=arg1"]
         try:
             check(cases, *options, *crossed)
         except AssertionError:
@@ -81,7 +81,7 @@ class Layouts(unittest.TestCase):
     @on_every_target
     def test_partial_overlap_is_refused(self, *options):
         case = Case(random([4, 33]))
-        place = "--place=result0:over=arg0,offset=1"
+        place = "--place=result1:over=arg1,offset=1"
         self.assertIn("overlap", refusal(build_function([case]), [case.x], *options, place))
 
     @on_every_target

@@ -29,7 +29,7 @@ Error HostCall::checkGaps() const {
   for (auto [index, result] : enumerate(results))
     if (!result.areGapsIntact())
       return makeError("the kernel wrote outside the elements of result {0}",
-                       index);
+                       index + 1);
   return Error::success();
 }
 
@@ -54,7 +54,7 @@ Error CallPlan::planArguments(const Signature &signature,
                      countOf(signature.arguments.size(), "argument"),
                      options.inputs.size());
   for (auto [index, type] : enumerate(signature.arguments)) {
-    std::string name = formatv("argument {0}", index);
+    std::string name = formatv("argument {0}", index + 1);
     if (!isInvented) {
       StringRef text = options.inputs[index];
       name += ", " + (Literal::isMeant(text) ? quote(text) : text.str());
@@ -94,7 +94,7 @@ Error CallPlan::planResults(Program &program, const Options &options) {
   if (!buffers)
     return buffers.takeError();
   for (auto [index, type] : enumerate(program.getSignature().results)) {
-    std::string name = formatv("result {0}", index);
+    std::string name = formatv("result {0}", index + 1);
     Result &result = results.emplace_back();
     result.layout.type = type;
     std::copy_n((*buffers)[index].sizes, type.shape.size(),

@@ -11,10 +11,7 @@ using namespace mlir::softmax::runner;
 
 Expected<Check> Check::prepare(MemoryBufferRef source, const Options &options,
                                const HostCall &call) {
-  ProgramOptions plain;
-  plain.entry = options.program.entry;
-  plain.form = options.program.form;
-  auto program = Program::createReference(source, plain);
+  auto program = Program::createReference(source, options.program);
   if (!program)
     return program.takeError();
 
@@ -109,7 +106,7 @@ Expected<double> Check::compare(ArrayRef<Tensor> results) const {
     auto share = compareResult(result, reference[2 * index],
                                reference[2 * index + 1], tolerance);
     if (!share)
-      return about(formatv("check failed for result {0}", index),
+      return about(formatv("check failed for result {0}", index + 1),
                    share.takeError());
     worstShare = std::max(worstShare, *share);
   }

@@ -130,6 +130,6 @@ Error DeviceCall::download() const {
   for (auto [index, argument] : enumerate(host.arguments))
     if (argument.getLayout().type.isTensor && !host.isOverwritten(argument) &&
         !isUnchanged(argument) && !device.getCall()->failed)
-      return makeError("the kernel wrote to argument {0}", index);
+      return makeError("the kernel wrote to argument {0}", index + 1);
   return device.getStatus();
 }

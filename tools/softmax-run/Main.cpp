@@ -10,7 +10,7 @@ using namespace llvm;
 using namespace mlir::softmax;
 using namespace mlir::softmax::runner;
 
-static constexpr size_t kMaxSourceBytes = 16 << 20;
+static constexpr size_t kMaxSourceBytes = 64 << 20;
 
 /// Stops at the limit, since a pipe or a device may never end.
 static Expected<std::string> readSource(StringRef path) {
@@ -58,13 +58,8 @@ int main(int argc, char **argv) {
   handleFaults();
   Error error = obey(argc, argv);
   bool failed = bool(error);
-  if (failed) {
-    std::string message = toString(std::move(error));
-    // A diagnostic starts with its place in the source, as editors expect.
-    bool isDiagnostic = StringRef(message).split('\n').first.contains("error:");
-    errs() << (isDiagnostic ? "" : "softmax-run: error: ")
-           << StringRef(message).rtrim() << "\n";
-  }
+  if (failed)
+    errs() << "softmax-run: error: " << toString(std::move(error)) << "\n";
   // If even standard error cannot be written, the status still tells.
   errs().clear_error();
   return failed ? 1 : 0;

@@ -105,7 +105,7 @@ static std::vector<Option> describe(Options &options) {
       {"seed", "N", "for random inputs (default 0)",
        setInteger<uint64_t>(options.seed, 0, UINT64_MAX)},
       {"place", "BUFFER:HOW",
-       "lay a buffer out, as in arg0:offset=1,pad=47 or result0:over=arg0",
+       "lay a buffer out, as in arg1:offset=1,pad=47 or result1:over=arg1",
        appendPlacement(options.placements)},
       {"target", "NAME", "cpu (default), cuda, or cuda-sim, a simulated GPU",
        setTarget(options)},

@@ -11,12 +11,12 @@ using namespace mlir::softmax::runner;
 /// Small enough that no layout's size overflows.
 static constexpr int64_t kMaxGap = 1 << 16;
 
-/// The N of "argN" or "resultN".
+/// The index of "argN" or "resultN", where N counts from 1 as messages do.
 static std::optional<unsigned> parseIndex(StringRef text, StringRef prefix) {
   unsigned index;
-  if (!text.consume_front(prefix) || text.getAsInteger(10, index))
+  if (!text.consume_front(prefix) || text.getAsInteger(10, index) || index == 0)
     return std::nullopt;
-  return index;
+  return index - 1;
 }
 
 static Error parseField(StringRef field, Placement &placement) {
@@ -34,7 +34,7 @@ static Error parseField(StringRef field, Placement &placement) {
     placement.over = parseIndex(value, "arg");
     if (!placement.over || !placement.isResult || !placement.index)
       return makeError("one result goes over one argument, as in "
-                       "result0:over=arg0");
+                       "result1:over=arg1");
   } else {
     return makeError("{0} is not one of offset=N, pad=N, transposed, tight "
                      "and over=argN",
@@ -51,7 +51,7 @@ Expected<Placement> Placement::parse(StringRef text) {
   if (fields.empty() ||
       !(placement.index || buffer == "args" || buffer == "results"))
     return makeError("expected argN, resultN, args or results and then its "
-                     "layout, as in arg0:offset=1");
+                     "layout, as in arg1:offset=1; N counts from 1");
   for (StringRef field : split(fields, ','))
     if (Error error = parseField(field.trim(), placement))
       return error;
@@ -61,10 +61,10 @@ Expected<Placement> Placement::parse(StringRef text) {
 static Error checkTensor(ArrayRef<ValueType> types, StringRef noun,
                          std::optional<unsigned> index) {
   if (index && *index >= types.size())
-    return makeError("there is no {0} {1}: the function has {2}", noun, *index,
-                     countOf(types.size(), noun));
+    return makeError("there is no {0} {1}: the function has {2}", noun,
+                     *index + 1, countOf(types.size(), noun));
   if (index && !types[*index].isTensor)
-    return makeError("{0} {1} is not a tensor", noun, *index);
+    return makeError("{0} {1} is not a tensor", noun, *index + 1);
   return Error::success();
 }
 

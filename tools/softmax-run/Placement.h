@@ -9,7 +9,7 @@
 
 namespace mlir::softmax::runner {
 
-/// Such as "arg0:offset=1,pad=47" or "result0:over=arg0".
+/// Such as "arg1:offset=1,pad=47" or "result1:over=arg1".
 struct Placement {
   bool isResult = false;
   /// None for every tensor among the arguments, or among the results.

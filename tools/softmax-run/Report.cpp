@@ -56,7 +56,7 @@ static void printTensor(const Tensor &tensor, raw_ostream &stream) {
 void runner::printResults(ArrayRef<Tensor> results, raw_ostream &stream) {
   for (auto [index, result] : enumerate(results)) {
     if (results.size() > 1)
-      stream << formatv("result {0}: {1}\n", index,
+      stream << formatv("result {0}: {1}\n", index + 1,
                         result.getLayout().type.str());
     printTensor(result, stream);
   }
