@@ -23,6 +23,7 @@ softmax_library(SoftmaxConversion
   Support/CodeBuilder.cpp
   Support/CodeGen.cpp
   Support/MathPatterns.cpp
+  Support/Outlining.cpp
   Support/UpstreamToLLVM.cpp
   LINK SoftmaxSchedule
 )

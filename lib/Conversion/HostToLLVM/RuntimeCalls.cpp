@@ -1,5 +1,6 @@
 #include "HostToLLVM/RuntimeCalls.h"
 
+#include "Support/Outlining.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Runtime.h"
 
@@ -7,7 +8,6 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Dominance.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace mlir;
@@ -201,11 +201,10 @@ void RuntimeCalls::lowerAllocation(LLVM::CallOp generic) {
 void RuntimeCalls::lowerLaunch(LaunchOp launch) {
   IRRewriter rewriter(launch);
   unsigned ownArguments = launch.getBody()->getNumArguments();
-  SmallVector<Value> captured = makeRegionIsolatedFromAbove(
-      rewriter, launch.getRegion(), [](Operation *op) {
-        return op->hasTrait<OpTrait::ConstantLike>() ||
-               isa<UnrealizedConversionCastOp>(op);
-      });
+  SmallVector<Value> captured = isolate(launch.getRegion(), [](Operation *op) {
+    return op->hasTrait<OpTrait::ConstantLike>() ||
+           isa<UnrealizedConversionCastOp>(op);
+  });
   CodeBuilder b(launch);
   Value closure = pack(b, captured);
 

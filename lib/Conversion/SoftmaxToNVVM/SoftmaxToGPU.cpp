@@ -2,6 +2,7 @@
 
 #include "SoftmaxToNVVM/Lowerings.h"
 #include "Support/MathPatterns.h"
+#include "Support/Outlining.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Schedule/Machine.h"
 
@@ -12,7 +13,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::softmax {
 #define GEN_PASS_DEF_CONVERTTOGPUPASS
@@ -117,8 +117,7 @@ static void outline(LaunchOp launch, gpu::GPUModuleOp module) {
   auto cluster = static_cast<int32_t>(launch.getCluster());
   replaceLaunchArguments(launch);
   IRRewriter rewriter(launch);
-  SmallVector<Value> captured = makeRegionIsolatedFromAbove(
-      rewriter, launch.getRegion(), isRebuiltOnDevice);
+  SmallVector<Value> captured = isolate(launch.getRegion(), isRebuiltOnDevice);
 
   rewriter.setInsertionPointToEnd(module.getBody());
   auto kernel = gpu::GPUFuncOp::create(
