@@ -16,6 +16,14 @@ enum {
   SOFTMAX_RT_ERROR_SIZE = 1024
 };
 
+typedef enum SoftmaxStatus {
+  SOFTMAX_OK = 0,
+  SOFTMAX_INVALID_ARGUMENT = 1, /* an option, or a call's tensors or sizes */
+  SOFTMAX_INVALID_PROGRAM = 2,  /* the source does not parse or compile */
+  SOFTMAX_DEVICE_ERROR = 3,     /* there is no such GPU, or its driver failed */
+  SOFTMAX_OUT_OF_MEMORY = 4     /* on the host or on the device */
+} SoftmaxStatus;
+
 /* One argument or result. Strides count elements. For a scalar argument, `data`
  * points at its value in host memory. */
 typedef struct SoftmaxRtBuffer {
