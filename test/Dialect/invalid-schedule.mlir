@@ -37,3 +37,18 @@
 
 // expected-error @below {{a worker holds at most 256 values in registers, but 'block' is 512}}
 #schedule = #softmax.schedule<block = 512, residency = registers>
+
+// -----
+
+// expected-error @below {{'simd' lanes need a group of one worker}}
+#schedule = #softmax.schedule<width = 8, simd = 8, workers = 2>
+
+// -----
+
+// expected-error @below {{a worker merges at most 64 'splits'}}
+#schedule = #softmax.schedule<splits = 65>
+
+// -----
+
+// expected-error @below {{'block' must be a multiple of 4, since its tiles cannot be ragged}}
+#schedule = #softmax.schedule<width = 4, block = 6>
