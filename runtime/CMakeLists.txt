@@ -4,6 +4,7 @@ find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 
 add_library(SoftmaxRuntime STATIC
   lib/Call.cpp
+  lib/CompilerSupport.cpp
   lib/CudaDevice.cpp
   lib/CudaDriver.cpp
   lib/CudaLaunch.cpp

@@ -6,6 +6,7 @@ softmax_library(SoftmaxConversion
   KernelToLoops/Memory.cpp
   KernelToLoops/Monoid.cpp
   KernelToLoops/OnlineReduction.cpp
+  KernelToLoops/Panel.cpp
   KernelToLoops/Reduction.cpp
   KernelToLoops/RowBlock.cpp
   KernelToLoops/RowEmitter.cpp

@@ -20,6 +20,7 @@ static SymbolMap getRuntimeSymbols(LLJIT &jit) {
                                           JITSymbolFlags::Exported |
                                               JITSymbolFlags::Callable};
   };
+  add("__truncsfbf2", __truncsfbf2);
   add("softmaxRtAllocate", softmaxRtAllocate);
   add("softmaxRtFail", softmaxRtFail);
   add("softmaxRtFree", softmaxRtFree);

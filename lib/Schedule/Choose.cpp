@@ -173,6 +173,20 @@ static int64_t chooseAcross(const KernelProfile &profile,
   return across;
 }
 
+/// The innermost batch axis, if a CPU should lay many short rows side by side
+/// although each is contiguous.
+static std::optional<unsigned> findPanelAxis(const KernelProfile &profile, const Geometry &geometry, const Machine &machine) {
+  if (machine.isGpu() || !profile.reduces || profile.hasNestedLoops || !profile.freedom.lanesAcross || !profile.freedom.peeling ||
+      geometry.getExtent(*profile.rowAxis) > kLongestPanelRow || geometry.countContiguousBytes(*profile.rowAxis) == 0)
+    return std::nullopt;
+  const auto *output = llvm::find_if(profile.buffers, [](const auto &buffer) { return buffer.isOutput; });
+  for (AffineExpr index : llvm::reverse(output->map.getResults()))
+    if (auto axis = dyn_cast<AffineDimExpr>(index); axis && profile.batchAxes.contains(axis.getPosition()) &&
+        geometry.getExtent(axis.getPosition()) >= 32)
+      return axis.getPosition();
+  return std::nullopt;
+}
+
 static Problem makeProblem(const KernelProfile &profile, const Machine &machine,
                            const Preferences &preferences) {
   Problem problem{profile, machine, preferences.pinned};
@@ -202,8 +216,11 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
 
   Geometry geometry(profile, call, /*mergesRows=*/!preferences.batchInvariant);
   schedule.merged = geometry.getMerged();
-  schedule.across = preferences.pinned.get(
-      "across", chooseAcross(profile, geometry, preferences.batchInvariant));
+  int64_t across = chooseAcross(profile, geometry, preferences.batchInvariant);
+  std::optional<unsigned> panelAxis;
+  if (across < 0 && !preferences.batchInvariant)
+    panelAxis = findPanelAxis(profile, geometry, machine);
+  schedule.across = preferences.pinned.get<int64_t>("across", panelAxis ? int64_t(*panelAxis) : across);
   // The verifier explains what is wrong with a pinned axis.
   if (schedule.across >= static_cast<int64_t>(call.extents.size()))
     return schedule;
@@ -211,6 +228,7 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
   Problem problem = makeProblem(profile, machine, preferences);
   problem.length = std::max<int64_t>(geometry.getExtent(*profile.rowAxis), 1);
   problem.rows = problem.extentAcross = kVeryMany;
+  problem.fitsPanel = panelAxis && *panelAxis == schedule.across;
   if (!preferences.batchInvariant) {
     unsigned along = schedule.isAcross() ? schedule.across : *profile.rowAxis;
     problem.rows = std::max<int64_t>(geometry.count(profile.batchAxes), 1);

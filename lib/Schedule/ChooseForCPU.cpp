@@ -11,31 +11,34 @@ static constexpr int64_t kStepsPerBlock = 32;
 /// A slice of a row shorter than this does not pay for waking a thread.
 static constexpr int64_t kShortestSlice = 32768;
 
+/// Four vectors a step hide the latency of the exp's polynomial.
 static void chooseTiles(const Problem &problem, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
   int64_t native = problem.machine.vectorBytes / profile.computeBytes;
-  // Four vectors side by side hide the latency of the exp's polynomial.
-  int64_t width =
-      problem.contiguous && !problem.perElement ? 4 * native : native;
-  if (schedule.isAcross())
-    width = std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(problem.extentAcross),
-                                native, width);
-  if (!(schedule.isAcross() ? profile.freedom.lanesAcross
-                            : profile.freedom.lanesAlong))
-    width = 1;
+  int64_t vectors = 4, width = vectors * native;
+  if (problem.perElement || !(problem.contiguous || problem.fitsPanel)) {
+    vectors = 1;
+    width = native;
+  } else if (problem.fitsPanel && problem.length > kStepsPerBlock) {
+    // The panels then stay in the first-level cache.
+    width = native;
+  } else if (schedule.isAcross()) {
+    width = std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(problem.extentAcross), native, width);
+  } else if (problem.machine.isX86() && problem.machine.vectorBytes < 64 && problem.elementBytes > 2) {
+    // Four at once would spill from sixteen registers.
+    width = 2 * native;
+  }
+  if (!(schedule.isAcross() ? profile.freedom.lanesAcross : profile.freedom.lanesAlong))
+    vectors = width = 1;
   schedule.width = problem.pinned.get("width", width);
   schedule.simd = std::min(native, schedule.width);
-  bool isLong = !schedule.isAcross() && schedule.width > native &&
-                problem.length > kStepsPerBlock * schedule.width &&
-                !profile.hasNestedLoops;
-  schedule.unroll = problem.pinned.get<int64_t>("unroll", isLong ? 2 : 1);
+  int64_t unroll = profile.hasNestedLoops ? 1 : std::max<int64_t>(vectors * schedule.simd / schedule.width, 1);
+  schedule.unroll = problem.pinned.get("unroll", unroll);
 
-  int64_t block = kStepsPerBlock * schedule.unroll *
-                  (schedule.isAcross() ? 1 : schedule.width);
+  int64_t block = kStepsPerBlock * schedule.unroll * (schedule.isAcross() ? 1 : schedule.width);
   if (problem.perElement)
     block = 1 << 30;
-  schedule.block =
-      profile.block != 0 ? profile.block : problem.pinned.get("block", block);
+  schedule.block = profile.block != 0 ? profile.block : problem.pinned.get("block", block);
 }
 
 static int64_t chooseSplits(const Problem &problem, const Schedule &schedule) {
@@ -68,11 +71,15 @@ void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
     schedule.block = pinned.get("block", roundToBucket(problem.length));
   else if (problem.length <= schedule.block && !problem.perElement)
     schedule.capacity = schedule.block;
+  else if (problem.fitsPanel)
+    schedule.capacity = kLongestPanelRow;
   else if (keeps)
     schedule.capacity = longestKept;
 
-  schedule.nontemporal = pinned.get("nontemporal", false);
-  schedule.overlap = pinned.get("overlap", false);
+  // Results that will not stay in any cache need not be read into one first.
+  const Machine &machine = problem.machine;
+  schedule.nontemporal = pinned.get("nontemporal", profile.writesRow && problem.contiguous && problem.trafficBytes > machine.sharedCacheBytes);
+  schedule.overlap = pinned.get("overlap", problem.trafficBytes > machine.privateCacheBytes);
   if (schedule.nontemporal && schedule.block % schedule.simd == 0)
     schedule.alignment = Alignment::Peeled;
   schedule.workers = pinned.get<int64_t>("workers", 1);

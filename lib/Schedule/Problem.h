@@ -7,6 +7,9 @@
 
 namespace mlir::softmax {
 
+/// Longer rows gain less from lying side by side than transposing them costs.
+constexpr int64_t kLongestPanelRow = 80;
+
 struct Problem {
   const KernelProfile &profile;
   const Machine &machine;
@@ -19,6 +22,8 @@ struct Problem {
   int64_t extentAcross = 1;
   /// Whether the bulk of the data is contiguous under a tile.
   bool contiguous = true;
+  /// Whether tiles lie across short, contiguous rows, which a CPU transposes.
+  bool fitsPanel = false;
   /// The narrowest float that tiles move, and the bytes moved in all.
   int64_t elementBytes = 4;
   int64_t trafficBytes = 0;

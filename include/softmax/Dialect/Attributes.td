@@ -60,7 +60,7 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
     Softmax_Choice<Softmax_Alignment, "None">:$alignment,
     Softmax_Count<"0", "a bit for each operand, inputs first, that `alignment` does not cover">:$unaligned,
     Softmax_Flag<"store results past the cache">:$nontemporal,
-    Softmax_Flag<"overlap each row's first sweep with the memory traffic of its neighbours">:$overlap
+    Softmax_Flag<"fetch the next block, or the next row, while computing this one's exponentials">:$overlap
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

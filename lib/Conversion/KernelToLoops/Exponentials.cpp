@@ -8,6 +8,9 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
+/// In elements: past the next block, whose max is read in one burst.
+static constexpr int64_t kPrefetchDistance = 2048;
+
 Value softmax::makeBase(CodeBuilder &b, Value max) {
   Type type = max.getType();
   return b.select(b.equal(max, b.real(-INFINITY, type)), b.real(0, type), max);
@@ -83,6 +86,10 @@ void Exponentials::keepBase(Value score, RowBlock &block, Value max) {
 }
 
 Value Exponentials::computeAndKeep(Value score, Tile &tile, Value base) {
+  // The exp is where a sweep has time to spare for the next block's loads.
+  const Schedule &schedule = emission.schedule;
+  if (schedule.overlap)
+    tile.scope.prefetch(schedule.isAcross() ? 3 * schedule.width : kPrefetchDistance);
   const Peak *peak = find(score);
   if (!peak)
     return computeExponential(score, tile, base);

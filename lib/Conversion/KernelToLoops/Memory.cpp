@@ -1,6 +1,6 @@
 #include "KernelToLoops/Memory.h"
 
-#include "softmax/Dialect/AxisAnalysis.h"
+#include "softmax/Schedule/Legality.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -16,6 +16,21 @@ Value Position::getLaneMask(CodeBuilder &b) const {
                                       ValueRange(lanes));
 }
 
+Value Position::getLaneIndex(CodeBuilder &b, int64_t lane) const {
+  if (isScattered())
+    return b.lane(index, lane);
+  if (width == 1 || lane == 0)
+    return index;
+  Value step = b.index(lane);
+  return b.add(index, lanes ? b.min(step, b.add(lanes, -1)) : step);
+}
+
+Value softmax::allocatePrivate(CodeBuilder &b, Type element, int64_t size) {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(b.getBlock()->getParent()->getParentOfType<LaunchOp>().getBody());
+  return memref::AllocaOp::create(b, MemRefType::get(size, element), b.getI64IntegerAttr(64));
+}
+
 /// A vector of i1 would be packed into bits, and x86 handles a vector of bf16
 /// lane by lane, so both move as integers.
 static Type getStorageType(Type element) {
@@ -24,10 +39,11 @@ static Type getStorageType(Type element) {
   return IntegerType::get(element.getContext(), 8 * getByteSize(element));
 }
 
-Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, bool aligned)
+Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, const Schedule &schedule)
     : map(kernel.getMap(buffer)),
-      element(getElementTypeOrSelf(kernel.getBuffer(buffer))), aligned(aligned),
-      divisors(kernel.getDivisors()) {
+      element(getElementTypeOrSelf(kernel.getBuffer(buffer))), nontemporal(schedule.nontemporal), divisors(kernel.getDivisors()) {
+  if (schedule.isAligned(buffer) && hasEvenSteps(map))
+    alignment = llvm::Align(getByteSize(element) * schedule.getAlignmentUnit());
   auto source = cast<TypedValue<MemRefType>>(kernel.getBuffer(buffer));
   auto metadata = memref::ExtractStridedMetadataOp::create(b, source);
   auto known = [&](OpFoldResult value) {
@@ -61,6 +77,18 @@ Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, bool aligned)
   address = b.add(b.div(bytes, getByteSize(element)), offset);
 }
 
+Buffer Buffer::makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length, unsigned across, const Position &rows) const {
+  Buffer panel = *this;
+  panel.flat = allocatePrivate(b, getStorageType(element), length * rows.width);
+  panel.origin = b.sub(b.index(0), rows.index);
+  panel.map = AffineMap::get(map.getNumDims(), map.getNumSymbols(),
+                             {b.getAffineDimExpr(rowAxis), b.getAffineDimExpr(across)}, b.getContext());
+  panel.strides = {b.index(rows.width), b.index(1)};
+  panel.alignment = std::nullopt;
+  panel.isPadded = true;
+  return panel;
+}
+
 bool Buffer::isContiguousAlong(unsigned axis) const {
   bool found = false;
   for (auto [index, stride] : llvm::zip(map.getResults(), strides)) {
@@ -89,18 +117,6 @@ Values Buffer::getAddressAndSteps(CodeBuilder &b) const {
   return terms;
 }
 
-/// A lane past the end repeats the last that exists, so it needs no branch.
-static Value getLaneIndex(CodeBuilder &b, const Position &position,
-                          int64_t lane) {
-  if (position.isScattered())
-    return b.lane(position.index, lane);
-  if (position.width == 1 || lane == 0)
-    return position.index;
-  Value step = b.index(lane);
-  return b.add(position.index,
-               position.lanes ? b.min(step, b.add(position.lanes, -1)) : step);
-}
-
 Value Buffer::getOffset(CodeBuilder &b, PositionLookup positions,
                         int64_t lane) const {
   Value offset = origin;
@@ -109,7 +125,7 @@ Value Buffer::getOffset(CodeBuilder &b, PositionLookup positions,
       continue;
     auto division = dyn_cast<AffineBinaryOpExpr>(index);
     auto axis = cast<AffineDimExpr>(division ? division.getLHS() : index);
-    Value value = getLaneIndex(b, positions(axis.getPosition()), lane);
+    Value value = positions(axis.getPosition()).getLaneIndex(b, lane);
     if (division) {
       auto divisor = cast<AffineSymbolExpr>(division.getRHS());
       value = b.div(value, divisors[divisor.getPosition()]);
@@ -132,8 +148,7 @@ struct Buffer::Access {
   llvm::MaybeAlign alignment;
 };
 
-Buffer::Access Buffer::describe(CodeBuilder &b, PositionLookup positions,
-                                int64_t unit) const {
+Buffer::Access Buffer::describe(CodeBuilder &b, PositionLookup positions) const {
   Access access;
   for (unsigned axis : AxisSet::of(map).list()) {
     const Position &position = positions(axis);
@@ -144,8 +159,10 @@ Buffer::Access Buffer::describe(CodeBuilder &b, PositionLookup positions,
     if (access.wide.width == 1 || !position.isScattered())
       access.wide = position;
   }
-  if (access.contiguous && aligned && access.wide.aligned)
-    access.alignment = llvm::Align(getByteSize(element) * unit);
+  if (access.contiguous && access.wide.aligned)
+    access.alignment = alignment;
+  if (isPadded)
+    access.wide = Position(access.wide.index, access.wide.width);
   return access;
 }
 
@@ -183,9 +200,8 @@ static void storeRun(CodeBuilder &b, Value flat, Value offset, Value value,
     vector::StoreOp::create(b, value, flat, offset, nontemporal, alignment);
 }
 
-Value Buffer::load(CodeBuilder &b, PositionLookup positions,
-                   int64_t unit) const {
-  Access access = describe(b, positions, unit);
+Value Buffer::loadBits(CodeBuilder &b, PositionLookup positions) const {
+  Access access = describe(b, positions);
   const Position &wide = access.wide;
   Value value;
   if (access.contiguous) {
@@ -208,23 +224,29 @@ Value Buffer::load(CodeBuilder &b, PositionLookup positions,
     value = vector::FromElementsOp::create(
         b, withLanes(lanes.front().getType(), wide.width), lanes);
   }
+  return value;
+}
+
+Value Buffer::load(CodeBuilder &b, PositionLookup positions) const {
+  Value value = loadBits(b, positions);
   if (element.isInteger(1))
     return b.negate(b.equal(value, b.integer(0, value.getType())));
   return element.isBF16() ? b.bitcast(value, element) : value;
 }
 
-void Buffer::store(CodeBuilder &b, PositionLookup positions, int64_t unit,
-                   Value value, bool nontemporal) const {
-  Access access = describe(b, positions, unit);
+void Buffer::store(CodeBuilder &b, PositionLookup positions, Value value) const {
+  if (element.isInteger(1))
+    value = arith::ExtUIOp::create(b, withLanes(b.getI8Type(), lanesOf(value)), value);
+  else if (element.isBF16())
+    value = b.bitcast(value, b.getI16Type());
+  storeBits(b, positions, value);
+}
+
+void Buffer::storeBits(CodeBuilder &b, PositionLookup positions, Value value) const {
+  Access access = describe(b, positions);
   const Position &wide = access.wide;
   Value active = access.active;
   value = b.spread(value, wide.width);
-  if (element.isInteger(1))
-    value =
-        arith::ExtUIOp::create(b, withLanes(b.getI8Type(), wide.width), value);
-  else if (element.isBF16())
-    value = b.bitcast(value, b.getI16Type());
-
   if (!access.contiguous) {
     // Backwards, so that a lane that exists overwrites those that repeat it.
     for (int64_t lane = wide.width; lane-- > 0;)
@@ -246,11 +268,10 @@ void Buffer::store(CodeBuilder &b, PositionLookup positions, int64_t unit,
     storeMasked();
 }
 
-void Buffer::prefetch(CodeBuilder &b, PositionLookup positions, Value ahead,
-                      bool forWrite) const {
+void Buffer::prefetch(CodeBuilder &b, PositionLookup positions, int64_t ahead, bool forWrite) const {
   constexpr int64_t lineBytes = 64;
-  Access access = describe(b, positions, 1);
-  if (!access.contiguous || access.wide.width == 1 || access.wide.lanes)
+  Access access = describe(b, positions);
+  if (!access.contiguous || access.wide.width == 1 || isPadded || (forWrite && nontemporal))
     return;
   Value offset = b.add(getOffset(b, positions, 0), ahead);
   for (int64_t lane = 0; lane < access.wide.width;

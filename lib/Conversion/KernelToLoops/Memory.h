@@ -10,12 +10,12 @@ namespace mlir::softmax {
 
 /// The indices of one axis that a tile stands on.
 struct Position {
-  explicit Position(Value index = nullptr) : index(index) {}
+  explicit Position(Value index = nullptr, int64_t width = 1) : index(index), width(width) {}
 
   /// The first lane's index, which the other lanes follow. Or a vector that
   /// gives each lane its own.
   Value index;
-  int64_t width = 1;
+  int64_t width;
   /// Whether the tile exists at all. Null if it always does.
   Value active;
   /// How many leading lanes exist, at least one. Null if all do.
@@ -28,7 +28,12 @@ struct Position {
   bool isScattered() const { return isa<VectorType>(index.getType()); }
   /// The lanes that exist. Null if all do.
   Value getLaneMask(CodeBuilder &b) const;
+  /// A lane past the end repeats the last that exists, so it needs no branch.
+  Value getLaneIndex(CodeBuilder &b, int64_t lane) const;
 };
+
+/// An array on the stack of each worker of the enclosing launch.
+Value allocatePrivate(CodeBuilder &b, Type element, int64_t size);
 
 /// Gives the position of each axis that a buffer is indexed by.
 using PositionLookup = function_ref<const Position &(unsigned axis)>;
@@ -38,11 +43,17 @@ using PositionLookup = function_ref<const Position &(unsigned axis)>;
 class Buffer {
 public:
   /// Builds the view, outside any launch.
-  Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, bool aligned);
+  Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, const Schedule &schedule);
+
+  /// A stand-in on the stack for one tile of rows, of at most `length` elements
+  /// each, in which the rows' lanes are neighbours.
+  Buffer makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length, unsigned across, const Position &rows) const;
+
+  Type getElementType() const { return element; }
 
   AffineMap getMap() const { return map; }
   /// Whether the schedule's alignment covers this buffer.
-  bool isAligned() const { return aligned; }
+  bool isAligned() const { return alignment.has_value(); }
   /// Whether neighbouring indices of `axis` are neighbours in memory.
   bool isContiguousAlong(unsigned axis) const;
   /// How many elements apart the indices of `axis` are.
@@ -53,21 +64,26 @@ public:
   Value getAddress(CodeBuilder &b, PositionLookup positions) const;
 
   /// Lanes and tiles that do not exist touch nothing, and load as zero.
-  Value load(CodeBuilder &b, PositionLookup positions, int64_t unit) const;
-  void store(CodeBuilder &b, PositionLookup positions, int64_t unit,
-             Value value, bool nontemporal) const;
+  Value load(CodeBuilder &b, PositionLookup positions) const;
+  void store(CodeBuilder &b, PositionLookup positions, Value value) const;
+  /// The same on values as memory holds them, where an i1 or bf16 is an integer.
+  Value loadBits(CodeBuilder &b, PositionLookup positions) const;
+  void storeBits(CodeBuilder &b, PositionLookup positions, Value bits) const;
   /// Asks for the cache lines `ahead` elements past a contiguous tile.
-  void prefetch(CodeBuilder &b, PositionLookup positions, Value ahead,
-                bool forWrite) const;
+  void prefetch(CodeBuilder &b, PositionLookup positions, int64_t ahead, bool forWrite) const;
 
 private:
   struct Access;
-  Access describe(CodeBuilder &b, PositionLookup positions, int64_t unit) const;
+  Access describe(CodeBuilder &b, PositionLookup positions) const;
   Value getOffset(CodeBuilder &b, PositionLookup positions, int64_t lane) const;
 
   AffineMap map;
   Type element;
-  bool aligned;
+  /// That of an aligned tile, in bytes.
+  llvm::MaybeAlign alignment;
+  bool nontemporal;
+  /// Whether even lanes that do not exist have a place.
+  bool isPadded = false;
   Values divisors;
   Values strides;
   /// The flat view, its address in elements, and where index 0 lies in it.

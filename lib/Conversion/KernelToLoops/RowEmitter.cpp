@@ -6,6 +6,7 @@
 #include "KernelToLoops/RowEmitter.h"
 
 #include "KernelToLoops/Exponentials.h"
+#include "KernelToLoops/Panel.h"
 #include "KernelToLoops/Reduction.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -241,6 +242,7 @@ Values RowEmitter::loadPartials(Operation *collective, const Monoid &monoid) {
 }
 
 void RowEmitter::emit(size_t first, size_t last) {
+  Panels panels(row);
   for (auto [number, current] : llvm::enumerate(plan.sweeps)) {
     Reductions reductions = createReductions(current);
     SmallVector<Values> partials;

@@ -25,8 +25,7 @@ Emission::Emission(CodeBuilder &b, KernelOp kernel, const Schedule &schedule)
   }
   for (unsigned buffer = 0; buffer < kernel.getNumBuffers(); ++buffer)
     buffers.emplace_back(b, kernel, buffer,
-                         schedule.isAligned(buffer) &&
-                             hasEvenSteps(kernel.getMap(buffer)));
+                         schedule);
 }
 
 Scope::Scope(Emission &emission)
@@ -84,15 +83,13 @@ Value Scope::evaluate(Value value) {
 }
 
 Value Scope::compute(Value value) {
-  auto lookup = [&](unsigned axis) -> const Position & {
-    return getPosition(axis);
-  };
+  
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     unsigned axes = emission.kernel.getNumAxes();
     if (argument.getArgNumber() < axes)
       return computeAxis(argument.getArgNumber());
     return emission.buffers[argument.getArgNumber() - axes].load(
-        b, lookup, emission.schedule.getAlignmentUnit());
+        b, getLookup());
   }
 
   auto result = cast<OpResult>(value);
@@ -197,19 +194,15 @@ Value Scope::computeRanked(OpResult result) {
 }
 
 Value Scope::getAddress(unsigned buffer) {
-  return emission.buffers[buffer].getAddress(
-      b, [&](unsigned axis) -> const Position & { return getPosition(axis); });
+  return emission.buffers[buffer].getAddress(b, getLookup());
 }
 
 void Scope::store(unsigned output, Value value) {
-  emission.buffers[emission.kernel.getInputs().size() + output].store(
-      b, [&](unsigned axis) -> const Position & { return getPosition(axis); },
-      emission.schedule.getAlignmentUnit(), value,
-      emission.schedule.nontemporal);
+  emission.buffers[emission.kernel.getInputs().size() + output].store(b, getLookup(), value);
 }
 
-void Scope::prefetch(unsigned buffer, Value ahead) {
-  emission.buffers[buffer].prefetch(
-      b, [&](unsigned axis) -> const Position & { return getPosition(axis); },
-      ahead, /*forWrite=*/buffer >= emission.kernel.getInputs().size());
+void Scope::prefetch(int64_t ahead) {
+  for (auto [number, buffer] : llvm::enumerate(emission.buffers))
+    if (AxisSet::of(buffer.getMap()) == (emission.batchAxes | bound))
+      buffer.prefetch(b, getLookup(), ahead, /*forWrite=*/number >= emission.kernel.getInputs().size());
 }

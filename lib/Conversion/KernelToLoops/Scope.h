@@ -51,9 +51,13 @@ public:
 
   Value getAddress(unsigned buffer);
   void store(unsigned output, Value value);
-  void prefetch(unsigned buffer, Value ahead);
+  /// Asks for the buffers that differ in every row, `ahead` elements further on.
+  void prefetch(int64_t ahead);
 
 private:
+  auto getLookup() const {
+    return [this](unsigned axis) -> const Position & { return getPosition(axis); };
+  }
   Scope &getOwner(AxisSet axes);
   void moveBuilderHere();
   Value compute(Value value);

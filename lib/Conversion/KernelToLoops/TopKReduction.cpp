@@ -17,12 +17,8 @@ public:
   RankedList(CodeBuilder &b, const Monoid &monoid, Value size) : b(b) {
     int64_t capacity = std::clamp<int64_t>(
         getConstantIntValue(size).value_or(kMaxTopK), 1, kMaxTopK);
-    OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPointToStart(
-        b.getBlock()->getParent()->getParentOfType<LaunchOp>().getBody());
     for (TypedAttr member : monoid.identity)
-      buffers.push_back(memref::AllocaOp::create(
-          b, MemRefType::get(capacity, member.getType())));
+      buffers.push_back(allocatePrivate(b, member.getType(), capacity));
   }
 
   Values get(Value rank) {

@@ -84,6 +84,11 @@ void softmaxRtParallelFor(SoftmaxRtCall *call, SoftmaxRtTask task,
                           const void *closure, int64_t units, int64_t cost,
                           int64_t scratchBytes);
 
+/* Rounds to bf16, which both ABIs return in the low bits of a float's register.
+ * LLVM calls it wherever a scalar bf16 has been through an f32 register. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming) */
+float __truncsfbf2(float value);
+
 /*===-- CUDA --------------------------------------------------------------===*/
 
 typedef struct SoftmaxRtDeviceInfo {
