@@ -6,6 +6,8 @@ add_custom_target(check
   COMMAND ${SOFTMAX_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
 
+add_dependencies(check Softmax)
+
 # Tests may use anything that tools/ builds.
 get_directory_property(tool_directories DIRECTORY ${PROJECT_SOURCE_DIR}/tools SUBDIRECTORIES)
 foreach(directory ${tool_directories})

@@ -26,9 +26,12 @@ config.excludes = ["Inputs", "lit.cfg.py", "harness.py", "reference.py", "progra
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 
+includes = f"-I{source}/include -I{source}/runtime/include"
 config.substitutions += [
     ("%python", config.python),
     ("%cxx", config.cxx),
+    ("%cc", f"{config.cc} -Wall -Wextra -pedantic -Werror"),
+    ("%libsoftmax", f"{includes} -L{build}/lib -Wl,-rpath,{build}/lib -lsoftmax -lm"),
     ("%examples", str(source / "examples")),
     ("%root", str(source)),
     ("%lib", str(build / "lib")),
@@ -39,6 +42,9 @@ config.environment.update(
     PATH=os.pathsep.join([str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]),
     PYTHONPATH=str(source / "test" / "Integration"),
     PYTHONDONTWRITEBYTECODE="1",
+    # Tests neither read nor write the user's own.
+    SOFTMAX_CACHE_DIR="off",
+    SOFTMAX_TUNING_FILE="off",
     # The shared LLVM is not instrumented, so it never lifts the poison that our inlined copies of
     # its allocators would lay.
     ASAN_OPTIONS="allow_user_poisoning=0:allocator_may_return_null=1",

@@ -131,7 +131,7 @@ Error softmax::findAliases(const Signature &signature,
                ? "argument " + std::to_string(buffer + 1)
                : "result " + std::to_string(buffer - arguments + 1);
   };
-  SmallVector<Footprint, 4> footprints;
+  SmallVector<Footprint, kUsualBuffers> footprints;
   for (auto [number, buffer] : llvm::enumerate(buffers)) {
     const Footprint &own =
         footprints.emplace_back(signature.getBuffer(number), buffer);

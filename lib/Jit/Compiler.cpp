@@ -3,6 +3,7 @@
 #include "Source.h"
 #include "softmax/Conversion/CodeGen.h"
 #include "softmax/Conversion/Passes.h"
+#include "softmax/Jit/Status.h"
 #include "softmax/Pipelines/Registration.h"
 #include "softmax/Reference/Reference.h"
 
@@ -109,17 +110,17 @@ Error Compiler::load(llvm::MemoryBufferRef source,
   FirstError diagnostics(&context, options.printRemarks && !asReference);
   parsed = parseProgram(source, options.entry, &context);
   if (!parsed || failed(readSignature(getEntry(*parsed))))
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   derived = parsed->clone();
   if (failed(asReference ? makeIntoReference()
                          : runStages(*derived, Stage::Expand, Stage::Block)))
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
 
   func::FuncOp entry = getEntry(*derived);
   FailureOr<Signature> read = readSignature(entry);
   sizes = SizeProgram::create(entry);
   if (failed(read) || !sizes)
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   signature = std::move(*read);
   specializer.emplace(entry, signature);
   derivationMilliseconds = millisecondsSince(start);
@@ -133,7 +134,7 @@ Compiler::inferResults(ArrayRef<SoftmaxRtBuffer> arguments) {
   FirstError diagnostics(&context);
   FailureOr<SizeProgram::Outcome> outcome = sizes->run(arguments);
   if (failed(outcome))
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_ARGUMENT);
   std::vector<SoftmaxRtBuffer> results(outcome->results.size());
   for (auto [buffer, shape] : llvm::zip(results, outcome->results)) {
     llvm::copy(shape, buffer.sizes);
@@ -150,7 +151,7 @@ Expected<Variant> Compiler::chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
   FirstError diagnostics(&context);
   FailureOr<SizeProgram::Outcome> outcome = sizes->run(arguments);
   if (failed(outcome))
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_ARGUMENT);
   for (auto [number, shape] : llvm::enumerate(outcome->results))
     if (Error error =
             checkResult(number, buffers[arguments.size() + number], shape))
@@ -161,7 +162,7 @@ Expected<Variant> Compiler::chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
   FailureOr<Variant> variant =
       specializer->choose(buffers, aliases, *outcome, machine, preferences);
   if (failed(variant))
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_ARGUMENT);
   return *variant;
 }
 
@@ -183,10 +184,10 @@ Compiler::compile(ArrayRef<SoftmaxRtBuffer> buffers, ArrayRef<int> aliases) {
   OwningOpRef<ModuleOp> module = derived->clone();
   variant->applyTo(getEntry(*module));
   if (failed(runStages(*module, Stage::Schedule, Stage::Target)))
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   getEntry(*module).setName(kEntrySymbol);
   if (failed(runStages(*module, Stage::LLVMDialect, Stage::LLVMDialect)))
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   Expected<std::string> object =
       generateCode(*module, host, CodeFormat::Object);
   if (!object)
@@ -197,6 +198,7 @@ Compiler::compile(ArrayRef<SoftmaxRtBuffer> buffers, ArrayRef<int> aliases) {
   executable = std::make_unique<Executable>(
       Executable{*entry, specializer->summarize(*variant),
                  derivationMilliseconds + millisecondsSince(start)});
+  ++compilations;
   return executable.get();
 }
 
@@ -230,7 +232,7 @@ Compiler::emit(StringRef name,
   if (failed(runStages(*module,
                        last < Stage::Schedule ? Stage::Expand : Stage::Schedule,
                        last)))
-    return diagnostics.take();
+    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
 
   if (named != names.end()) {
     std::string text;

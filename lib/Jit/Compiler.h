@@ -9,7 +9,7 @@
 
 namespace mlir::softmax {
 
-/// For one thread at a time, but for `getSignature` and `sizesDependOn`.
+/// For one thread at a time, but for the const methods.
 class Compiler {
 public:
   Compiler();
@@ -18,6 +18,8 @@ public:
 
   const Signature &getSignature() const { return signature; }
   bool sizesDependOn(unsigned argument) const { return sizes->reads(argument); }
+  int64_t getNumCompilations() const { return compilations; }
+  StringRef getTuningProblem() const { return tuningProblem; }
 
   llvm::Expected<std::vector<SoftmaxRtBuffer>>
   inferResults(ArrayRef<SoftmaxRtBuffer> arguments);
@@ -48,6 +50,8 @@ private:
   Linker linker;
   DenseMap<std::pair<Attribute, Attribute>, std::unique_ptr<Executable>>
       executables;
+  std::atomic<int64_t> compilations = 0;
+  std::string tuningProblem;
 };
 
 } // namespace mlir::softmax

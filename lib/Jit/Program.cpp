@@ -3,7 +3,14 @@
 #include "softmax/Jit/Program.h"
 
 #include "Compiler.h"
+#include "ForkGuard.h"
+#include "Memo.h"
+#include "softmax/Jit/Status.h"
 
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+#include <list>
 #include <mutex>
 
 using namespace mlir;
@@ -11,61 +18,94 @@ using namespace mlir::softmax;
 using llvm::Error;
 using llvm::Expected;
 
-namespace {
-using Key = SmallVector<int64_t, 32>;
-
-/// A map that forgets everything when it is full. Its lock is its own, so that
-/// a warm call never waits for another thread's compilation.
-template <typename Value>
-class Memo {
-public:
-  template <typename Compute>
-  Expected<Value> get(const Key &key, Compute compute) {
-    StringRef bytes(reinterpret_cast<const char *>(key.data()),
-                    key.size_in_bytes());
-    {
-      std::scoped_lock lock(mutex);
-      if (auto found = values.find(bytes); found != values.end())
-        return found->second;
-    }
-    Expected<Value> value = compute();
-    if (value) {
-      std::scoped_lock lock(mutex);
-      if (values.size() == kCapacity)
-        values.clear();
-      values.try_emplace(bytes, *value);
-    }
-    return value;
-  }
-
-private:
-  static constexpr size_t kCapacity = 4096;
-  std::mutex mutex;
-  llvm::StringMap<Value> values;
-};
-} // namespace
+using Key = SmallVector<int64_t, (2 * SOFTMAX_RT_MAX_RANK + 2) * kUsualBuffers>;
 
 class Program::Impl {
 public:
-  /// All that the results' sizes depend on.
-  Key describeSizes(ArrayRef<SoftmaxRtBuffer> buffers) const {
-    Key key;
-    for (auto [number, buffer] : llvm::enumerate(buffers)) {
-      const ValueType &type = compiler.getSignature().getBuffer(number);
-      key.append(buffer.sizes, buffer.sizes + type.shape.size());
-      if (!type.isTensor && compiler.sizesDependOn(number))
-        std::memcpy(&key.emplace_back(0), buffer.data,
-                    getByteSize(type.element));
-    }
-    return key;
+  ~Impl() {
+    ForkGuard guard;
+    if (!isBroken)
+      delete compiler;
   }
 
-  std::mutex compilerMutex;
-  Compiler compiler;
+  static Expected<std::unique_ptr<Program>> load(llvm::MemoryBufferRef source,
+                                                 const ProgramOptions &options,
+                                                 bool asReference) {
+    auto impl = std::make_unique<Impl>();
+    impl->needsDevice = options.target == "cuda";
+    impl->device = impl->needsDevice ? options.device : nullptr;
+    if (Error error = impl->withCompiler([&] {
+          impl->compiler = new Compiler;
+          return impl->compiler->load(source, options, asReference);
+        }))
+      return error;
+    return std::unique_ptr<Program>(new Program(std::move(impl)));
+  }
+
+  Error withCompiler(function_ref<Error()> work) {
+    ForkGuard guard;
+    std::scoped_lock lock(mutex);
+    if (isBroken)
+      return makeFailure(SOFTMAX_INVALID_PROGRAM,
+                         "an earlier compilation of this program was cut "
+                         "short; compile its source again");
+    return contain(work, isBroken);
+  }
+
+  /// Fills `value` from `memo`, or else by `compute`, which has the compiler.
+  template <typename Compute>
+  Error recall(std::atomic<Memo *> &memo, const Key &key,
+               MutableArrayRef<int64_t> value, Compute compute) {
+    if (Memo *known = memo; known && known->find(key, value))
+      return Error::success();
+    return withCompiler([&]() -> Error {
+      if (Error error = compute())
+        return error;
+      if (!memo)
+        memo = &memos.emplace_back(key.size(), value.size());
+      memo.load()->insert(key, value);
+      return Error::success();
+    });
+  }
+
+  /// Appends all that the results' sizes depend on.
+  void describeSizes(ArrayRef<SoftmaxRtBuffer> buffers, Key &key) const {
+    const Signature &signature = compiler->getSignature();
+    for (size_t number = 0; number < buffers.size(); ++number) {
+      const ValueType &type = signature.getBuffer(number);
+      for (size_t dim = 0; dim < type.shape.size(); ++dim)
+        key.push_back(buffers[number].sizes[dim]);
+      if (!type.isTensor && compiler->sizesDependOn(number))
+        std::memcpy(&key.emplace_back(0), buffers[number].data,
+                    getByteSize(type.element));
+    }
+  }
+
+  /// Appends what else the choice of code depends on.
+  void describeLayouts(ArrayRef<SoftmaxRtBuffer> buffers, Key &key) const {
+    const Signature &signature = compiler->getSignature();
+    key.push_back(softmaxRtGetNumThreads());
+    for (size_t number = 0; number < buffers.size(); ++number) {
+      const ValueType &type = signature.getBuffer(number);
+      for (size_t dim = 0; dim < type.shape.size(); ++dim)
+        key.push_back(buffers[number].strides[dim]);
+      if (type.isTensor)
+        key.push_back(reinterpret_cast<intptr_t>(buffers[number].data) %
+                      kLargestAlignment);
+    }
+  }
+
+  /// Owned, but leaked once it is broken.
+  Compiler *compiler = nullptr;
   SoftmaxRtDevice *device = nullptr;
   bool needsDevice = false;
-  Memo<std::vector<SoftmaxRtBuffer>> results;
-  Memo<const Executable *> executables;
+  /// Each is made by its first key, which tells its width.
+  std::atomic<Memo *> sizes = nullptr, executables = nullptr;
+
+private:
+  std::mutex mutex;
+  bool isBroken = false;
+  std::list<Memo> memos;
 };
 
 Program::Program(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -73,12 +113,7 @@ Program::~Program() = default;
 
 Expected<std::unique_ptr<Program>>
 Program::create(llvm::MemoryBufferRef source, const ProgramOptions &options) {
-  auto impl = std::make_unique<Impl>();
-  impl->needsDevice = options.target == "cuda";
-  impl->device = impl->needsDevice ? options.device : nullptr;
-  if (Error error = impl->compiler.load(source, options, /*asReference=*/false))
-    return error;
-  return std::unique_ptr<Program>(new Program(std::move(impl)));
+  return Impl::load(source, options, /*asReference=*/false);
 }
 
 Expected<std::unique_ptr<Program>>
@@ -88,24 +123,50 @@ Program::createReference(llvm::MemoryBufferRef source,
   plain.entry = options.entry;
   plain.form = options.form;
   plain.blockSize = options.blockSize;
-  auto impl = std::make_unique<Impl>();
-  if (Error error = impl->compiler.load(source, plain, /*asReference=*/true))
-    return error;
-  return std::unique_ptr<Program>(new Program(std::move(impl)));
+  plain.cacheDir = options.cacheDir;
+  plain.tuningFile = "off";
+  return Impl::load(source, plain, /*asReference=*/true);
 }
 
 const Signature &Program::getSignature() const {
-  return impl->compiler.getSignature();
+  return impl->compiler->getSignature();
+}
+
+StringRef Program::getTuningProblem() const {
+  return impl->compiler->getTuningProblem();
+}
+
+Error Program::inferSizes(ArrayRef<SoftmaxRtBuffer> arguments,
+                          SmallVectorImpl<int64_t> &sizes) {
+  const Signature &signature = getSignature();
+  if (arguments.size() != signature.arguments.size())
+    return checkArguments(signature, arguments);
+  size_t count = 0;
+  for (const ValueType &type : signature.results)
+    count += type.shape.size();
+  sizes.resize_for_overwrite(count);
+
+  Key key;
+  impl->describeSizes(arguments, key);
+  return impl->recall(impl->sizes, key, sizes, [&]() -> Error {
+    auto results = impl->compiler->inferResults(arguments);
+    if (!results)
+      return results.takeError();
+    int64_t *next = sizes.data();
+    for (auto [type, result] : llvm::zip(signature.results, *results))
+      next = std::copy_n(result.sizes, type.shape.size(), next);
+    return Error::success();
+  });
 }
 
 Expected<std::vector<SoftmaxRtBuffer>>
 Program::inferResults(ArrayRef<SoftmaxRtBuffer> arguments) {
-  if (arguments.size() != getSignature().arguments.size())
-    return checkArguments(getSignature(), arguments);
-  return impl->results.get(impl->describeSizes(arguments), [&] {
-    std::scoped_lock lock(impl->compilerMutex);
-    return impl->compiler.inferResults(arguments);
-  });
+  std::vector<SoftmaxRtBuffer> results;
+  if (Error error = impl->withCompiler([&] {
+        return impl->compiler->inferResults(arguments).moveInto(results);
+      }))
+    return error;
+  return results;
 }
 
 Expected<const Executable *>
@@ -116,43 +177,64 @@ Program::specialize(ArrayRef<SoftmaxRtBuffer> buffers) {
         "'%s' has %zu arguments and %zu results, but was given %zu buffers",
         signature.name.c_str(), signature.arguments.size(),
         signature.results.size(), buffers.size());
-  SmallVector<int> aliases;
+  SmallVector<int, kUsualBuffers> aliases;
   if (Error error = findAliases(signature, buffers, aliases))
     return error;
 
-  Key key = impl->describeSizes(buffers);
-  key.push_back(softmaxRtGetNumThreads());
-  llvm::append_range(key, aliases);
-  for (auto [number, buffer] : llvm::enumerate(buffers)) {
-    const ValueType &type = signature.getBuffer(number);
-    key.append(buffer.strides, buffer.strides + type.shape.size());
-    if (type.isTensor)
-      key.push_back(reinterpret_cast<intptr_t>(buffer.data) %
-                    kLargestAlignment);
-  }
-  return impl->executables.get(key, [&] {
-    std::scoped_lock lock(impl->compilerMutex);
-    return impl->compiler.compile(buffers, aliases);
-  });
+  Key key(aliases.begin(), aliases.end());
+  impl->describeSizes(buffers, key);
+  impl->describeLayouts(buffers, key);
+  int64_t address = 0;
+  if (Error error = impl->recall(impl->executables, key, address, [&] {
+        const Executable *made = nullptr;
+        Error error = impl->compiler->compile(buffers, aliases).moveInto(made);
+        address = reinterpret_cast<intptr_t>(made);
+        return error;
+      }))
+    return error;
+  return reinterpret_cast<const Executable *>(address);
 }
 
 Error Program::run(ArrayRef<SoftmaxRtBuffer> buffers, void *stream) {
   if (impl->needsDevice && !impl->device)
-    return llvm::createStringError(
-        "a program for cuda needs a device to run on");
+    return makeFailure(SOFTMAX_DEVICE_ERROR,
+                       "a program for cuda needs a device to run on");
   Expected<const Executable *> executable = specialize(buffers);
   if (!executable)
     return executable.takeError();
   SoftmaxRtCall call;
   softmaxRtInitCall(&call, impl->device, stream);
   (*executable)->entry(&call, buffers.data());
-  return call.failed ? llvm::createStringError(Twine(call.error))
-                     : Error::success();
+  return getFailure(call);
 }
 
 Expected<std::string>
 Program::emit(StringRef stage,
               std::optional<ArrayRef<SoftmaxRtBuffer>> arguments) {
-  std::scoped_lock lock(impl->compilerMutex);
-  return impl->compiler.emit(stage, arguments);
+  std::string text;
+  if (Error error = impl->withCompiler([&] {
+        return impl->compiler->emit(stage, arguments).moveInto(text);
+      }))
+    return error;
+  return text;
+}
+
+void Program::printStatistics(const Executable &executable,
+                              llvm::json::OStream &json) const {
+  json.attributeBegin("compile_ms");
+  json.rawValue(llvm::formatv("{0:f3}", executable.compileMilliseconds).str());
+  json.attributeEnd();
+  json.attributeArray("kernels", [&] {
+    for (const KernelSummary &kernel : executable.kernels)
+      json.object([&] {
+        json.attribute("form", kernel.form);
+        json.attribute("sweeps", kernel.sweeps);
+        json.attribute("schedule", kernel.schedule);
+        json.attribute("tuned", kernel.isTuned);
+      });
+  });
+  json.attribute("cached", executable.isCached);
+  json.attribute("compilations", impl->compiler->getNumCompilations());
+  if (!getTuningProblem().empty())
+    json.attribute("tuning_problem", getTuningProblem());
 }

@@ -41,7 +41,9 @@ FirstError::FirstError(MLIRContext *context, bool printRemarks)
           llvm::errs() << format(diagnostic, "remark: ") << '\n';
       }) {}
 
-llvm::Error FirstError::take() { return llvm::createStringError(message); }
+llvm::Error FirstError::take(SoftmaxStatus status) {
+  return makeFailure(status, message);
+}
 
 /// The line on which brackets or signs first nest too deeply for MLIR's
 /// recursive parser, if any. A `<` may be a comparison and never be closed.

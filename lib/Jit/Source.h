@@ -4,6 +4,7 @@
 #define SOFTMAX_JIT_SOURCE_H
 
 #include "softmax/Jit/Signature.h"
+#include "softmax/Jit/Status.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -16,7 +17,7 @@ namespace mlir::softmax {
 class FirstError {
 public:
   explicit FirstError(MLIRContext *context, bool printRemarks = false);
-  llvm::Error take();
+  llvm::Error take(SoftmaxStatus status);
 
 private:
   std::string message;

@@ -109,7 +109,10 @@ Specializer::summarize(const Variant &variant) const {
        llvm::zip(kernels, variant.schedules.getAsRange<ArrayAttr>())) {
     Schedule schedule = cast<ScheduleAttr>(schedules[0]).getFields();
     summaries.push_back({entry.second.getForm(schedule).str(),
-                         entry.second.sweeps, describeSchedule(schedule)});
+                         entry.second.sweeps,
+                         describeSchedule(schedule),
+                         {},
+                         false});
   }
   return summaries;
 }

@@ -5,10 +5,11 @@
 #include <string>
 #include <string_view>
 
-void softmax::runtime::fail(SoftmaxRtCall *call, const char *format, ...) {
+void softmax::runtime::fail(SoftmaxRtCall *call, SoftmaxStatus status,
+                            const char *format, ...) {
   if (call->failed)
     return;
-  call->failed = 1;
+  call->failed = status;
   va_list arguments;
   va_start(arguments, format);
   std::vsnprintf(call->error, sizeof(call->error), format, arguments);
@@ -28,5 +29,5 @@ void softmaxRtFail(SoftmaxRtCall *call, const char *message, int64_t first,
       rest.remove_prefix(1);
     }
   }
-  softmax::runtime::fail(call, "%s", text.c_str());
+  softmax::runtime::fail(call, SOFTMAX_INVALID_ARGUMENT, "%s", text.c_str());
 }

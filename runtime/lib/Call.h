@@ -8,8 +8,8 @@
 namespace softmax::runtime {
 
 /// Fails `call`, unless it has failed already.
-[[gnu::format(printf, 2, 3)]] void fail(SoftmaxRtCall *call, const char *format,
-                                        ...);
+[[gnu::format(printf, 3, 4)]] void
+fail(SoftmaxRtCall *call, SoftmaxStatus status, const char *format, ...);
 
 } // namespace softmax::runtime
 

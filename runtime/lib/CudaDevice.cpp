@@ -9,7 +9,8 @@ using namespace softmax::runtime;
 DeviceScope::DeviceScope(SoftmaxRtCall *call) : call(call) {
   SoftmaxRtDevice *device = call->device;
   if (!device) {
-    fail(call, "this is GPU work, but the call has no device");
+    fail(call, SOFTMAX_DEVICE_ERROR,
+         "this is GPU work, but the call has no device");
     return;
   }
   Handle current = nullptr;

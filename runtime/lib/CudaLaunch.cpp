@@ -73,16 +73,17 @@ static void checkLimits(SoftmaxRtCall *call, const SoftmaxRtKernel &kernel,
                         int64_t clusters, int64_t sharedBytes) {
   const SoftmaxRtDeviceInfo &info = call->device->info;
   if (clusters < 0 || clusters > kMaxBlocks / kernel.cluster)
-    fail(call,
+    fail(call, SOFTMAX_DEVICE_ERROR,
          "kernel %s needs %" PRId64 " x %d blocks, but a grid holds at most "
          "%" PRId64,
          kernel.name, clusters, kernel.cluster, kMaxBlocks);
   if (sharedBytes > info.sharedBytes)
-    fail(call,
+    fail(call, SOFTMAX_DEVICE_ERROR,
          "kernel %s needs %" PRId64 " bytes of shared memory, but %s has %d",
          kernel.name, sharedBytes, info.name, info.sharedBytes);
   if (kernel.cluster > 1 && !info.hasClusters)
-    fail(call, "kernel %s needs clusters, which %s does not have", kernel.name,
+    fail(call, SOFTMAX_DEVICE_ERROR,
+         "kernel %s needs clusters, which %s does not have", kernel.name,
          info.name);
 }
 

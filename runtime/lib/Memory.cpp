@@ -18,7 +18,8 @@ void *softmax::runtime::allocateAligned(int64_t bytes) {
 
 void *softmaxRtAllocate(SoftmaxRtCall *call, int64_t bytes) {
   if (bytes < 0)
-    fail(call, "cannot allocate memory: the size overflows 64 bits");
+    fail(call, SOFTMAX_OUT_OF_MEMORY,
+         "cannot allocate memory: the size overflows 64 bits");
   if (call->failed)
     return nullptr;
 
@@ -29,7 +30,8 @@ void *softmaxRtAllocate(SoftmaxRtCall *call, int64_t bytes) {
     DeviceScope(call).invoke(&CudaDriver::cuMemAllocAsync, &memory, bytes,
                              call->stream);
   else if (memory = allocateAligned(bytes); !memory)
-    fail(call, "out of memory: cannot allocate %" PRId64 " bytes", bytes);
+    fail(call, SOFTMAX_OUT_OF_MEMORY,
+         "out of memory: cannot allocate %" PRId64 " bytes", bytes);
   return memory;
 }
 

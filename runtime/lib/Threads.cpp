@@ -140,6 +140,7 @@ void softmaxRtParallelFor(SoftmaxRtCall *call, SoftmaxRtTask task,
   if (job.ranges == 1 || !tryRunOnPool(job, threads))
     job.run(0, units);
   if (job.lacksScratch)
-    fail(call, "out of memory: cannot allocate %" PRId64 " bytes of scratch",
+    fail(call, SOFTMAX_OUT_OF_MEMORY,
+         "out of memory: cannot allocate %" PRId64 " bytes of scratch",
          scratchBytes);
 }

@@ -25,7 +25,7 @@ softmax_library(SoftmaxRun
   Report.cpp
   Run.cpp
   Timing.cpp
-  LINK SoftmaxRunInputs ${CMAKE_DL_LIBS}
+  LINK SoftmaxRunInputs
 )
 
 add_executable(softmax-run Main.cpp)

@@ -4,52 +4,16 @@
 
 #include "softmax/Streams.h"
 
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
-
-#include <dlfcn.h>
-
 using namespace llvm;
 using namespace mlir::softmax;
 using namespace mlir::softmax::runner;
 
-static std::string findSimulator() {
-  SmallString<128> path(sys::fs::getMainExecutable("softmax-run", nullptr));
-  sys::path::remove_filename(path);
-  sys::path::append(path, "../lib/libsoftmax-cuda-sim.so");
-  return path.str().str();
-}
-
-template <typename Signature>
-static Signature *findFunction(void *library, const char *name) {
-  return reinterpret_cast<Signature *>(dlsym(library, name));
-}
-
-Error Device::openSimulator(StringRef chip) {
-  std::string path = findSimulator();
-  simulator = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!simulator)
-    return makeError("cannot load the GPU simulator: {0}", dlerror());
-  int number = 0;
-  if (chip.drop_front(strlen("sm_")).getAsInteger(10, number) ||
-      findFunction<int(int)>(simulator, "cudaSimSetChip")(number) != 0)
-    return makeError("the simulator does not know the chip {0}", quote(chip));
-  softmaxRtOpenDevice(&call, path.c_str(), 0);
-  return getStatus();
-}
-
 Expected<std::unique_ptr<Device>> Device::open(Target target, StringRef chip) {
   auto device = std::make_unique<Device>();
-  if (target == Target::CudaSim) {
-    if (Error error = device->openSimulator(chip))
-      return error;
-  } else {
-    softmaxRtOpenDevice(&device->call, nullptr, 0);
-    if (device->call.failed)
-      return makeError("{0}; without a GPU, --target=cuda-sim runs the same "
-                       "code on a simulator",
-                       StringRef(device->call.error));
-  }
+  device->simulated = target == Target::CudaSim;
+  if (Error error = (device->simulated ? openSimulator(chip, 0) : openGpu(0))
+                        .moveInto(device->call.device))
+    return error;
   softmaxRtCreateStream(&device->call);
   if (Error error = device->getStatus())
     return error;
@@ -67,11 +31,9 @@ const SoftmaxRtDeviceInfo &Device::getInfo() const {
 }
 
 std::optional<SimulatorCounters> Device::getCounters() const {
-  if (!simulator)
+  if (!simulated)
     return std::nullopt;
-  uint64_t counts[3];
-  findFunction<void(uint64_t *)>(simulator, "cudaSimGetCounters")(counts);
-  return SimulatorCounters{counts[0], counts[1], counts[2]};
+  return getSimulatorCounters();
 }
 
 DeviceCall::DeviceCall(Device &device, const HostCall &host)

@@ -5,16 +5,11 @@
 
 #include "CallPlan.h"
 
+#include "softmax/Jit/Devices.h"
+
 #include "llvm/ADT/DenseMap.h"
 
 namespace mlir::softmax::runner {
-
-/// The work that the simulator has seen.
-struct SimulatorCounters {
-  uint64_t launches = 0;
-  uint64_t bytesRead = 0;
-  uint64_t bytesWritten = 0;
-};
 
 /// The first device of a driver, with a stream of its own.
 class Device {
@@ -29,14 +24,12 @@ public:
   llvm::Error getStatus() const;
 
   const SoftmaxRtDeviceInfo &getInfo() const;
-  bool isSimulated() const { return simulator != nullptr; }
+  bool isSimulated() const { return simulated; }
   std::optional<SimulatorCounters> getCounters() const;
 
 private:
-  llvm::Error openSimulator(llvm::StringRef chip);
-
   SoftmaxRtCall call = {};
-  void *simulator = nullptr;
+  bool simulated = false;
 };
 
 /// A copy of a host call's memory, gaps and all, in allocations of exactly its

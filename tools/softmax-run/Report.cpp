@@ -100,15 +100,7 @@ void Statistics::printJson(raw_ostream &stream) const {
     json.attributeEnd();
   };
   json.objectBegin();
-  printMeasurement("compile_ms", executable->compileMilliseconds);
-  json.attributeArray("kernels", [&] {
-    for (const KernelSummary &kernel : executable->kernels)
-      json.object([&] {
-        json.attribute("form", kernel.form);
-        json.attribute("sweeps", kernel.sweeps);
-        json.attribute("schedule", kernel.schedule);
-      });
-  });
+  program->printStatistics(*executable, json);
   if (device)
     json.attribute("device", StringRef(device->getInfo().name));
   else

@@ -11,6 +11,7 @@ namespace mlir::softmax::runner {
 void printResults(llvm::ArrayRef<Tensor> results, llvm::raw_ostream &stream);
 
 struct Statistics {
+  const Program *program = nullptr;
   const Executable *executable = nullptr;
   /// Null on the CPU.
   const Device *device = nullptr;

@@ -142,6 +142,7 @@ Error Run::execute() {
   } else if (Error error = program->run(buffers)) {
     return error;
   }
+  statistics.program = program.get();
   return program->specialize(buffers).moveInto(statistics.executable);
 }
 

@@ -4,6 +4,7 @@
 #define SOFTMAX_JIT_PROGRAM_H
 
 #include "softmax/Jit/Signature.h"
+#include "softmax/Jit/TuningKey.h"
 #include "softmax/Runtime.h"
 
 #include "llvm/ADT/ArrayRef.h"
@@ -11,6 +12,10 @@
 #include "llvm/Support/MemoryBufferRef.h"
 
 #include <memory>
+
+namespace llvm::json {
+class OStream;
+} // namespace llvm::json
 
 namespace mlir::softmax {
 
@@ -35,6 +40,10 @@ struct ProgramOptions {
   bool batchInvariant = false;
   /// Whether the rules' remarks are printed to stderr.
   bool printRemarks = false;
+  /// Empty for the user's own, or "off".
+  std::string cacheDir, tuningFile;
+  /// Schedules on trial, which stand in for the tuning file.
+  std::optional<TunedSchedules> trial;
 };
 
 struct KernelSummary {
@@ -42,6 +51,9 @@ struct KernelSummary {
   unsigned sweeps = 0;
   /// In the syntax of `ProgramOptions::schedule`.
   std::string schedule;
+  /// Where the tuning file would hold this call's schedule, and whether it did.
+  TuningKey key;
+  bool isTuned = false;
 };
 
 /// Machine code for one kind of call. It lasts as long as its program.
@@ -49,10 +61,13 @@ struct Executable {
   SoftmaxRtEntry entry = nullptr;
   std::vector<KernelSummary> kernels;
   double compileMilliseconds = 0;
+  /// Whether the code came from the disk cache.
+  bool isCached = false;
 };
 
-/// All methods are safe from many threads. An error's text names the cause, at
-/// its source location where there is one.
+/// All methods are safe from many threads and across a fork. An error's text
+/// names the cause, at its source location where there is one. A call of a kind
+/// that has come before takes no lock and allocates nothing.
 class Program {
 public:
   /// `source` is MLIR text or bytecode.
@@ -74,6 +89,9 @@ public:
   /// dense strides, with no data.
   llvm::Expected<std::vector<SoftmaxRtBuffer>>
   inferResults(llvm::ArrayRef<SoftmaxRtBuffer> arguments);
+  /// Gives only the sizes, one result's after another's.
+  llvm::Error inferSizes(llvm::ArrayRef<SoftmaxRtBuffer> arguments,
+                         llvm::SmallVectorImpl<int64_t> &sizes);
 
   /// Checks `buffers`, the arguments and then the results, and finds or
   /// compiles code that suits their sizes, strides and addresses.
@@ -90,6 +108,13 @@ public:
   llvm::Expected<std::string>
   emit(llvm::StringRef stage,
        std::optional<llvm::ArrayRef<SoftmaxRtBuffer>> arguments = {});
+
+  /// Why the tuning file is not in use, if that is a fault of the file.
+  llvm::StringRef getTuningProblem() const;
+
+  /// Adds what is known of one of its executables to an open JSON object.
+  void printStatistics(const Executable &executable,
+                       llvm::json::OStream &json) const;
 
 private:
   class Impl;

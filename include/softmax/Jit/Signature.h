@@ -16,6 +16,9 @@ namespace mlir::softmax {
 /// The most elements in one tensor.
 constexpr int64_t kMaxElements = int64_t(1) << 40;
 
+/// A warm call with no more arguments and results than this allocates nothing.
+constexpr unsigned kUsualBuffers = 16;
+
 /// Sizes below 1 count as 1, so that strides fit the limit too.
 bool fitsElementLimit(llvm::ArrayRef<int64_t> sizes);
 

@@ -40,7 +40,7 @@ typedef struct SoftmaxRtDevice SoftmaxRtDevice;
 typedef struct SoftmaxRtCall {
   SoftmaxRtDevice *device; /* null on the CPU */
   void *stream;            /* a CUstream; null is the default stream */
-  int32_t failed;
+  int32_t failed;          /* a SoftmaxStatus */
   char error[SOFTMAX_RT_ERROR_SIZE];
 } SoftmaxRtCall;
 

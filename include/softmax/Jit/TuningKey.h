@@ -1,0 +1,27 @@
+// What a tuned schedule is filed under.
+
+#ifndef SOFTMAX_JIT_TUNINGKEY_H
+#define SOFTMAX_JIT_TUNINGKEY_H
+
+#include <map>
+#include <string>
+#include <tuple>
+
+namespace mlir::softmax {
+
+/// docs/tuning.md defines the three texts, which are part of the file's format.
+struct TuningKey {
+  std::string kernel, machine, sizes;
+
+  bool operator<(const TuningKey &other) const {
+    return std::tie(kernel, machine, sizes) <
+           std::tie(other.kernel, other.machine, other.sizes);
+  }
+};
+
+/// The fields to pin, in the syntax of `--schedule`.
+using TunedSchedules = std::map<TuningKey, std::string>;
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_JIT_TUNINGKEY_H

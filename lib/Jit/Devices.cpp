@@ -1,0 +1,83 @@
+#include "softmax/Jit/Devices.h"
+
+#include "ForkGuard.h"
+#include "softmax/Jit/Status.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <mutex>
+
+using namespace llvm;
+using namespace mlir::softmax;
+
+/// Set once its device is open.
+static void *simulator = nullptr;
+
+/// Beside the library that holds this code, or in `../lib` of a program that
+/// does.
+static std::string findSimulator() {
+  Dl_info info;
+  link_map *self = nullptr;
+  dladdr1(&simulator, &info, reinterpret_cast<void **>(&self), RTLD_DL_LINKMAP);
+  bool isProgram = *self->l_name == '\0';
+  SmallString<128> path(isProgram ? sys::fs::getMainExecutable("", nullptr)
+                                  : self->l_name);
+  sys::fs::make_absolute(path);
+  sys::path::remove_filename(path);
+  sys::path::append(path, isProgram ? "../lib" : ".", "libsoftmax-cuda-sim.so");
+  return std::string(path);
+}
+
+/// Found at load time, as the library's own path may be relative.
+static const std::string &simulatorPath = *new std::string(findSimulator());
+
+template <typename Signature>
+static Signature *findFunction(void *library, const char *name) {
+  return reinterpret_cast<Signature *>(dlsym(library, name));
+}
+
+Expected<SoftmaxRtDevice *> mlir::softmax::openGpu(int32_t ordinal) {
+  ForkGuard guard;
+  SoftmaxRtCall call = {};
+  softmaxRtOpenDevice(&call, nullptr, ordinal);
+  if (call.failed)
+    return makeFailure(static_cast<SoftmaxStatus>(call.failed),
+                       Twine(call.error) + "; without a GPU, the target "
+                                           "cuda-sim runs the same code on a "
+                                           "simulator");
+  return call.device;
+}
+
+Expected<SoftmaxRtDevice *> mlir::softmax::openSimulator(StringRef chip,
+                                                         int32_t ordinal) {
+  ForkGuard guard;
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  void *library = dlopen(simulatorPath.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library)
+    return makeFailure(SOFTMAX_DEVICE_ERROR,
+                       Twine("cannot load the GPU simulator: ") + dlerror());
+  int number = 0;
+  if (!simulator && !chip.empty() &&
+      (!chip.starts_with("sm_") ||
+       chip.drop_front(strlen("sm_")).getAsInteger(10, number) ||
+       findFunction<int(int)>(library, "cudaSimSetChip")(number) != 0))
+    return createStringError("the simulator does not know the chip '" + chip +
+                             "'");
+  SoftmaxRtCall call = {};
+  softmaxRtOpenDevice(&call, simulatorPath.c_str(), ordinal);
+  if (call.failed)
+    return getFailure(call);
+  simulator = library;
+  return call.device;
+}
+
+SimulatorCounters mlir::softmax::getSimulatorCounters() {
+  uint64_t counts[3];
+  findFunction<void(uint64_t *)>(simulator, "cudaSimGetCounters")(counts);
+  return {counts[0], counts[1], counts[2]};
+}
