@@ -26,6 +26,8 @@ public:
                                       llvm::StringRef entry);
 
 private:
+  /// What ORC reports apart from the lookup that it fails.
+  std::string cause;
   std::unique_ptr<llvm::orc::LLJIT> jit;
   unsigned loaded = 0;
 };

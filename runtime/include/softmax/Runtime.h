@@ -88,6 +88,8 @@ void softmaxRtParallelFor(SoftmaxRtCall *call, SoftmaxRtTask task,
  * LLVM calls it wherever a scalar bf16 has been through an f32 register. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming) */
 float __truncsfbf2(float value);
+/* NOLINTNEXTLINE(readability-identifier-naming) */
+float __truncdfbf2(double value);
 
 /*===-- CUDA --------------------------------------------------------------===*/
 
