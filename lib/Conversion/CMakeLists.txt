@@ -3,6 +3,8 @@ softmax_library(SoftmaxConversion
   HostToLLVM/RuntimeCalls.cpp
   KernelToLoops/Exponentials.cpp
   KernelToLoops/KernelToLoops.cpp
+  KernelToLoops/Masks.cpp
+  KernelToLoops/MatrixProduct.cpp
   KernelToLoops/Memory.cpp
   KernelToLoops/Monoid.cpp
   KernelToLoops/OnlineReduction.cpp
@@ -11,7 +13,9 @@ softmax_library(SoftmaxConversion
   KernelToLoops/RowBlock.cpp
   KernelToLoops/RowEmitter.cpp
   KernelToLoops/RowWalk.cpp
+  KernelToLoops/Rows.cpp
   KernelToLoops/Scope.cpp
+  KernelToLoops/TiledProduct.cpp
   KernelToLoops/TopKReduction.cpp
   Prepare/Bufferize.cpp
   Prepare/CheckShapes.cpp

@@ -2,10 +2,12 @@ softmax_library(SoftmaxSchedule
   Choose.cpp
   ChooseForCPU.cpp
   ChooseForGPU.cpp
+  ChooseForProduct.cpp
   Fields.cpp
   KernelProfile.cpp
   Legality.cpp
   Machine.cpp
   Peaks.cpp
+  Product.cpp
   LINK SoftmaxDialect
 )

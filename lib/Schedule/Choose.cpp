@@ -68,6 +68,7 @@ public:
   }
 
   void chooseAlignment(Schedule &schedule, bool mayPeel) const;
+  void chooseAlignmentForDepth(Schedule &schedule) const;
 
 private:
   int64_t getStride(unsigned buffer, unsigned axis) const {
@@ -122,15 +123,17 @@ void Geometry::chooseAlignment(Schedule &schedule, bool mayPeel) const {
   bool whole = false;
   for (unsigned buffer = profile.buffers.size(); buffer-- > 0;) {
     AffineMap map = profile.buffers[buffer].map;
-    if (!map.isFunctionOfDim(along) || !hasEvenSteps(map))
+    if (!map.isFunctionOfDim(along))
       continue;
-    bool isTracked = isKnown(buffer) && isContiguous(buffer, along) &&
+    bool isTracked = isKnown(buffer) && hasEvenSteps(map) &&
+                     isContiguous(buffer, along) &&
                      unit * getByteSize(profile.buffers[buffer].element) <=
                          kLargestAlignment;
     SmallVector<int64_t> phases = getPhases(buffer, along, unit);
     if (isTracked && !followed) {
-      whole = extents[along] % unit == 0 &&
-              llvm::all_of(phases, [](int64_t phase) { return phase == 0; });
+      whole =
+          extents[along] % (schedule.isAcross() ? schedule.width : unit) == 0 &&
+          llvm::all_of(phases, [](int64_t phase) { return phase == 0; });
       if (whole || (mayPeel && rowAxes.contains(AxisSet::of(map))))
         followed = phases;
     }
@@ -141,6 +144,30 @@ void Geometry::chooseAlignment(Schedule &schedule, bool mayPeel) const {
                        : whole                ? Alignment::Whole
                                               : Alignment::Peeled;
   schedule.unaligned = schedule.alignment == Alignment::None ? 0 : uncovered;
+}
+
+/// Lanes lie along two axes here. Whole tiles need no masks, even in buffers
+/// that are not aligned.
+void Geometry::chooseAlignmentForDepth(Schedule &schedule) const {
+  const Product::Axes &axes = *profile.product;
+  if (schedule.across != axes.value ||
+      extents[axes.value] % schedule.width != 0 ||
+      extents[axes.depth] % schedule.depth != 0)
+    return;
+  schedule.alignment = Alignment::Whole;
+  int64_t unit = schedule.getAlignmentUnit();
+  for (auto [buffer, layout] : llvm::enumerate(call.layouts)) {
+    // SIMD loads gain nothing from alignment, so it would only add variants.
+    bool isAligned =
+        schedule.simd == 1 && isKnown(buffer) && layout.address % unit == 0 &&
+        unit * getByteSize(profile.buffers[buffer].element) <=
+            kLargestAlignment &&
+        (isContiguous(buffer, axes.value) || isContiguous(buffer, axes.depth));
+    for (auto [dim, stride] : llvm::enumerate(layout.strides))
+      isAligned &=
+          static_cast<int>(dim) == layout.unitDimension || stride % unit == 0;
+    schedule.unaligned |= int64_t(!isAligned) << buffer;
+  }
 }
 
 /// Tiles lie where most bytes are contiguous: along the row if that is as good.
@@ -175,13 +202,19 @@ static int64_t chooseAcross(const KernelProfile &profile,
 
 /// The innermost batch axis, if a CPU should lay many short rows side by side
 /// although each is contiguous.
-static std::optional<unsigned> findPanelAxis(const KernelProfile &profile, const Geometry &geometry, const Machine &machine) {
-  if (machine.isGpu() || !profile.reduces || profile.hasNestedLoops || !profile.freedom.lanesAcross || !profile.freedom.peeling ||
-      geometry.getExtent(*profile.rowAxis) > kLongestPanelRow || geometry.countContiguousBytes(*profile.rowAxis) == 0)
+static std::optional<unsigned> findPanelAxis(const KernelProfile &profile,
+                                             const Geometry &geometry,
+                                             const Machine &machine) {
+  if (machine.isGpu() || !profile.reduces || profile.hasNestedLoops ||
+      !profile.freedom.lanesAcross || !profile.freedom.peeling ||
+      geometry.getExtent(*profile.rowAxis) > kLongestPanelRow ||
+      geometry.countContiguousBytes(*profile.rowAxis) == 0)
     return std::nullopt;
-  const auto *output = llvm::find_if(profile.buffers, [](const auto &buffer) { return buffer.isOutput; });
+  const auto *output = llvm::find_if(
+      profile.buffers, [](const auto &buffer) { return buffer.isOutput; });
   for (AffineExpr index : llvm::reverse(output->map.getResults()))
-    if (auto axis = dyn_cast<AffineDimExpr>(index); axis && profile.batchAxes.contains(axis.getPosition()) &&
+    if (auto axis = dyn_cast<AffineDimExpr>(index);
+        axis && profile.batchAxes.contains(axis.getPosition()) &&
         geometry.getExtent(axis.getPosition()) >= 32)
       return axis.getPosition();
   return std::nullopt;
@@ -220,7 +253,8 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
   std::optional<unsigned> panelAxis;
   if (across < 0 && !preferences.batchInvariant)
     panelAxis = findPanelAxis(profile, geometry, machine);
-  schedule.across = preferences.pinned.get<int64_t>("across", panelAxis ? int64_t(*panelAxis) : across);
+  schedule.across = preferences.pinned.get<int64_t>(
+      "across", panelAxis ? int64_t(*panelAxis) : across);
   // The verifier explains what is wrong with a pinned axis.
   if (schedule.across >= static_cast<int64_t>(call.extents.size()))
     return schedule;
@@ -236,6 +270,18 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
     problem.contiguous = geometry.countContiguousBytes(along) > 0;
     for (unsigned buffer = 0; buffer < profile.buffers.size(); ++buffer)
       problem.trafficBytes += geometry.countBytes(buffer);
+  }
+  if (const std::optional<Product::Axes> &axes = profile.product) {
+    auto getSize = [&](std::optional<unsigned> axis) {
+      return axis ? std::max<int64_t>(geometry.getExtent(*axis), 1) : 1;
+    };
+    if (chooseForProduct(
+            problem,
+            {getSize(axes->depth), getSize(axes->value), getSize(axes->query)},
+            schedule)) {
+      geometry.chooseAlignmentForDepth(schedule);
+      return schedule;
+    }
   }
   chooseForTarget(problem, schedule);
 

@@ -23,22 +23,30 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
     // The panels then stay in the first-level cache.
     width = native;
   } else if (schedule.isAcross()) {
-    width = std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(problem.extentAcross), native, width);
-  } else if (problem.machine.isX86() && problem.machine.vectorBytes < 64 && problem.elementBytes > 2) {
+    width = std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(problem.extentAcross),
+                                native, width);
+  } else if (problem.machine.isX86() && problem.machine.vectorBytes < 64 &&
+             problem.elementBytes > 2) {
     // Four at once would spill from sixteen registers.
     width = 2 * native;
   }
-  if (!(schedule.isAcross() ? profile.freedom.lanesAcross : profile.freedom.lanesAlong))
+  if (!(schedule.isAcross() ? profile.freedom.lanesAcross
+                            : profile.freedom.lanesAlong))
     vectors = width = 1;
   schedule.width = problem.pinned.get("width", width);
   schedule.simd = std::min(native, schedule.width);
-  int64_t unroll = profile.hasNestedLoops ? 1 : std::max<int64_t>(vectors * schedule.simd / schedule.width, 1);
+  int64_t unroll =
+      profile.hasNestedLoops
+          ? 1
+          : std::max<int64_t>(vectors * schedule.simd / schedule.width, 1);
   schedule.unroll = problem.pinned.get("unroll", unroll);
 
-  int64_t block = kStepsPerBlock * schedule.unroll * (schedule.isAcross() ? 1 : schedule.width);
+  int64_t block = kStepsPerBlock * schedule.unroll *
+                  (schedule.isAcross() ? 1 : schedule.width);
   if (problem.perElement)
     block = 1 << 30;
-  schedule.block = profile.block != 0 ? profile.block : problem.pinned.get("block", block);
+  schedule.block =
+      profile.block != 0 ? profile.block : problem.pinned.get("block", block);
 }
 
 static int64_t chooseSplits(const Problem &problem, const Schedule &schedule) {
@@ -78,8 +86,11 @@ void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
 
   // Results that will not stay in any cache need not be read into one first.
   const Machine &machine = problem.machine;
-  schedule.nontemporal = pinned.get("nontemporal", profile.writesRow && problem.contiguous && problem.trafficBytes > machine.sharedCacheBytes);
-  schedule.overlap = pinned.get("overlap", problem.trafficBytes > machine.privateCacheBytes);
+  schedule.nontemporal = pinned.get(
+      "nontemporal", profile.writesRow && problem.contiguous &&
+                         problem.trafficBytes > machine.sharedCacheBytes);
+  schedule.overlap =
+      pinned.get("overlap", problem.trafficBytes > machine.privateCacheBytes);
   if (schedule.nontemporal && schedule.block % schedule.simd == 0)
     schedule.alignment = Alignment::Peeled;
   schedule.workers = pinned.get<int64_t>("workers", 1);

@@ -41,6 +41,8 @@ KernelProfile::KernelProfile(KernelOp kernel, const AxisAnalysis &analysis)
       block = online.getBlock().value_or(block);
     }
   }
+  if (std::optional<Product> found = Product::find(kernel, analysis))
+    product = found->axes;
   SmallVector<Peak> peaks = findPeaks(kernel, analysis);
   hasPeak = !peaks.empty();
   reusesExponentials = hasPeak && !peaks.front().proportional.empty();

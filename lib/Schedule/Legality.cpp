@@ -1,5 +1,7 @@
 #include "softmax/Schedule/Legality.h"
 
+#include "softmax/Schedule/Product.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 
@@ -52,6 +54,35 @@ Freedom::Freedom(KernelOp kernel, const AxisAnalysis &analysis) {
   }
 }
 
+static LogicalResult verifyDepth(const std::optional<Product> &product,
+                                 const Schedule &s,
+                                 function_ref<InFlightDiagnostic()> emitError) {
+  if (!product ||
+      (s.across != product->axes.value && s.across != product->axes.query))
+    return emitError() << "'depth' needs a sweep between two products, and "
+                          "tiles across its queries or its vector weight";
+  if (s.residency != Residency::Streaming || s.cluster > 1)
+    return emitError() << "'depth' needs streaming rows and no cluster";
+  if (s.across == product->axes.query) {
+    OnlineOp online = product->online;
+    if (s.getThreadsPerGroup() * s.splits > 1 ||
+        s.width % (s.simd * s.unroll) != 0 || s.block > kMaxTiledBlock ||
+        s.alignment != Alignment::None || !(s.blocked || online.getBlock()))
+      return emitError() << "tiles of queries need the blocked form with a "
+                            "'block' of at most "
+                         << kMaxTiledBlock
+                         << ", a 'width' that is a multiple of 'simd' times "
+                            "'unroll', one worker, no splits and no alignment";
+  } else if (s.depth > kMaxWidth || (s.simd == 1 && s.depth != s.width) ||
+             (s.sharesDepth() && (s.rows > 32 || s.block > kMaxSharedBlock))) {
+    return emitError() << "lanes along the depth are at most " << kMaxWidth
+                       << ", and without 'simd' as many as 'width'; at most 32 "
+                          "'rows' share them, with a 'block' of at most "
+                       << kMaxSharedBlock;
+  }
+  return success();
+}
+
 LogicalResult
 softmax::verifySchedule(KernelOp kernel, const Schedule &schedule,
                         function_ref<InFlightDiagnostic()> emitError) {
@@ -74,5 +105,7 @@ softmax::verifySchedule(KernelOp kernel, const Schedule &schedule,
     return emitError() << "its top_k needs 'splits' = 1";
   if (schedule.alignment == Alignment::Peeled && !freedom.peeling)
     return emitError() << "rows that read other rows cannot be peeled";
-  return success();
+  return schedule.depth == 0 ? success()
+                             : verifyDepth(Product::find(kernel, analysis),
+                                           schedule, emitError);
 }

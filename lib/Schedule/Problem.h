@@ -41,6 +41,15 @@ int64_t roundToBucket(int64_t size);
 void chooseForCPU(const Problem &problem, Schedule &schedule);
 void chooseForGPU(const Problem &problem, Schedule &schedule);
 
+struct ProductSizes {
+  int64_t depth, values, queries;
+};
+
+/// For a profile with a product. False if the sizes or the pinned fields leave
+/// it to the choices above, under which the inner sum is a loop.
+bool chooseForProduct(const Problem &problem, const ProductSizes &sizes,
+                      Schedule &schedule);
+
 } // namespace mlir::softmax
 
 #endif // SOFTMAX_SCHEDULE_PROBLEM_H

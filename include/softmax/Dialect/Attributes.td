@@ -34,7 +34,7 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
   let summary = "How a kernel's instances are laid over lanes, workers and memory";
   let description = [{
     A schedule changes the order of a kernel's sums, and nothing else about its result. A field
-    that is left out has its default. `capacity`, `max_rows`, `alignment` and `merged` are conditions
+    that is left out has its default. `capacity`, `max_rows`, `alignment`, `depth` and `merged` are conditions
     on the call: they are tested when it runs, and the first of a kernel's schedules that fits is used.
 
     ```mlir
@@ -45,7 +45,7 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
   let parameters = (ins
     Softmax_Count<"0", "a bit for each axis that is walked as part of the next in the first output">:$merged,
     Softmax_Count<"-1", "the axis whose neighbouring rows share a tile; -1 lays tiles along the row">:$across,
-    Softmax_Count<"1", "lanes in a tile; a power of two">:$width,
+    Softmax_Count<"1", "lanes in a tile; a power of two, or with `depth` a multiple of `simd`">:$width,
     Softmax_Count<"1", "lanes that one instruction computes, and that a mask can switch off; 1 on a GPU">:$simd,
     Softmax_Count<"1", "tiles that one step of a loop handles side by side">:$unroll,
     Softmax_Count<"1", "workers of one group that share a row; a power of two">:$workers,
@@ -59,6 +59,7 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
     Softmax_Count<"0", "the most rows that this schedule is meant for; 0 for any">:$max_rows,
     Softmax_Choice<Softmax_Alignment, "None">:$alignment,
     Softmax_Count<"0", "a bit for each operand, inputs first, that `alignment` does not cover">:$unaligned,
+    Softmax_Count<"0", "for a sweep between two products, the lanes of the inner sum that a worker holds, or the longest one if tiles lie across queries; 0 leaves it a loop">:$depth,
     Softmax_Flag<"store results past the cache">:$nontemporal,
     Softmax_Flag<"fetch the next block, or the next row, while computing this one's exponentials">:$overlap
   );

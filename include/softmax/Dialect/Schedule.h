@@ -8,6 +8,8 @@
 
 namespace mlir::softmax {
 
+constexpr int64_t kMaxWidth = 512;
+
 /// The fields of `#softmax.schedule`, which documents them.
 struct Schedule {
   int64_t merged = 0;
@@ -26,10 +28,13 @@ struct Schedule {
   int64_t maxRows = 0;
   Alignment alignment = Alignment::None;
   int64_t unaligned = 0;
+  int64_t depth = 0;
   bool nontemporal = false;
   bool overlap = false;
 
   bool isAcross() const { return across >= 0; }
+  /// Whether a group's `rows` workers divide an inner sum among them.
+  bool sharesDepth() const { return depth != 0 && rows > 1; }
   bool isMerged(unsigned axis) const { return (merged >> axis & 1) != 0; }
   bool isAligned(unsigned buffer) const {
     return alignment != Alignment::None && (unaligned >> buffer & 1) == 0;

@@ -6,6 +6,7 @@
 #include "softmax/Schedule/Fields.h"
 #include "softmax/Schedule/Legality.h"
 #include "softmax/Schedule/Machine.h"
+#include "softmax/Schedule/Product.h"
 
 namespace mlir::softmax {
 
@@ -28,6 +29,7 @@ struct KernelProfile {
   AxisSet batchAxes;
   SmallVector<std::pair<unsigned, unsigned>> mergeable;
   Freedom freedom;
+  std::optional<Product::Axes> product;
 
   unsigned sweeps = 0;
   /// The size of the widest float that is computed on, at least f32.

@@ -16,6 +16,17 @@ Value softmax::makeBase(CodeBuilder &b, Value max) {
   return b.select(b.equal(max, b.real(-INFINITY, type)), b.real(0, type), max);
 }
 
+Values softmax::makeBlockState(CodeBuilder &b, Value max, const Values &sums) {
+  // `decay` leaves +inf and NaN open. The max has seen them, and stands in.
+  Value isOrdinary = b.less(max, b.real(INFINITY, max.getType()));
+  Values state{max};
+  for (Value sum : sums) {
+    state.push_back(b.select(isOrdinary, sum, max));
+    state.front() = b.spread(max, lanesOf(sum));
+  }
+  return state;
+}
+
 Value softmax::computeExponential(Value score, Tile &tile, Value base,
                                   IntegerAttr bits) {
   CodeBuilder &b = tile.scope.getEmission().b;
@@ -88,8 +99,11 @@ void Exponentials::keepBase(Value score, RowBlock &block, Value max) {
 Value Exponentials::computeAndKeep(Value score, Tile &tile, Value base) {
   // The exp is where a sweep has time to spare for the next block's loads.
   const Schedule &schedule = emission.schedule;
-  if (schedule.overlap)
-    tile.scope.prefetch(schedule.isAcross() ? 3 * schedule.width : kPrefetchDistance);
+  if (schedule.overlap && schedule.depth != 0)
+    tile.scope.prefetchAlongRow(std::min<int64_t>(schedule.block, 32));
+  else if (schedule.overlap)
+    tile.scope.prefetch(schedule.isAcross() ? 3 * schedule.width
+                                            : kPrefetchDistance);
   const Peak *peak = find(score);
   if (!peak)
     return computeExponential(score, tile, base);

@@ -1,6 +1,8 @@
 // Replaces each kernel by a choice among its schedules.
 
 #include "KernelToLoops/RowEmitter.h"
+#include "KernelToLoops/Rows.h"
+#include "KernelToLoops/TiledProduct.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Schedule/Legality.h"
 
@@ -50,27 +52,55 @@ static Value testAlignment(Emission &emission) {
     holds = b.both(
         holds, b.equal(b.rem(value, schedule.getAlignmentUnit()), b.index(0)));
   };
+  auto requireWholeTiles = [&](unsigned axis, int64_t width) {
+    holds = b.both(holds,
+                   b.equal(b.rem(emission.extents[axis], width), b.index(0)));
+  };
   if (schedule.alignment == Alignment::Whole)
-    requireMultiple(emission.extents[along]);
+    requireWholeTiles(along, schedule.isAcross() ? schedule.width
+                                                 : schedule.getAlignmentUnit());
+  if (emission.product)
+    requireWholeTiles(emission.product->axes.depth, schedule.depth);
+
   for (const Buffer &buffer : emission.buffers) {
-    if (!buffer.isAligned() || !buffer.isContiguousAlong(along))
+    unsigned axis = emission.product && buffer.isContiguousAlong(
+                                            emission.product->axes.depth)
+                        ? emission.product->axes.depth
+                        : along;
+    if (!buffer.isAligned() || !buffer.isContiguousAlong(axis))
       continue;
     Values steps = buffer.getAddressAndSteps(b);
     Values followed = lead ? emission.buffers[*lead].getAddressAndSteps(b)
                            : Values(steps.size(), b.index(0));
     for (auto [term, step] : llvm::enumerate(steps)) {
-      // The address comes last, after a step for each axis.
-      bool isAxis = term + 1 < steps.size();
-      if (isAxis && (term == along || schedule.isMerged(term)))
-        continue;
       Value miss = b.sub(step, followed[term]);
-      requireMultiple(isAxis
-                          ? b.select(b.less(b.index(1), emission.extents[term]),
-                                     miss, b.index(0))
-                          : miss);
+      if (term >= emission.extents.size())
+        requireMultiple(miss);
+      else if (term != axis && !schedule.isMerged(term))
+        requireMultiple(b.select(b.less(b.index(1), emission.extents[term]),
+                                 miss, b.index(0)));
     }
   }
   return holds;
+}
+
+/// Whether the axes that a product holds whole fit the room that they have.
+static Value testDepth(Emission &emission) {
+  if (!emission.product)
+    return nullptr;
+  CodeBuilder &b = emission.b;
+  const Schedule &schedule = emission.schedule;
+  auto fits = [&](unsigned axis, int64_t room) {
+    return b.less(emission.extents[axis], b.index(room + 1));
+  };
+  Value holds =
+      fits(emission.product->axes.depth, schedule.depth * schedule.rows);
+  if (emission.isTiledProduct())
+    return b.both(holds, fits(emission.product->axes.value, schedule.depth));
+  return schedule.sharesDepth()
+             ? b.both(holds,
+                      fits(schedule.across, schedule.width * schedule.rows))
+             : holds;
 }
 
 static Value getRowLength(Emission &emission) {
@@ -84,6 +114,7 @@ static Value testConditions(Emission &emission) {
   const Schedule &schedule = emission.schedule;
   Value holds = testMerging(emission);
   holds = b.both(holds, testAlignment(emission));
+  holds = b.both(holds, testDepth(emission));
   if (int64_t longest = schedule.getLongestRow())
     holds = b.both(holds, b.less(getRowLength(emission), b.index(longest + 1)));
   if (schedule.maxRows != 0)
@@ -99,17 +130,20 @@ static LogicalResult emitChoice(CodeBuilder &b, KernelOp kernel,
                     cast<ScheduleAttr>(schedules.front()).getFields());
   Value fits = testConditions(emission);
   LogicalResult rest = success();
+  auto emit = [&] {
+    emission.isTiledProduct() ? emitTiledProduct(emission)
+                              : emitLaunches(emission);
+  };
   if (fits && schedules.size() > 1) {
-    b.branch(
-        fits, [&] { emitLaunches(emission); },
-        [&] { rest = emitChoice(b, kernel, schedules.drop_front()); });
+    b.branch(fits, emit,
+             [&] { rest = emitChoice(b, kernel, schedules.drop_front()); });
   } else {
     if (fits)
       RequireOp::create(b, fits,
                         "{0} rows of length {1} do not meet the schedule's "
                         "conditions on size, strides and alignment",
                         countRowTiles(emission), getRowLength(emission));
-    emitLaunches(emission);
+    emit();
   }
   if (emission.budget < 0)
     return kernel.emitOpError(

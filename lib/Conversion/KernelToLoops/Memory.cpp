@@ -27,8 +27,10 @@ Value Position::getLaneIndex(CodeBuilder &b, int64_t lane) const {
 
 Value softmax::allocatePrivate(CodeBuilder &b, Type element, int64_t size) {
   OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(b.getBlock()->getParent()->getParentOfType<LaunchOp>().getBody());
-  return memref::AllocaOp::create(b, MemRefType::get(size, element), b.getI64IntegerAttr(64));
+  b.setInsertionPointToStart(
+      b.getBlock()->getParent()->getParentOfType<LaunchOp>().getBody());
+  return memref::AllocaOp::create(b, MemRefType::get(size, element),
+                                  b.getI64IntegerAttr(64));
 }
 
 /// A vector of i1 would be packed into bits, and x86 handles a vector of bf16
@@ -39,10 +41,13 @@ static Type getStorageType(Type element) {
   return IntegerType::get(element.getContext(), 8 * getByteSize(element));
 }
 
-Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, const Schedule &schedule)
+Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer,
+               const Schedule &schedule)
     : map(kernel.getMap(buffer)),
-      element(getElementTypeOrSelf(kernel.getBuffer(buffer))), nontemporal(schedule.nontemporal), divisors(kernel.getDivisors()) {
-  if (schedule.isAligned(buffer) && hasEvenSteps(map))
+      element(getElementTypeOrSelf(kernel.getBuffer(buffer))),
+      nontemporal(schedule.nontemporal), divisors(kernel.getDivisors()) {
+  if (schedule.isAligned(buffer) &&
+      (schedule.alignment == Alignment::Whole || hasEvenSteps(map)))
     alignment = llvm::Align(getByteSize(element) * schedule.getAlignmentUnit());
   auto source = cast<TypedValue<MemRefType>>(kernel.getBuffer(buffer));
   auto metadata = memref::ExtractStridedMetadataOp::create(b, source);
@@ -77,12 +82,15 @@ Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, const Schedule 
   address = b.add(b.div(bytes, getByteSize(element)), offset);
 }
 
-Buffer Buffer::makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length, unsigned across, const Position &rows) const {
+Buffer Buffer::makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
+                         unsigned across, const Position &rows) const {
   Buffer panel = *this;
   panel.flat = allocatePrivate(b, getStorageType(element), length * rows.width);
   panel.origin = b.sub(b.index(0), rows.index);
-  panel.map = AffineMap::get(map.getNumDims(), map.getNumSymbols(),
-                             {b.getAffineDimExpr(rowAxis), b.getAffineDimExpr(across)}, b.getContext());
+  panel.map =
+      AffineMap::get(map.getNumDims(), map.getNumSymbols(),
+                     {b.getAffineDimExpr(rowAxis), b.getAffineDimExpr(across)},
+                     b.getContext());
   panel.strides = {b.index(rows.width), b.index(1)};
   panel.alignment = std::nullopt;
   panel.isPadded = true;
@@ -114,6 +122,9 @@ Values Buffer::getAddressAndSteps(CodeBuilder &b) const {
   for (unsigned axis = 0; axis < map.getNumDims(); ++axis)
     terms.push_back(getStride(b, axis));
   terms.push_back(b.add(address, origin));
+  for (auto [index, stride] : llvm::zip(map.getResults(), strides))
+    if (isa<AffineBinaryOpExpr>(index))
+      terms.push_back(stride);
   return terms;
 }
 
@@ -148,7 +159,8 @@ struct Buffer::Access {
   llvm::MaybeAlign alignment;
 };
 
-Buffer::Access Buffer::describe(CodeBuilder &b, PositionLookup positions) const {
+Buffer::Access Buffer::describe(CodeBuilder &b,
+                                PositionLookup positions) const {
   Access access;
   for (unsigned axis : AxisSet::of(map).list()) {
     const Position &position = positions(axis);
@@ -234,15 +246,18 @@ Value Buffer::load(CodeBuilder &b, PositionLookup positions) const {
   return element.isBF16() ? b.bitcast(value, element) : value;
 }
 
-void Buffer::store(CodeBuilder &b, PositionLookup positions, Value value) const {
+void Buffer::store(CodeBuilder &b, PositionLookup positions,
+                   Value value) const {
   if (element.isInteger(1))
-    value = arith::ExtUIOp::create(b, withLanes(b.getI8Type(), lanesOf(value)), value);
+    value = arith::ExtUIOp::create(b, withLanes(b.getI8Type(), lanesOf(value)),
+                                   value);
   else if (element.isBF16())
     value = b.bitcast(value, b.getI16Type());
   storeBits(b, positions, value);
 }
 
-void Buffer::storeBits(CodeBuilder &b, PositionLookup positions, Value value) const {
+void Buffer::storeBits(CodeBuilder &b, PositionLookup positions,
+                       Value value) const {
   Access access = describe(b, positions);
   const Position &wide = access.wide;
   Value active = access.active;
@@ -268,10 +283,12 @@ void Buffer::storeBits(CodeBuilder &b, PositionLookup positions, Value value) co
     storeMasked();
 }
 
-void Buffer::prefetch(CodeBuilder &b, PositionLookup positions, int64_t ahead, bool forWrite) const {
+void Buffer::prefetch(CodeBuilder &b, PositionLookup positions, Value ahead,
+                      bool forWrite) const {
   constexpr int64_t lineBytes = 64;
   Access access = describe(b, positions);
-  if (!access.contiguous || access.wide.width == 1 || isPadded || (forWrite && nontemporal))
+  if (!access.contiguous || access.wide.width == 1 || isPadded ||
+      (forWrite && nontemporal))
     return;
   Value offset = b.add(getOffset(b, positions, 0), ahead);
   for (int64_t lane = 0; lane < access.wide.width;

@@ -10,7 +10,8 @@ namespace mlir::softmax {
 
 /// The indices of one axis that a tile stands on.
 struct Position {
-  explicit Position(Value index = nullptr, int64_t width = 1) : index(index), width(width) {}
+  explicit Position(Value index = nullptr, int64_t width = 1)
+      : index(index), width(width) {}
 
   /// The first lane's index, which the other lanes follow. Or a vector that
   /// gives each lane its own.
@@ -43,11 +44,13 @@ using PositionLookup = function_ref<const Position &(unsigned axis)>;
 class Buffer {
 public:
   /// Builds the view, outside any launch.
-  Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer, const Schedule &schedule);
+  Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer,
+         const Schedule &schedule);
 
   /// A stand-in on the stack for one tile of rows, of at most `length` elements
   /// each, in which the rows' lanes are neighbours.
-  Buffer makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length, unsigned across, const Position &rows) const;
+  Buffer makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
+                   unsigned across, const Position &rows) const;
 
   Type getElementType() const { return element; }
 
@@ -58,7 +61,8 @@ public:
   bool isContiguousAlong(unsigned axis) const;
   /// How many elements apart the indices of `axis` are.
   Value getStride(CodeBuilder &b, unsigned axis) const;
-  /// The stride of each axis, and then the address of index 0 in elements.
+  /// The stride of each axis, then the address of index 0 in elements, and then
+  /// the stride of each dimension under a `floordiv`.
   Values getAddressAndSteps(CodeBuilder &b) const;
   /// The address of a tile's first element, counted in elements.
   Value getAddress(CodeBuilder &b, PositionLookup positions) const;
@@ -66,11 +70,13 @@ public:
   /// Lanes and tiles that do not exist touch nothing, and load as zero.
   Value load(CodeBuilder &b, PositionLookup positions) const;
   void store(CodeBuilder &b, PositionLookup positions, Value value) const;
-  /// The same on values as memory holds them, where an i1 or bf16 is an integer.
+  /// The same on values as memory holds them, where an i1 or bf16 is an
+  /// integer.
   Value loadBits(CodeBuilder &b, PositionLookup positions) const;
   void storeBits(CodeBuilder &b, PositionLookup positions, Value bits) const;
   /// Asks for the cache lines `ahead` elements past a contiguous tile.
-  void prefetch(CodeBuilder &b, PositionLookup positions, int64_t ahead, bool forWrite) const;
+  void prefetch(CodeBuilder &b, PositionLookup positions, Value ahead,
+                bool forWrite) const;
 
 private:
   struct Access;

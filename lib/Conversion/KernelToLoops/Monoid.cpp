@@ -101,6 +101,14 @@ Values Monoid::mask(CodeBuilder &b, Value condition, Values tuple) const {
 }
 
 Values Monoid::foldLanes(CodeBuilder &b, Values tuple, int64_t lanes) const {
+  int64_t width = lanesOf(tuple.front());
+  if (int64_t piece = width & -width; width > lanes && piece < width) {
+    SmallVector<Values> pieces;
+    for (int64_t first = 0; first < width; first += piece)
+      pieces.push_back(llvm::map_to_vector<4>(
+          tuple, [&](Value value) { return b.lanes(value, first, piece); }));
+    tuple = foldAll(b, pieces);
+  }
   for (int64_t half = lanesOf(tuple.front()) / 2; half >= lanes; half /= 2) {
     Values low, high;
     for (Value value : tuple) {
@@ -119,6 +127,21 @@ Values Monoid::foldAll(CodeBuilder &b, ArrayRef<Values> tuples) const {
   size_t split = llvm::bit_ceil(tuples.size()) / 2;
   Values low = foldAll(b, tuples.take_front(split));
   return combine(b, low, foldAll(b, tuples.drop_front(split)));
+}
+
+Values Monoid::foldWorkers(CodeBuilder &b, const Values &tuple, int64_t workers,
+                           int64_t stride) const {
+  if (workers == 1)
+    return tuple;
+  TypeRange types = ValueRange(tuple);
+  auto op = AllReduceOp::create(b, types, tuple, workers, stride);
+  OpBuilder::InsertionGuard guard(b);
+  Block *body = b.createBlock(&op.getRegion());
+  SmallVector<Location> locations(types.size(), b.getLoc());
+  Values lhs(body->addArguments(types, locations));
+  Values rhs(body->addArguments(types, locations));
+  YieldOp::create(b, combine(b, lhs, rhs));
+  return Values(op.getResults());
 }
 
 Value softmax::ranksBefore(CodeBuilder &b, const Values &lhs,

@@ -32,6 +32,9 @@ struct Monoid {
   /// Both combine pairwise, which keeps a sum's error to its depth.
   Values foldLanes(CodeBuilder &b, Values tuple, int64_t lanes) const;
   Values foldAll(CodeBuilder &b, ArrayRef<Values> tuples) const;
+  /// Gives each of `workers` workers, `stride` apart, the combination of all.
+  Values foldWorkers(CodeBuilder &b, const Values &tuple, int64_t workers,
+                     int64_t stride) const;
 };
 
 /// Whether (value, index) comes before another in descending order, where NaN

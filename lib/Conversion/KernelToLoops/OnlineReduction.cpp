@@ -1,6 +1,7 @@
 // The online and the blocked form of `softmax.online`.
 
 #include "KernelToLoops/Exponentials.h"
+#include "KernelToLoops/Masks.h"
 #include "KernelToLoops/Reduction.h"
 
 #include <cmath>
@@ -38,7 +39,7 @@ public:
 
 protected:
   Value real(double value) { return b.real(value, op.getScore().getType()); }
-  int64_t getLanes(Value result) {
+  int64_t countLanes(Value result) {
     return row.getLanes(row.getEmission().analysis.axesOf(result));
   }
 
@@ -48,7 +49,7 @@ protected:
 private:
   /// A state is as wide as its widest member.
   void define(Value result, Value value) {
-    row.define(result, getLanes(result) == 1 ? b.lane(value, 0) : value);
+    row.define(result, countLanes(result) == 1 ? b.lane(value, 0) : value);
   }
 };
 
@@ -67,7 +68,7 @@ public:
     Value score = op.getScore();
     Value max = block
                     .reduce(Monoid::of(ReduceKind::Max, score.getType()),
-                            getLanes(op.getMax()),
+                            countLanes(op.getMax()),
                             [&](Tile &tile) {
                               return Values{tile.scope.evaluate(score)};
                             })
@@ -88,12 +89,7 @@ public:
           return terms;
         });
 
-    // `decay` leaves +inf and NaN open. The max has seen them, and stands in.
-    Value isOrdinary = b.less(max, real(INFINITY));
-    for (Value &sum : state)
-      sum = b.select(isOrdinary, sum, max);
-    state.insert(state.begin(), b.spread(max, lanes));
-    return state;
+    return makeBlockState(b, max, state);
   }
 
   Values start() override {
@@ -103,7 +99,22 @@ public:
     return state;
   }
 
+  /// Scores that are products are worth a test of whether a mask hides them
+  /// all.
   Values extend(Values running, RowBlock &block) override {
+    Value hidden = row.getEmission().product && exponentials
+                       ? testHidden(row, op.getScore(), block.range)
+                       : nullptr;
+    if (!hidden)
+      return absorb(running, block);
+    return b.loop(b.index(0), b.select(hidden, b.index(0), b.index(1)),
+                  b.index(1), running, [&](Value, const Values &state) {
+                    RowBlock visible = block.reopen();
+                    return absorb(state, visible);
+                  });
+  }
+
+  Values absorb(const Values &running, RowBlock &block) {
     Values addend = reduce(block);
     Value max = Monoid::of(ReduceKind::Max, op.getScore().getType())
                     .combine(b, {running.front()}, {addend.front()})

@@ -12,18 +12,8 @@ Values Reduction::extend(Values running, RowBlock &block) {
 }
 
 Values Reduction::exchange(const Values &partial, const Schedule &schedule) {
-  if (schedule.getWorkersPerRow() == 1)
-    return partial;
-  TypeRange types = ValueRange(partial);
-  auto op = AllReduceOp::create(b, types, partial, schedule.getWorkersPerRow(),
-                                schedule.isAcross() ? schedule.rows : 1);
-  OpBuilder::InsertionGuard guard(b);
-  Block *body = b.createBlock(&op.getRegion());
-  SmallVector<Location> locations(types.size(), b.getLoc());
-  Values lhs(body->addArguments(types, locations));
-  Values rhs(body->addArguments(types, locations));
-  YieldOp::create(b, monoid.combine(b, lhs, rhs));
-  return Values(op.getResults());
+  return monoid.foldWorkers(b, partial, schedule.getWorkersPerRow(),
+                            schedule.isAcross() ? schedule.rows : 1);
 }
 
 namespace {

@@ -29,6 +29,7 @@ public:
   virtual void publish(const Values &total) = 0;
 
   const Monoid &getMonoid() const { return monoid; }
+  int64_t getLanes() const { return lanes; }
 
 protected:
   Reduction(Scope &row, Monoid monoid, AxisSet axes)

@@ -74,6 +74,14 @@ Values RowBlock::reduce(const Monoid &monoid, int64_t lanes,
   return monoid.foldLanes(b, monoid.foldAll(b, partials), lanes);
 }
 
+RowBlock RowBlock::reopen() const {
+  RowBlock copy(row, axis, simd, number);
+  copy.runs = runs;
+  for (const Tile &tile : tiles)
+    copy.addTile(tile.position, tile.slot);
+  return copy;
+}
+
 void RowBlock::forEach(function_ref<Values(Tile &)> compute,
                        function_ref<void(Tile &, const Values &)> store) {
   auto visit = [&](std::deque<Tile> &group, const Values &) {

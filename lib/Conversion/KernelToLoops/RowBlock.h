@@ -3,6 +3,7 @@
 #ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_ROWBLOCK_H
 #define SOFTMAX_CONVERSION_KERNELTOLOOPS_ROWBLOCK_H
 
+#include "KernelToLoops/Masks.h"
 #include "KernelToLoops/Monoid.h"
 #include "KernelToLoops/Scope.h"
 
@@ -67,6 +68,12 @@ public:
                function_ref<void(Tile &, const Values &)> store);
 
   Value getNumber() const { return number; }
+
+  /// The same tiles with nothing computed yet, for use under a condition.
+  RowBlock reopen() const;
+
+  /// Covers the indices that any worker takes in this block.
+  AxisRange range;
 
   /// For each score, the max within this block.
   DenseMap<Value, Value> bases;

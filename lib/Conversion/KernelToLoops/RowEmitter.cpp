@@ -6,43 +6,16 @@
 #include "KernelToLoops/RowEmitter.h"
 
 #include "KernelToLoops/Exponentials.h"
+#include "KernelToLoops/MatrixProduct.h"
 #include "KernelToLoops/Panel.h"
 #include "KernelToLoops/Reduction.h"
+#include "KernelToLoops/Rows.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
-
-/// The batch axes from the fastest to the slowest, as the first output has
-/// them.
-static SmallVector<unsigned> orderBatchAxes(Emission &emission) {
-  SmallVector<unsigned> order;
-  if (emission.schedule.isAcross())
-    order.push_back(emission.schedule.across);
-  for (AffineExpr index :
-       llvm::reverse(emission.kernel.getOutputMap(0).getResults()))
-    if (auto axis = dyn_cast<AffineDimExpr>(index);
-        axis && emission.batchAxes.contains(axis.getPosition()) &&
-        !emission.schedule.isMerged(axis.getPosition()) &&
-        !llvm::is_contained(order, axis.getPosition()))
-      order.push_back(axis.getPosition());
-  return order;
-}
-
-static Value countTilesAlong(Emission &emission, unsigned axis) {
-  const Schedule &schedule = emission.schedule;
-  return emission.b.ceilDiv(emission.extents[axis],
-                            axis == schedule.across ? schedule.width : 1);
-}
-
-Value softmax::countRowTiles(Emission &emission) {
-  Value count = emission.b.index(1);
-  for (unsigned axis : orderBatchAxes(emission))
-    count = emission.b.mul(count, countTilesAlong(emission, axis));
-  return count;
-}
 
 std::optional<unsigned> softmax::findLeadBuffer(const Emission &emission) {
   for (unsigned buffer = emission.buffers.size(); buffer-- > 0;)
@@ -85,11 +58,11 @@ public:
   void emit(size_t first, size_t last);
 
 private:
-  void bindBatchAxes(Value rowTile);
   Slice makeSlice();
   Reductions createReductions(const Sweep &sweep);
   void storePartial(Operation *collective, const Values &partial);
-  Values loadPartials(Operation *collective, const Monoid &monoid);
+  Values loadPartials(Operation *collective, const Reduction &reduction);
+  PackedMatrix getPartials(Value buffer, int64_t lanes);
   void writeRow();
   void writeOther(Scope &scope, unsigned output, ArrayRef<unsigned> axes);
 
@@ -147,42 +120,20 @@ RowEmitter::RowEmitter(Emission &emission, const Plan &plan, LaunchOp launch,
   thread = b.rem(number, schedule.getThreadsPerGroup());
   sliceNumber = b.rem(unit, slices);
   rowNumber = b.add(b.mul(b.div(unit, slices), schedule.rows), rowInGroup);
-  if (schedule.rows > 1)
+  if (schedule.rows > 1 && !schedule.sharesDepth())
     rowExists = b.less(rowNumber, countRowTiles(emission));
-  bindBatchAxes(b.select(rowExists, rowNumber, b.index(0)));
+  bindBatchAxes(row, b.select(rowExists, rowNumber, b.index(0)));
+  if (emission.product) {
+    unsigned depth = emission.product->axes.depth;
+    Position position = placeTile(
+        emission, depth, b.mul(rowInGroup, schedule.depth), schedule.depth);
+    position.active = b.less(position.index, emission.extents[depth]);
+    row.bind(depth, position);
+  }
 
   if (emission.rowAxis) {
     walk.emplace(row, schedule, makeSlice());
     exponentials.emplace(row, *walk, plan.peaks, launch.getScratchBuffer());
-  }
-}
-
-void RowEmitter::bindBatchAxes(Value rowTile) {
-  SmallVector<unsigned> order = orderBatchAxes(emission);
-  for (unsigned axis : emission.batchAxes.list())
-    if (!llvm::is_contained(order, axis))
-      row.bind(axis, Position(b.index(0)));
-
-  for (unsigned axis : order) {
-    Position position(rowTile);
-    if (axis != order.back()) {
-      Value tiles = countTilesAlong(emission, axis);
-      Value outer = b.div(rowTile, tiles);
-      position.index = b.sub(rowTile, b.mul(outer, tiles));
-      rowTile = outer;
-    }
-    if (axis == schedule.across && schedule.width > 1) {
-      position.index = b.mul(position.index, schedule.width);
-      position.width = schedule.width;
-      position.aligned = true;
-      if (schedule.alignment != Alignment::Whole ||
-          schedule.width > schedule.getAlignmentUnit()) {
-        position.lanes = b.min(b.sub(emission.extents[axis], position.index),
-                               b.index(schedule.width));
-        position.usuallyFull = true;
-      }
-    }
-    row.bind(axis, position);
   }
 }
 
@@ -194,7 +145,8 @@ Slice RowEmitter::makeSlice() {
   slice.begin = b.index(0);
   slice.end = b.select(rowExists, emission.extents[slice.axis], b.index(0));
   if (slices > 1) {
-    int64_t grain = schedule.width * schedule.getWorkersPerRow();
+    int64_t grain = (schedule.isAcross() ? 1 : schedule.width) *
+                    schedule.getWorkersPerRow();
     Value length = b.mul(b.ceilDiv(slice.end, slices * grain), grain);
     slice.begin = b.min(b.mul(sliceNumber, length), slice.end);
     slice.end = b.min(b.add(slice.begin, length), slice.end);
@@ -215,28 +167,46 @@ Reductions RowEmitter::createReductions(const Sweep &sweep) {
   return reductions;
 }
 
+/// A row of the matrix for each slice of this row.
+PackedMatrix RowEmitter::getPartials(Value buffer, int64_t lanes) {
+  return {buffer, b.mul(rowNumber, schedule.splits * lanes), lanes};
+}
+
 void RowEmitter::storePartial(Operation *collective, const Values &partial) {
-  Value slot = b.add(b.mul(rowNumber, schedule.splits), sliceNumber);
   b.when(b.equal(worker, b.index(0)), [&] {
     for (auto [value, buffer] :
          llvm::zip(partial, plan.partials.at(collective)))
-      memref::StoreOp::create(b, value, buffer, slot);
+      getPartials(buffer, lanesOf(value))
+          .store(b, sliceNumber, b.index(0), value);
   });
 }
 
 /// Combines this worker's share of the row's partial results.
-Values RowEmitter::loadPartials(Operation *collective, const Monoid &monoid) {
+Values RowEmitter::loadPartials(Operation *collective,
+                                const Reduction &reduction) {
+  const Monoid &monoid = reduction.getMonoid();
+  int64_t lanes = reduction.getLanes();
+  auto load = [&](Value slice) {
+    Values partial;
+    for (Value buffer : plan.partials.at(collective))
+      partial.push_back(
+          getPartials(buffer, lanes).load(b, slice, b.index(0), lanes));
+    return partial;
+  };
   int64_t workers = schedule.getWorkersPerRow();
+  // A pairwise sum is unrolled, which would be too much code for wide states.
+  if (lanes > 1)
+    return b.loop(worker, b.index(schedule.splits), b.index(workers),
+                  monoid.getIdentity(b, lanes),
+                  [&](Value slice, const Values &state) {
+                    return monoid.combine(b, state, load(slice));
+                  });
   SmallVector<Values> share;
   for (int64_t first = 0; first < schedule.splits; first += workers) {
     Value slice = b.add(worker, first);
     Value exists = b.less(slice, b.index(schedule.splits));
-    Value slot = b.add(b.mul(rowNumber, schedule.splits),
-                       b.select(exists, slice, b.index(0)));
-    Values partial;
-    for (Value buffer : plan.partials.at(collective))
-      partial.push_back(memref::LoadOp::create(b, buffer, slot));
-    share.push_back(monoid.mask(b, exists, partial));
+    share.push_back(
+        monoid.mask(b, exists, load(b.select(exists, slice, b.index(0)))));
   }
   return monoid.foldAll(b, share);
 }
@@ -248,7 +218,7 @@ void RowEmitter::emit(size_t first, size_t last) {
     SmallVector<Values> partials;
     if (number < first)
       for (auto [op, reduction] : llvm::zip(current.collectives, reductions))
-        partials.push_back(loadPartials(op, reduction->getMonoid()));
+        partials.push_back(loadPartials(op, *reduction));
     else
       partials =
           sweep(*walk, reductions, [&, after = current.after](RowBlock &block) {
@@ -321,7 +291,8 @@ static void emitLaunch(Emission &emission, const Plan &plan, Value groups,
 
   Value cost = b.index(schedule.isAcross() ? schedule.width : 1);
   for (auto [axis, extent] : llvm::enumerate(emission.extents))
-    if (!emission.batchAxes.contains(axis))
+    if (!emission.batchAxes.contains(axis) &&
+        !(emission.product && axis == emission.product->axes.depth))
       cost = b.mul(cost, extent);
   Value scratch = b.index(0);
   if (schedule.residency == Residency::Scratch && !plan.peaks.empty())
@@ -348,7 +319,8 @@ void softmax::emitLaunches(Emission &emission) {
     return emitLaunch(emission, plan, groups, 0, plan.sweeps.size());
 
   Values workspace;
-  Value slots = b.mul(groups, schedule.rows * schedule.splits);
+  Value slots = b.mul(groups, schedule.rows * schedule.splits *
+                                  (schedule.isAcross() ? schedule.width : 1));
   for (const Sweep &sweep : plan.sweeps)
     for (Operation *collective : sweep.collectives)
       for (TypedAttr member : Monoid::of(collective).identity) {

@@ -5,9 +5,6 @@
 
 namespace mlir::softmax {
 
-/// The number of rows, or of tiles of rows where tiles lie across them.
-Value countRowTiles(Emission &emission);
-
 /// The aligned buffer that peeling follows: an output if there is one.
 std::optional<unsigned> findLeadBuffer(const Emission &emission);
 

@@ -1,10 +1,12 @@
 #include "KernelToLoops/RowWalk.h"
 
+#include "softmax/Schedule/Legality.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 
 /// A streaming block with more tiles than this becomes a loop.
-static constexpr int64_t kMostUnrolledTiles = 16;
+static constexpr int64_t kMostUnrolledTiles = kMaxSharedBlock;
 
 static bool isContiguous(const Schedule &schedule) { return schedule.simd > 1; }
 
@@ -97,6 +99,9 @@ Value RowWalk::getBaseSlot(const RowBlock &block) {
 }
 
 void RowWalk::fill(RowBlock &block) {
+  Value first =
+      b.add(bodyBegin, b.mul(block.getNumber(), schedule.getBlockSpan()));
+  block.range = {slice.axis, first, b.add(first, schedule.getBlockSpan() - 1)};
   if (!isContiguous(schedule)) {
     fillInterleaved(block);
     addEdges(block);

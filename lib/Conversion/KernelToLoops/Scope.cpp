@@ -17,6 +17,8 @@ Emission::Emission(CodeBuilder &b, KernelOp kernel, const Schedule &schedule)
     : b(b), kernel(kernel), schedule(schedule), analysis(kernel),
       rowAxis(analysis.getRowAxis()), batchAxes(analysis.getBatchAxes(rowAxis)),
       extents(kernel.getExtents()) {
+  if (schedule.depth != 0)
+    product = Product::find(kernel, analysis);
   for (auto [outer, inner] : getMergeableAxes(kernel)) {
     if (!schedule.isMerged(outer))
       continue;
@@ -24,8 +26,7 @@ Emission::Emission(CodeBuilder &b, KernelOp kernel, const Schedule &schedule)
     extents[outer] = b.index(1);
   }
   for (unsigned buffer = 0; buffer < kernel.getNumBuffers(); ++buffer)
-    buffers.emplace_back(b, kernel, buffer,
-                         schedule);
+    buffers.emplace_back(b, kernel, buffer, schedule);
 }
 
 Scope::Scope(Emission &emission)
@@ -83,13 +84,13 @@ Value Scope::evaluate(Value value) {
 }
 
 Value Scope::compute(Value value) {
-  
+
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     unsigned axes = emission.kernel.getNumAxes();
     if (argument.getArgNumber() < axes)
       return computeAxis(argument.getArgNumber());
-    return emission.buffers[argument.getArgNumber() - axes].load(
-        b, getLookup());
+    return emission.buffers[argument.getArgNumber() - axes].load(b,
+                                                                 getLookup());
   }
 
   auto result = cast<OpResult>(value);
@@ -98,6 +99,9 @@ Value Scope::compute(Value value) {
   if (emission.budget < 0)
     return b.constant(b.getZeroAttr(value.getType()),
                       getLanes(emission.analysis.axesOf(value)));
+  if (emission.product && !emission.isTiledProduct() &&
+      value == emission.product->dot.getResult())
+    return computeAlongDepth(emission.product->dot);
   if (auto pick = dyn_cast<PickOp>(result.getOwner()))
     return computePick(pick);
   if (isa<TopKOp>(result.getOwner()))
@@ -162,6 +166,18 @@ Value Scope::computeElementwise(OpResult result) {
   return copy->getResult(result.getResultNumber());
 }
 
+/// The row's scope has given the whole depth to lanes, and perhaps to workers.
+Value Scope::computeAlongDepth(ReduceOp dot) {
+  const Position &position = getPosition(positionOf(dot.getAxis()));
+  Monoid sum = Monoid::of(dot);
+  Values terms{b.spread(evaluate(dot.getValue()), position.width)};
+  terms = sum.foldLanes(b, sum.mask(b, position.getLaneMask(b), terms), 1);
+  return sum
+      .foldWorkers(b, sum.mask(b, position.active, terms),
+                   emission.schedule.rows, 1)
+      .front();
+}
+
 Value Scope::computePick(PickOp pick) {
   unsigned axis = positionOf(pick.getAxis());
   Value extent = emission.extents[axis];
@@ -198,11 +214,30 @@ Value Scope::getAddress(unsigned buffer) {
 }
 
 void Scope::store(unsigned output, Value value) {
-  emission.buffers[emission.kernel.getInputs().size() + output].store(b, getLookup(), value);
+  emission.buffers[emission.kernel.getInputs().size() + output].store(
+      b, getLookup(), value);
 }
 
 void Scope::prefetch(int64_t ahead) {
   for (auto [number, buffer] : llvm::enumerate(emission.buffers))
     if (AxisSet::of(buffer.getMap()) == (emission.batchAxes | bound))
-      buffer.prefetch(b, getLookup(), ahead, /*forWrite=*/number >= emission.kernel.getInputs().size());
+      buffer.prefetch(b, getLookup(), b.index(ahead),
+                      /*forWrite=*/number >=
+                          emission.kernel.getInputs().size());
+}
+
+void Scope::prefetchAlongRow(int64_t steps) {
+  AxisSet available;
+  for (Scope *scope = this; scope; scope = scope->parent)
+    available = available | scope->bound;
+  for (const Buffer &input :
+       ArrayRef(emission.buffers)
+           .take_front(emission.kernel.getInputs().size())) {
+    AxisSet axes = AxisSet::of(input.getMap());
+    if (axes.contains(bound) && axes.contains(*emission.rowAxis) &&
+        available.contains(axes))
+      input.prefetch(b, getLookup(),
+                     b.mul(input.getStride(b, *emission.rowAxis), steps),
+                     /*forWrite=*/false);
+  }
 }

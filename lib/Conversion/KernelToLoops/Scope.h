@@ -4,7 +4,7 @@
 #define SOFTMAX_CONVERSION_KERNELTOLOOPS_SCOPE_H
 
 #include "KernelToLoops/Memory.h"
-#include "softmax/Dialect/AxisAnalysis.h"
+#include "softmax/Schedule/Product.h"
 
 namespace mlir::softmax {
 
@@ -13,12 +13,18 @@ struct Emission {
   /// Builds the buffers' views and the extents, outside any launch.
   Emission(CodeBuilder &b, KernelOp kernel, const Schedule &schedule);
 
+  bool isTiledProduct() const {
+    return product && schedule.across == product->axes.query;
+  }
+
   CodeBuilder &b;
   KernelOp kernel;
   Schedule schedule;
   AxisAnalysis analysis;
   std::optional<unsigned> rowAxis;
   AxisSet batchAxes;
+  /// Set if the schedule has a `depth`.
+  std::optional<Product> product;
   /// A merged axis has extent 1, and the axis that took it the product.
   Values extents;
   std::vector<Buffer> buffers;
@@ -51,18 +57,23 @@ public:
 
   Value getAddress(unsigned buffer);
   void store(unsigned output, Value value);
-  /// Asks for the buffers that differ in every row, `ahead` elements further on.
+  /// Asks for the buffers that differ in every row, `ahead` elements further
+  /// on.
   void prefetch(int64_t ahead);
+  /// Asks for the inputs that have lanes here, `steps` indices along the row.
+  void prefetchAlongRow(int64_t steps);
 
 private:
   auto getLookup() const {
-    return [this](unsigned axis) -> const Position & { return getPosition(axis); };
+    return
+        [this](unsigned axis) -> const Position & { return getPosition(axis); };
   }
   Scope &getOwner(AxisSet axes);
   void moveBuilderHere();
   Value compute(Value value);
   Value computeAxis(unsigned axis);
   Value computeElementwise(OpResult result);
+  Value computeAlongDepth(ReduceOp dot);
   Value computePick(PickOp pick);
   Value computeRanked(OpResult result);
 

@@ -17,6 +17,8 @@ using namespace mlir::softmax;
 /// What a dynamic extent other than the row's is taken to be. It is odd, so
 /// that no schedule counts on its being a multiple of anything.
 static constexpr int64_t kUsualExtent = 4097;
+/// One short of the longest that the products of a model commonly have.
+static constexpr int64_t kUsualDepth = 255;
 /// The most rows that a schedule for few rows is meant for.
 static constexpr int64_t kFewRows = 8;
 
@@ -44,7 +46,10 @@ static CallShape imagineCall(KernelOp kernel, const KernelProfile &profile,
   int64_t rows = scenario.hasFewRows ? kFewRows - 1 : kUsualExtent;
   for (auto [axis, extent] : llvm::enumerate(kernel.getExtents())) {
     std::optional<int64_t> known = getConstantIntValue(extent);
-    call.extents.push_back(known ? std::max<int64_t>(*known, 0)
+    bool isDepth = profile.product && (axis == profile.product->depth ||
+                                       axis == profile.product->value);
+    call.extents.push_back(known     ? std::max<int64_t>(*known, 0)
+                           : isDepth ? kUsualDepth
                            : axis == profile.rowAxis ? scenario.length
                                                      : std::exchange(rows, 3));
   }
@@ -70,7 +75,7 @@ static SmallVector<Scenario> listScenarios(KernelOp kernel,
     return !getConstantIntValue(kernel.getExtents()[axis]);
   };
   SmallVector<int64_t> lengths{kUsualExtent};
-  if (profile.rowAxis && isDynamic(*profile.rowAxis))
+  if (profile.rowAxis && isDynamic(*profile.rowAxis) && !profile.product)
     lengths = machine.isGpu()
                   ? SmallVector<int64_t>{64,    256,   1024,   4096,
                                          16384, 65536, 262144, 1 << 22}

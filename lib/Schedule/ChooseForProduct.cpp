@@ -1,0 +1,106 @@
+// Schedules for a sweep between two products. With many queries a CPU is bound
+// by arithmetic, and takes them a tile at a time. With few, any machine is
+// bound by memory: lanes lie along the depth, and the keys are split.
+
+#include "Problem.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// With fewer queries than this, most lanes of a tile would be idle.
+static constexpr int64_t kFewestTiledQueries = 4;
+/// A multiple of the product's six rows, for which its operands fit the cache.
+static constexpr int64_t kKeysPerBlock = 48;
+/// A slice with fewer keys than this spends its time on merging.
+static constexpr int64_t kShortestSlice = 256;
+
+static int64_t roundUp(int64_t size, int64_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+static int64_t ceilPowerOfTwo(int64_t value) {
+  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(value));
+}
+
+static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
+                        Schedule &s) {
+  const Machine &machine = problem.machine;
+  s.across = *problem.profile.product->query;
+  s.simd = machine.vectorBytes / problem.profile.computeBytes;
+  // Six rows of accumulators leave room for the operands.
+  int64_t vectors = machine.isX86() && machine.vectorBytes < 64 ? 2 : 4;
+  int64_t queries = std::max(ceilPowerOfTwo(sizes.queries), s.simd);
+  // Wider tiles share the packing of keys, as long as all threads still get
+  // one.
+  int64_t width = 128;
+  while (width > vectors * s.simd &&
+         problem.rows / sizes.values / width < 4 * machine.cores)
+    width /= 2;
+  s.width = problem.pinned.get("width", std::min(width, queries));
+  s.simd = std::min(s.simd, s.width);
+  s.unroll = problem.pinned.get("unroll", std::min(vectors, s.width / s.simd));
+  s.depth = roundUp(roundToBucket(std::max(sizes.depth, sizes.values)), s.simd);
+  s.block = problem.profile.block != 0
+                ? problem.profile.block
+                : problem.pinned.get("block", kKeysPerBlock);
+}
+
+static int64_t chooseSplits(const Problem &problem, int64_t queries,
+                            int64_t wanted, int64_t most) {
+  if (problem.batchInvariant)
+    return 1;
+  int64_t splits = std::min((wanted + queries - 1) / queries,
+                            problem.length / kShortestSlice);
+  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(splits), 1, most);
+}
+
+static void chooseLanesForCPU(const Problem &problem, const ProductSizes &sizes,
+                              Schedule &s) {
+  s.simd = problem.machine.vectorBytes / problem.profile.computeBytes;
+  s.width = std::min(roundUp(sizes.values, s.simd), kMaxWidth);
+  s.depth = roundUp(sizes.depth, s.simd);
+  s.block = problem.perElement ? 1 << 30 : 32;
+  s.splits = chooseSplits(problem, problem.rows / sizes.values,
+                          problem.machine.cores, 16);
+  s.overlap = true;
+}
+
+/// The workers of a key share one warp, and each takes 16 bytes of it or more.
+static void chooseLanesForGPU(const Problem &problem, const ProductSizes &sizes,
+                              Schedule &s) {
+  int64_t longest = ceilPowerOfTwo(std::max(sizes.depth, sizes.values));
+  s.width = s.depth = std::max(16 / problem.elementBytes, longest / 32);
+  s.rows = std::max<int64_t>(longest / s.width, 1);
+  s.workers = problem.pinned.get("workers", std::max<int64_t>(128 / s.rows, 1));
+  s.block = 4;
+  s.splits = chooseSplits(problem, problem.rows / sizes.values,
+                          8 * problem.machine.cores,
+                          std::min<int64_t>(16 * s.workers, 512));
+}
+
+bool softmax::chooseForProduct(const Problem &problem,
+                               const ProductSizes &sizes, Schedule &schedule) {
+  const KernelProfile &profile = problem.profile;
+  bool isGpu = problem.machine.isGpu();
+  bool mayTile = !isGpu && profile.product->query && !problem.perElement &&
+                 profile.block <= kMaxTiledBlock &&
+                 std::max(sizes.depth, sizes.values) <= kMaxTiledDepth;
+  bool wantsTiles = mayTile && sizes.queries >= kFewestTiledQueries &&
+                    !problem.batchInvariant;
+  int64_t across = problem.pinned.get<int64_t>(
+      "across", wantsTiles ? *profile.product->query : profile.product->value);
+  if (mayTile && across == *profile.product->query) {
+    chooseTiles(problem, sizes, schedule);
+    return true;
+  }
+  if (across != profile.product->value || sizes.depth > kMaxWidth ||
+      (isGpu && (sizes.values > kMaxWidth || profile.block > kMaxSharedBlock)))
+    return false;
+  schedule.across = across;
+  (isGpu ? chooseLanesForGPU : chooseLanesForCPU)(problem, sizes, schedule);
+  schedule.block = profile.block != 0
+                       ? profile.block
+                       : problem.pinned.get("block", schedule.block);
+  schedule.splits = problem.pinned.get("splits", schedule.splits);
+  return true;
+}
