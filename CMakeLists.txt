@@ -19,6 +19,7 @@ add_subdirectory(runtime)
 add_subdirectory(include/softmax)
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(SoftmaxInstall)
 
 option(SOFTMAX_BUILD_TESTS "Add the `check` target, which needs lit, FileCheck and NumPy" ON)
 if(SOFTMAX_BUILD_TESTS)

@@ -7,7 +7,17 @@ target_include_directories(SoftmaxMLIR INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(SoftmaxMLIR SYSTEM INTERFACE
   ${PROJECT_BINARY_DIR}/include ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 target_compile_options(SoftmaxMLIR INTERFACE -fno-exceptions)
-target_link_libraries(SoftmaxMLIR INTERFACE MLIR LLVM)
+
+option(SOFTMAX_STATIC_LLVM "Link LLVM into libsoftmax.so, so that it and the tools need none" OFF)
+if(SOFTMAX_STATIC_LLVM)
+  # The linker takes from the archives only what is used.
+  file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
+  list(JOIN archives , archives)
+  target_link_libraries(SoftmaxMLIR INTERFACE "$<LINK_GROUP:RESCAN,${archives}>" z zstd)
+  target_link_options(SoftmaxMLIR INTERFACE LINKER:--gc-sections,-z,defs)
+else()
+  target_link_libraries(SoftmaxMLIR INTERFACE MLIR LLVM)
+endif()
 
 # Parsing MLIR's headers is most of each file's compile time, so they are parsed once.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
@@ -48,3 +58,23 @@ macro(softmax_tablegen source output)
   tablegen(MLIR ${output} ${ARGN} EXTRA_INCLUDES ${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS})
   list(APPEND generated ${TABLEGEN_OUTPUT})
 endmacro()
+
+# softmax_tool(NAME SoftmaxXyz) makes a program of the function softmaxXyzMain in that library.
+# With a static LLVM, libsoftmax.so holds every tool, so that there is one copy of the compiler.
+function(softmax_tool name library)
+  string(REPLACE Softmax softmax main ${library}Main)
+  file(CONFIGURE OUTPUT Launcher.c CONTENT [[
+int @main@(int argc, char **argv);
+int main(int argc, char **argv) { return @main@(argc, argv); }
+]])
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/Launcher.c)
+  if(SOFTMAX_STATIC_LLVM)
+    target_link_libraries(Softmax PRIVATE ${library})
+    target_link_options(Softmax PRIVATE LINKER:--undefined=${main})
+    target_link_libraries(${name} PRIVATE Softmax)
+  else()
+    target_link_libraries(${name} PRIVATE ${library})
+  endif()
+  set_property(TARGET ${name} PROPERTY INSTALL_RPATH $ORIGIN/../lib)
+  install(TARGETS ${name} COMPONENT Runtime)
+endfunction()

@@ -12,6 +12,15 @@ add_library(SoftmaxRuntime STATIC
   lib/Memory.cpp
   lib/Threads.cpp
 )
-target_include_directories(SoftmaxRuntime PUBLIC include PRIVATE ${PTHREADPOOL_INCLUDE_DIR})
+target_include_directories(SoftmaxRuntime
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE ${PTHREADPOOL_INCLUDE_DIR})
 target_compile_options(SoftmaxRuntime PRIVATE -O2 -fno-exceptions)
-target_link_libraries(SoftmaxRuntime PRIVATE ${PTHREADPOOL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+
+set(installed_pool ${PTHREADPOOL_LIBRARY})
+if(SOFTMAX_STATIC_LLVM)
+  set(installed_pool $<INSTALL_PREFIX>/lib/libpthreadpool.so.0)
+endif()
+# A project with no C++ of its own does not link the standard library unless told.
+target_link_libraries(SoftmaxRuntime PRIVATE Threads::Threads ${CMAKE_DL_LIBS}
+  $<BUILD_INTERFACE:${PTHREADPOOL_LIBRARY}> $<INSTALL_INTERFACE:${installed_pool}>
+  $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)

@@ -16,7 +16,7 @@ target_include_directories(Softmax INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>
 )
-target_link_libraries(Softmax PRIVATE SoftmaxCAPI INTERFACE dlpack::dlpack)
+target_link_libraries(Softmax PRIVATE SoftmaxCAPI INTERFACE $<BUILD_INTERFACE:dlpack::dlpack>)
 # The first two pull in the API and the runtime's streams. With nodelete, the pool's threads outlive
 # a client's dlclose.
 target_link_options(Softmax PRIVATE

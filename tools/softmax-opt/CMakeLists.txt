@@ -1,2 +1,2 @@
-add_executable(softmax-opt Main.cpp)
-target_link_libraries(softmax-opt PRIVATE SoftmaxPipelines)
+softmax_library(SoftmaxOpt Main.cpp LINK SoftmaxPipelines SoftmaxRegistry)
+softmax_tool(softmax-opt SoftmaxOpt)

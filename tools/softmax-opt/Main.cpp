@@ -1,19 +1,16 @@
 // mlir-opt with the softmax dialect and its passes.
 
+#include "Registry.h"
 #include "softmax/Pipelines/Registration.h"
 
 #include "mlir/IR/DialectRegistry.h"
-#include "mlir/InitAllDialects.h"
-#include "mlir/InitAllExtensions.h"
-#include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
-int main(int argc, char **argv) {
+extern "C" int softmaxOptMain(int argc, char **argv) {
   mlir::DialectRegistry registry;
-  mlir::registerAllDialects(registry);
-  mlir::registerAllExtensions(registry);
+  mlir::softmax::registerUpstreamDialects(registry);
   mlir::softmax::registerDialects(registry);
-  mlir::registerAllPasses();
+  mlir::softmax::registerUpstreamPasses();
   mlir::softmax::registerPassesAndPipelines();
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "softmax-mlir optimizer\n", registry));

@@ -20,6 +20,7 @@ softmax_library(SoftmaxRun
   Check.cpp
   Device.cpp
   Faults.cpp
+  Main.cpp
   Options.cpp
   OutputFiles.cpp
   Report.cpp
@@ -28,7 +29,8 @@ softmax_library(SoftmaxRun
   LINK SoftmaxRunInputs
 )
 
-add_executable(softmax-run Main.cpp)
-target_compile_definitions(softmax-run PRIVATE SOFTMAX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(softmax-run PRIVATE SoftmaxRun)
+set_source_files_properties(Main.cpp PROPERTIES
+  COMPILE_DEFINITIONS SOFTMAX_VERSION="${PROJECT_VERSION}")
+
+softmax_tool(softmax-run SoftmaxRun)
 add_dependencies(softmax-run SoftmaxCudaSim)

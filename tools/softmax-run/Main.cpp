@@ -54,7 +54,7 @@ static Error obey(int argc, char **argv) {
                        : runProgram(source, *options);
 }
 
-int main(int argc, char **argv) {
+extern "C" int softmaxRunMain(int argc, char **argv) {
   handleFaults();
   Error error = obey(argc, argv);
   bool failed = bool(error);

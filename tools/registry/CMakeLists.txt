@@ -1,0 +1,6 @@
+if(SOFTMAX_STATIC_LLVM)
+  softmax_library(SoftmaxRegistry PartOfMLIR.cpp)
+else()
+  softmax_library(SoftmaxRegistry AllOfMLIR.cpp)
+endif()
+target_include_directories(SoftmaxRegistry INTERFACE .)
