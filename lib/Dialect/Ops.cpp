@@ -3,6 +3,7 @@
 #include "softmax/Dialect/Ops.h"
 
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -26,17 +27,19 @@ static ParseResult parseStateType(OpAsmParser &parser, Operands state,
                                   SmallVectorImpl<Type> &lhs,
                                   SmallVectorImpl<Type> &rhs,
                                   SmallVectorImpl<Type> &merged) {
-  Type type;
-  if (parser.parseType(type))
+  if (parser.parseTypeList(lhs))
     return failure();
-  for (SmallVectorImpl<Type> *types : {&lhs, &rhs, &merged})
-    types->assign(state.size(), type);
+  if (lhs.size() == 1)
+    lhs.assign(state.size(), Type(lhs.front()));
+  rhs.assign(lhs.begin(), lhs.end());
+  merged.assign(lhs.begin(), lhs.end());
   return success();
 }
 
 static void printStateType(OpAsmPrinter &printer, Operation *, ValueRange,
                            TypeRange lhs, TypeRange, TypeRange) {
-  printer << lhs.front();
+  llvm::interleaveComma(llvm::all_equal(lhs) ? lhs.take_front(1) : lhs,
+                        printer);
 }
 
 #define GET_OP_CLASSES
@@ -191,9 +194,15 @@ LogicalResult MergeOp::verify() {
       getLhs().size() != getNumResults())
     return emitOpError("needs states of equal size: a base and at least one "
                        "sum");
-  if (!llvm::all_equal(getOperandTypes()) ||
-      !llvm::equal(getLhs().getTypes(), getResultTypes()))
-    return emitOpError("needs one type for all operands and results");
+  Type base = getLhs().front().getType();
+  auto suitsBase = [&](Type type) {
+    return type == base || getElementTypeOrSelf(type) == base;
+  };
+  if (!llvm::all_of(getResultTypes(), suitsBase) ||
+      !llvm::equal(getLhs().getTypes(), getResultTypes()) ||
+      !llvm::equal(getRhs().getTypes(), getResultTypes()))
+    return emitOpError("needs one type for all operands and results, but for "
+                       "sums that are vectors of a scalar base's type");
   return success();
 }
 

@@ -271,7 +271,8 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
     for (unsigned buffer = 0; buffer < profile.buffers.size(); ++buffer)
       problem.trafficBytes += geometry.countBytes(buffer);
   }
-  if (const std::optional<Product::Axes> &axes = profile.product) {
+  if (const std::optional<Product::Axes> &axes = profile.product;
+      axes && geometry.getExtent(axes->depth) > 0) {
     auto getSize = [&](std::optional<unsigned> axis) {
       return axis ? std::max<int64_t>(geometry.getExtent(*axis), 1) : 1;
     };

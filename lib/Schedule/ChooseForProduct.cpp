@@ -10,7 +10,7 @@ using namespace mlir::softmax;
 /// With fewer queries than this, most lanes of a tile would be idle.
 static constexpr int64_t kFewestTiledQueries = 4;
 /// A multiple of the product's six rows, for which its operands fit the cache.
-static constexpr int64_t kKeysPerBlock = 48;
+static constexpr int64_t kKeysPerBlock = 96;
 /// A slice with fewer keys than this spends its time on merging.
 static constexpr int64_t kShortestSlice = 256;
 

@@ -59,7 +59,7 @@ def Softmax_MergeOp : Softmax_Op<"merge", [Pure, SameVariadicOperandSize]> {
     A state (m, a...) stands for the sums a * exp(m). The result is the state of both:
     m = max(m1, m2), and a = a1 * exp(m1 - m) + a2 * exp(m2 - m), where equal bases have a factor
     of 1 even if they are infinite. So two empty states (-inf, 0) merge to an empty one. Vectors
-    merge lane by lane.
+    merge lane by lane, and a scalar base may serve vector sums; the op then lists each type.
 
     With `lazy`, m stays m1 unless m2 exceeds it by more than 1. A running sum is then rescaled
     only when that shrinks its earlier errors, so it does not drift on a slowly rising row.

@@ -20,10 +20,8 @@ Values softmax::makeBlockState(CodeBuilder &b, Value max, const Values &sums) {
   // `decay` leaves +inf and NaN open. The max has seen them, and stands in.
   Value isOrdinary = b.less(max, b.real(INFINITY, max.getType()));
   Values state{max};
-  for (Value sum : sums) {
+  for (Value sum : sums)
     state.push_back(b.select(isOrdinary, sum, max));
-    state.front() = b.spread(max, lanesOf(sum));
-  }
   return state;
 }
 

@@ -95,6 +95,7 @@ static Value testDepth(Emission &emission) {
   };
   Value holds =
       fits(emission.product->axes.depth, schedule.depth * schedule.rows);
+  holds = b.both(holds, b.negate(fits(emission.product->axes.depth, 0)));
   if (emission.isTiledProduct())
     return b.both(holds, fits(emission.product->axes.value, schedule.depth));
   return schedule.sharesDepth()

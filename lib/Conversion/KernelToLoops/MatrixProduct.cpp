@@ -6,6 +6,10 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
+/// Few enough steps are then left that a branch predictor learns the loop's
+/// end.
+static constexpr int64_t kTermsPerStep = 4;
+
 Value PackedMatrix::getOffset(CodeBuilder &b, Value row, Value column) const {
   Value start = b.add(origin, b.mul(row, rowStride));
   return b.add(start, b.mul(column, columnStride));
@@ -42,8 +46,15 @@ void softmax::multiply(CodeBuilder &b, const PackedMatrix &lhs,
                                  sums[row]);
              return sums;
            };
-           Values sums = b.loop(b.index(0), terms, b.index(1),
-                                Values(kProductRows, zero), addTerm);
+           auto addTerms = [&](Value term, Values sums) {
+             for (int64_t step = 0; step < kTermsPerStep; ++step)
+               sums = addTerm(b.add(term, step), sums);
+             return sums;
+           };
+           Value wholeEnd = b.sub(terms, b.rem(terms, kTermsPerStep));
+           Values sums = b.loop(b.index(0), wholeEnd, b.index(kTermsPerStep),
+                                Values(kProductRows, zero), addTerms);
+           sums = b.loop(wholeEnd, terms, b.index(1), sums, addTerm);
            for (int64_t row = 0; row < kProductRows; ++row)
              take(b.add(first, row), sums[row]);
            return Values();

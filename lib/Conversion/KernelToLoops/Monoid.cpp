@@ -86,10 +86,11 @@ Monoid Monoid::of(Operation *collective) {
   return of(reduce ? reduce.getKind() : ReduceKind::ArgMax, type);
 }
 
-Values Monoid::getIdentity(CodeBuilder &b, int64_t lanes) const {
+Values Monoid::getIdentity(CodeBuilder &b, ArrayRef<int64_t> lanes) const {
   Values tuple;
-  for (TypedAttr value : identity)
-    tuple.push_back(b.constant(value, lanes));
+  for (auto [member, value] : llvm::enumerate(identity))
+    tuple.push_back(
+        b.constant(value, lanes[std::min(member, lanes.size() - 1)]));
   return tuple;
 }
 

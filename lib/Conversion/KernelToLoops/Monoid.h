@@ -26,7 +26,8 @@ struct Monoid {
   /// What is exchanged between the workers of `collective`.
   static Monoid of(Operation *collective);
 
-  Values getIdentity(CodeBuilder &b, int64_t lanes) const;
+  /// `lanes` gives each member's, and its last entry those of any further one.
+  Values getIdentity(CodeBuilder &b, ArrayRef<int64_t> lanes) const;
   /// The identity wherever `condition`, which may be null, is false.
   Values mask(CodeBuilder &b, Value condition, Values tuple) const;
   /// Both combine pairwise, which keeps a sum's error to its depth.

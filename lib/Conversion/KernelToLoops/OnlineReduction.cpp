@@ -13,44 +13,39 @@ namespace {
 /// Each element is a state of its own, merged into the rest lane by lane.
 class OnlineReduction : public Reduction {
 public:
-  OnlineReduction(Scope &row, OnlineOp op, ArrayRef<unsigned> sums,
-                  AxisSet axes)
-      : Reduction(row, Monoid::online(op.getScore().getType(), sums.size()),
-                  axes),
-        op(op), sums(sums) {}
+  /// `results` are the op's max and some of its sums.
+  OnlineReduction(Scope &row, OnlineOp op, const Values &results)
+      : Reduction(row,
+                  Monoid::online(op.getScore().getType(), results.size() - 1),
+                  results),
+        op(op), results(results) {
+    for (Value sum : llvm::drop_begin(results))
+      weights.push_back(
+          op.getWeights()[cast<OpResult>(sum).getResultNumber() - 1]);
+  }
 
   Values reduce(RowBlock &block) override {
     return block.reduce(monoid, lanes, [&](Tile &tile) {
       Value score = tile.scope.evaluate(op.getScore());
       Value isEmpty = b.equal(score, real(-INFINITY));
       Values state{score};
-      for (unsigned sum : sums)
-        state.push_back(b.select(isEmpty, real(0),
-                                 tile.scope.evaluate(op.getWeights()[sum])));
+      for (Value weight : weights)
+        state.push_back(
+            b.select(isEmpty, real(0), tile.scope.evaluate(weight)));
       return state;
     });
   }
 
   void publish(const Values &total) override {
-    define(op.getMax(), total.front());
-    for (auto [sum, value] : llvm::zip(sums, llvm::drop_begin(total)))
-      define(op.getSums()[sum], value);
+    for (auto [result, value] : llvm::zip(results, total))
+      row.define(result, value);
   }
 
 protected:
   Value real(double value) { return b.real(value, op.getScore().getType()); }
-  int64_t countLanes(Value result) {
-    return row.getLanes(row.getEmission().analysis.axesOf(result));
-  }
 
   OnlineOp op;
-  SmallVector<unsigned> sums;
-
-private:
-  /// A state is as wide as its widest member.
-  void define(Value result, Value value) {
-    row.define(result, countLanes(result) == 1 ? b.lane(value, 0) : value);
-  }
+  Values results, weights;
 };
 
 /// Each block finds its max, then its sums with one exp for each element.
@@ -60,32 +55,31 @@ private:
 /// slowly rising one adds error.
 class BlockedReduction : public OnlineReduction {
 public:
-  BlockedReduction(Scope &row, OnlineOp op, ArrayRef<unsigned> sums,
-                   AxisSet axes, Exponentials *exponentials)
-      : OnlineReduction(row, op, sums, axes), exponentials(exponentials) {}
+  BlockedReduction(Scope &row, OnlineOp op, const Values &results,
+                   Exponentials *exponentials)
+      : OnlineReduction(row, op, results), exponentials(exponentials) {}
 
   Values reduce(RowBlock &block) override {
     Value score = op.getScore();
-    Value max = block
-                    .reduce(Monoid::of(ReduceKind::Max, score.getType()),
-                            countLanes(op.getMax()),
-                            [&](Tile &tile) {
-                              return Values{tile.scope.evaluate(score)};
-                            })
-                    .front();
+    Value max =
+        block
+            .reduce(
+                Monoid::of(ReduceKind::Max, score.getType()), lanes.front(),
+                [&](Tile &tile) { return Values{tile.scope.evaluate(score)}; })
+            .front();
     if (exponentials)
       exponentials->keepBase(score, block, max);
 
     Value base = makeBase(b, max);
     Values state = block.reduce(
-        Monoid::sums(score.getType(), sums.size()), lanes, [&](Tile &tile) {
+        Monoid::sums(score.getType(), weights.size()), getLanes().drop_front(),
+        [&](Tile &tile) {
           Value exponential =
               exponentials ? exponentials->computeAndKeep(score, tile, base)
                            : computeExponential(score, tile, base);
           Values terms;
-          for (unsigned sum : sums)
-            terms.push_back(
-                b.mul(exponential, tile.scope.evaluate(op.getWeights()[sum])));
+          for (Value weight : weights)
+            terms.push_back(b.mul(exponential, tile.scope.evaluate(weight)));
           return terms;
         });
 
@@ -93,9 +87,9 @@ public:
   }
 
   Values start() override {
-    Values state = Monoid::online(op.getScore().getType(), 2 * sums.size())
-                       .getIdentity(b, lanes);
+    Values state = monoid.getIdentity(b, lanes);
     state.insert(state.begin(), Value(state.front()));
+    llvm::append_range(state, getZeros());
     return state;
   }
 
@@ -119,12 +113,13 @@ public:
     Value max = Monoid::of(ReduceKind::Max, op.getScore().getType())
                     .combine(b, {running.front()}, {addend.front()})
                     .front();
-    addend.insert(addend.begin() + 1, sums.size(), b.spread(real(0), lanes));
+    Values zeros = getZeros();
+    addend.insert(addend.begin() + 1, zeros.begin(), zeros.end());
     Values next(MergeOp::create(b, ArrayRef(running).drop_front(), addend,
                                 /*lazy=*/true)
                     .getResults());
-    for (size_t total = 1; total <= sums.size(); ++total)
-      carryInto(b, next[total], next[total + sums.size()]);
+    for (size_t total = 1; total <= weights.size(); ++total)
+      carryInto(b, next[total], next[total + weights.size()]);
     next.insert(next.begin(), max);
     return next;
   }
@@ -134,10 +129,14 @@ public:
     Values atMax = monoid.getIdentity(b, lanes);
     atMax.front() = running.front();
     return monoid.combine(
-        b, Values(ArrayRef(running).slice(1, 1 + sums.size())), atMax);
+        b, Values(ArrayRef(running).slice(1, 1 + weights.size())), atMax);
   }
 
 private:
+  Values getZeros() {
+    return Values(llvm::drop_begin(monoid.getIdentity(b, lanes)));
+  }
+
   Exponentials *exponentials;
 };
 } // namespace
@@ -145,17 +144,8 @@ private:
 std::unique_ptr<Reduction>
 softmax::createOnlineReduction(Scope &row, OnlineOp op,
                                Exponentials *exponentials, Value only) {
-  const Emission &emission = row.getEmission();
-  SmallVector<unsigned> sums;
-  AxisSet axes;
-  for (auto [number, sum] : llvm::enumerate(op.getSums())) {
-    if (only && sum != only)
-      continue;
-    sums.push_back(number);
-    axes = axes | emission.analysis.axesOf(sum);
-  }
-  if (op.getBlock() || emission.schedule.blocked)
-    return std::make_unique<BlockedReduction>(row, op, sums, axes,
-                                              exponentials);
-  return std::make_unique<OnlineReduction>(row, op, sums, axes);
+  Values results = only ? Values{op.getMax(), only} : Values(op.getResults());
+  if (op.getBlock() || row.getEmission().schedule.blocked)
+    return std::make_unique<BlockedReduction>(row, op, results, exponentials);
+  return std::make_unique<OnlineReduction>(row, op, results);
 }

@@ -5,6 +5,13 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
+Reduction::Reduction(Scope &row, Monoid monoid, ValueRange results)
+    : row(row), b(row.getEmission().b), monoid(std::move(monoid)),
+      lanes(this->monoid.identity.size(), 1) {
+  for (auto [own, result] : llvm::zip(lanes, results))
+    own = row.getLanes(row.getEmission().analysis.axesOf(result));
+}
+
 Values Reduction::start() { return monoid.getIdentity(b, lanes); }
 
 Values Reduction::extend(Values running, RowBlock &block) {
@@ -20,8 +27,7 @@ namespace {
 class PlainReduction : public Reduction {
 public:
   PlainReduction(Scope &row, ReduceKind kind, Value value, Value result)
-      : Reduction(row, Monoid::of(kind, value.getType()),
-                  row.getEmission().analysis.axesOf(result)),
+      : Reduction(row, Monoid::of(kind, value.getType()), {result, result}),
         kind(kind), value(value), result(result) {}
 
   Values reduce(RowBlock &block) override {

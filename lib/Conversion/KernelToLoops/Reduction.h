@@ -29,17 +29,16 @@ public:
   virtual void publish(const Values &total) = 0;
 
   const Monoid &getMonoid() const { return monoid; }
-  int64_t getLanes() const { return lanes; }
+  ArrayRef<int64_t> getLanes() const { return lanes; }
 
 protected:
-  Reduction(Scope &row, Monoid monoid, AxisSet axes)
-      : row(row), b(row.getEmission().b), monoid(std::move(monoid)),
-        lanes(row.getLanes(axes)) {}
+  /// Each member of a partial result varies as one of `results` does.
+  Reduction(Scope &row, Monoid monoid, ValueRange results);
 
   Scope &row;
   CodeBuilder &b;
   Monoid monoid;
-  int64_t lanes;
+  SmallVector<int64_t> lanes;
 };
 
 using Reductions = SmallVector<std::unique_ptr<Reduction>, 2>;

@@ -29,19 +29,20 @@ RowBlock::loopOver(const TileRun &run, const Values &carried,
                 carried, visitStep);
 }
 
-Values RowBlock::reduce(const Monoid &monoid, int64_t lanes,
+Values RowBlock::reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,
                         function_ref<Values(Tile &)> getTerms) {
-  int64_t kept = std::max(lanes, simd);
+  auto kept = llvm::map_to_vector(
+      lanes, [&](int64_t own) { return std::max(own, simd); });
   auto reduceTiles = [&](std::deque<Tile> &group) {
     SmallVector<Values> partials;
     for (Tile &tile : group) {
       prologue(tile);
       Values terms = getTerms(tile);
-      for (Value &term : terms)
-        term = b.spread(term, std::max(lanes, tile.position.width));
+      for (auto [term, own] : llvm::zip(terms, lanes))
+        term = b.spread(term, std::max(own, tile.position.width));
       // Masking the terms, not the loads, is right whatever lies between them.
       terms = monoid.mask(b, tile.position.getLaneMask(b), terms);
-      terms = monoid.foldLanes(b, terms, kept);
+      terms = monoid.foldLanes(b, terms, kept.front());
       partials.push_back(monoid.mask(b, tile.position.active, terms));
     }
     return monoid.foldAll(b, partials);
@@ -71,7 +72,7 @@ Values RowBlock::reduce(const Monoid &monoid, int64_t lanes,
   }
   if (!tiles.empty())
     partials.push_back(reduceTiles(tiles));
-  return monoid.foldLanes(b, monoid.foldAll(b, partials), lanes);
+  return monoid.foldLanes(b, monoid.foldAll(b, partials), lanes.front());
 }
 
 RowBlock RowBlock::reopen() const {

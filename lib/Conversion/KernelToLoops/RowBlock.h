@@ -58,8 +58,8 @@ public:
   }
 
   /// Combines the terms of all tiles, but for lanes that do not exist. `lanes`
-  /// is the width of the result, which is 1 unless tiles lie across rows.
-  Values reduce(const Monoid &monoid, int64_t lanes,
+  /// gives the width of each result, which is 1 unless tiles lie across rows.
+  Values reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,
                 function_ref<Values(Tile &)> getTerms);
 
   /// Computes on neighbouring tiles before it stores for any of them, so that

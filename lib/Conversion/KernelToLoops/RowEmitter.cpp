@@ -125,10 +125,9 @@ RowEmitter::RowEmitter(Emission &emission, const Plan &plan, LaunchOp launch,
   bindBatchAxes(row, b.select(rowExists, rowNumber, b.index(0)));
   if (emission.product) {
     unsigned depth = emission.product->axes.depth;
-    Position position = placeTile(
-        emission, depth, b.mul(rowInGroup, schedule.depth), schedule.depth);
-    position.active = b.less(position.index, emission.extents[depth]);
-    row.bind(depth, position);
+    row.bind(depth,
+             placeTile(emission, depth, b.mul(rowInGroup, schedule.depth),
+                       schedule.depth));
   }
 
   if (emission.rowAxis) {
@@ -185,17 +184,17 @@ void RowEmitter::storePartial(Operation *collective, const Values &partial) {
 Values RowEmitter::loadPartials(Operation *collective,
                                 const Reduction &reduction) {
   const Monoid &monoid = reduction.getMonoid();
-  int64_t lanes = reduction.getLanes();
+  ArrayRef<int64_t> lanes = reduction.getLanes();
   auto load = [&](Value slice) {
     Values partial;
-    for (Value buffer : plan.partials.at(collective))
+    for (auto [buffer, own] : llvm::zip(plan.partials.at(collective), lanes))
       partial.push_back(
-          getPartials(buffer, lanes).load(b, slice, b.index(0), lanes));
+          getPartials(buffer, own).load(b, slice, b.index(0), own));
     return partial;
   };
   int64_t workers = schedule.getWorkersPerRow();
   // A pairwise sum is unrolled, which would be too much code for wide states.
-  if (lanes > 1)
+  if (schedule.isAcross())
     return b.loop(worker, b.index(schedule.splits), b.index(workers),
                   monoid.getIdentity(b, lanes),
                   [&](Value slice, const Values &state) {

@@ -141,7 +141,9 @@ Value Scope::computeElementwise(OpResult result) {
     operands.push_back(evaluate(operand));
     lanes = std::max(lanes, lanesOf(operands.back()));
   }
-  for (Value &operand : operands)
+  // A select takes a scalar condition as it is, which is far cheaper.
+  for (Value &operand :
+       llvm::drop_begin(operands, isa<arith::SelectOp>(op) ? 1 : 0))
     operand = b.spread(operand, lanes);
 
   // m - m is 0 or NaN, so its exponential is one addition away.

@@ -41,7 +41,7 @@ private:
 class TopKReduction : public Reduction {
 public:
   TopKReduction(Scope &row, TopKOp op)
-      : Reduction(row, Monoid::of(op), AxisSet()), op(op),
+      : Reduction(row, Monoid::of(op), {}), op(op),
         size(b.max(row.getEmission().extents[positionOf(op.getRank())],
                    b.index(1))),
         last(b.add(size, -1)), best(b, monoid, size) {

@@ -90,6 +90,53 @@ static LogicalResult keepNaNCheaply(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Splits a mask into a condition on the whole tile, if it has one, and the
+/// rest.
+static std::pair<Value, Value> splitMask(Value mask) {
+  auto getUniform = [](Value value) -> Value {
+    auto spread = value.getDefiningOp<vector::BroadcastOp>();
+    return spread && !isa<VectorType>(spread.getSourceType())
+               ? spread.getSource()
+               : nullptr;
+  };
+  if (auto both = mask.getDefiningOp<arith::AndIOp>())
+    return {getUniform(both.getRhs()), both.getLhs()};
+  return {getUniform(mask), nullptr};
+}
+
+/// A tile that may not exist is a branch. x86 builds such a mask lane by lane.
+template <typename Op>
+static LogicalResult branchOnUniformMask(Op op, PatternRewriter &rewriter) {
+  Value condition, lanes;
+  std::tie(condition, lanes) = splitMask(op.getMask());
+  if (!condition)
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  auto access = [&]() -> Operation * {
+    if (!lanes) {
+      if constexpr (std::is_same_v<Op, vector::MaskedLoadOp>)
+        return vector::LoadOp::create(b, op.getType(), op.getBase(),
+                                      op.getIndices());
+      else
+        return vector::StoreOp::create(b, op.getValueToStore(), op.getBase(),
+                                       op.getIndices());
+    }
+    auto copy = cast<Op>(b.clone(*op));
+    copy.getMaskMutable().assign(lanes);
+    return copy;
+  };
+  if constexpr (std::is_same_v<Op, vector::MaskedLoadOp>) {
+    rewriter.replaceOp(
+        op, b.choose(
+                condition, [&]() -> Value { return access()->getResult(0); },
+                [&]() -> Value { return op.getPassThru(); }));
+  } else {
+    b.when(condition, access);
+    rewriter.eraseOp(op);
+  }
+  return success();
+}
+
 namespace {
 struct ConvertToCPUPass
     : softmax::impl::ConvertToCPUPassBase<ConvertToCPUPass> {
@@ -112,6 +159,8 @@ struct ConvertToCPUPass
 
     RewritePatternSet patterns(&getContext());
     populateMathPatterns(patterns);
+    patterns.add(branchOnUniformMask<vector::MaskedLoadOp>);
+    patterns.add(branchOnUniformMask<vector::MaskedStoreOp>);
     patterns.add(widenBF16);
     patterns.add(narrowTo16Bits);
     if (machine->isX86()) {

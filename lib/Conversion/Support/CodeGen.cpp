@@ -46,10 +46,14 @@ createTarget(const Machine &machine) {
   const Target *target = TargetRegistry::lookupTarget(triple, error);
   if (!target)
     return createStringError(error);
+  // SSE4a's shuffles have no AVX encoding, and each one amid AVX code stalls.
+  std::string features = machine.features;
+  if (machine.isX86())
+    features += features.empty() ? "-sse4a" : ",-sse4a";
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;
   return std::unique_ptr<TargetMachine>(target->createTargetMachine(
-      triple, machine.processor, machine.features, options, Reloc::PIC_));
+      triple, machine.processor, features, options, Reloc::PIC_));
 }
 
 static Error optimize(Module &module, TargetMachine &target) {
