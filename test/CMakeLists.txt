@@ -16,3 +16,5 @@ foreach(directory ${tool_directories})
     add_dependencies(check ${tools})
   endif()
 endforeach()
+
+add_subdirectory(Unit)

@@ -1,0 +1,62 @@
+// The execution tests rely on softmax-run to catch a stray access. No compiled
+// kernel should make one, so these tests make them by hand.
+
+#include "Device.h"
+#include "Faults.h"
+
+#include "softmax/Streams.h"
+
+#include <gmock/gmock.h>
+
+using namespace llvm;
+using namespace mlir::softmax;
+using namespace mlir::softmax::runner;
+using testing::ExitedWithCode;
+using testing::HasSubstr;
+
+/// Three rows of five bytes, at 2, 8 and 14.
+static Tensor createPadded(Tensor::Fill fill, bool tight = false) {
+  Layout layout;
+  layout.type = {ElementType::I8, /*isTensor=*/true, {3, 5}};
+  layout.offset = 2;
+  layout.pad = 1;
+  layout.tight = tight;
+  return cantFail(Tensor::create(layout, fill));
+}
+
+TEST(Guards, NoticeAWriteOutsideTheElements) {
+  for (int at = -3; at < 24; ++at) {
+    HostCall call{{}, {createPadded(Tensor::Fill::Result)}};
+    call.results[0].getMemory().data()[at] = 0;
+    bool isElement = at >= 2 && at < 19 && at != 7 && at != 13;
+    EXPECT_EQ(errorToBool(call.checkGaps()), !isElement) << at;
+  }
+}
+
+TEST(GuardsDeathTest, ReportAStrayAccessOnTheHost) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  Tensor tensor = createPadded(Tensor::Fill::Argument, /*tight=*/true);
+  cantFail(tensor.getMemory().makeReadOnly());
+  volatile char *bytes = tensor.getMemory().data();
+  EXPECT_EQ(bytes[18], char(0xFF));
+  EXPECT_EXIT((handleFaults(), void(char(bytes[19]))), ExitedWithCode(1),
+              "outside the buffers");
+  EXPECT_EXIT((handleFaults(), bytes[2] = 0), ExitedWithCode(1),
+              "write to an argument");
+}
+
+TEST(Guards, NoticeAStrayWriteOnTheDevice) {
+  auto device = cantFail(Device::open(Target::CudaSim, "sm_90"));
+  HostCall host{{createPadded(Tensor::Fill::Argument)},
+                {createPadded(Tensor::Fill::Result)}};
+  DeviceCall call(*device, host);
+  auto clear = [&](size_t buffer, int at) {
+    char *data = static_cast<char *>(call.getBuffers()[buffer].data);
+    softmaxRtCopyToDevice(device->getCall(), data + at, "", 1);
+  };
+  clear(1, 5);
+  EXPECT_EQ(toString(call.download()), "");
+  EXPECT_THAT(toString(host.checkGaps()), HasSubstr("outside the elements"));
+  clear(0, 0);
+  EXPECT_THAT(toString(call.download()), HasSubstr("wrote to argument 1"));
+}
