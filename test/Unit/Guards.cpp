@@ -34,7 +34,6 @@ TEST(Guards, NoticeAWriteOutsideTheElements) {
 }
 
 TEST(GuardsDeathTest, ReportAStrayAccessOnTheHost) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
   Tensor tensor = createPadded(Tensor::Fill::Argument, /*tight=*/true);
   cantFail(tensor.getMemory().makeReadOnly());
   volatile char *bytes = tensor.getMemory().data();
