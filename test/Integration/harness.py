@@ -48,7 +48,7 @@ class Run:
 
     @property
     def schedule(self) -> dict[str, str]:
-        """The fields of the first kernel's schedule. Those at their default are absent."""
+        """The fields of the first kernel's schedule."""
         fields = (field.split("=") for field in self.stats["kernels"][0]["schedule"].split(","))
         return {field[0].strip(): field[1].strip() for field in fields if len(field) == 2}
 

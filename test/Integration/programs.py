@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy.typing as npt
 from reference import round_to
 
+_INFINITY = {"f16": "0x7C00", "bf16": "0x7F80", "f32": "0x7F800000", "f64": "0x7FF0000000000000"}
+
 
 class Case:
     """One op on one array: softmax, zero_masked, log_softmax or logsumexp."""
@@ -60,7 +62,9 @@ def _logsumexp(case: Case, name: int) -> str:
       outs(%empty{name}[{", ".join(f"%i{axis}" for axis in kept)}] : {case.result}) {{
     %zero = arith.constant 0.0 : {element}
     %max = softmax.reduce max %s over {row} : {element}
-    %infinite = math.isinf %max : {element}
+    %inf = arith.constant {_INFINITY[element]} : {element}
+    %magnitude = math.absf %max : {element}
+    %infinite = arith.cmpf oeq, %magnitude, %inf : {element}
     %shift = arith.select %infinite, %zero, %max : {element}
     %shifted = arith.subf %s, %shift : {element}
     %exp = math.exp %shifted : {element}

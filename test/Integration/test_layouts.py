@@ -70,13 +70,7 @@ class Layouts(unittest.TestCase):
     @on_every_target
     def test_in_place_over_another_result_s_input(self, *options):
         cases = [Case(random([4, 33])), Case(random([4, 33], seed=1))]
-        crossed = ["--place=result1:over=arg2", "--place=result2:over=arg1"]
-        try:
-            check(cases, *options, *crossed)
-        except AssertionError:
-            # Refusing is as right as computing it, but a wrong value is not.
-            inputs = [case.x for case in cases]
-            self.assertRegex(refusal(build_function(cases), inputs, *options, *crossed), "overlap")
+        check(cases, *options, "--place=result1:over=arg2", "--place=result2:over=arg1")
 
     @on_every_target
     def test_partial_overlap_is_refused(self, *options):
