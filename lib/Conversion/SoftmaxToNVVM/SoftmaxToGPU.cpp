@@ -191,8 +191,8 @@ static LogicalResult lowerArithmetic(gpu::GPUModuleOp module) {
   WalkResult left = module.walk([](Operation *op) -> WalkResult {
     if (!isa<MathDialect>(op->getDialect()) ||
         isa<AbsFOp, AbsIOp, CeilOp, CopySignOp, CountLeadingZerosOp,
-            CountTrailingZerosOp, CtPopOp, FloorOp, FmaOp, IsFiniteOp, IsInfOp,
-            IsNaNOp, RoundEvenOp, RoundOp, RsqrtOp, SqrtOp, TruncOp>(op))
+            CountTrailingZerosOp, CtPopOp, FloorOp, FmaOp, IsFiniteOp, IsNaNOp,
+            RoundEvenOp, RoundOp, RsqrtOp, SqrtOp, TruncOp>(op))
       return success();
     return op->emitOpError() << "on " << getElementTypeOrSelf(op->getOperand(0))
                              << " is not supported on cuda";

@@ -179,12 +179,22 @@ static LogicalResult expandLog(math::LogOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Upstream converts this only to a call of libdevice.
+static LogicalResult expandIsInf(math::IsInfOp op, PatternRewriter &rewriter) {
+  CodeBuilder b(op.getLoc(), rewriter);
+  Value magnitude = math::AbsFOp::create(b, op.getOperand());
+  rewriter.replaceOp(op,
+                     b.equal(magnitude, b.real(INFINITY, magnitude.getType())));
+  return success();
+}
+
 void softmax::populateMathPatterns(RewritePatternSet &patterns) {
   constexpr unsigned benefit = kTargetBenefit - 1;
   patterns.add(expandMerge, benefit);
   patterns.add(expandDecay, benefit);
   patterns.add(expandExp, benefit);
   patterns.add(expandLog, benefit);
+  patterns.add(expandIsInf, benefit);
   populateMathPolynomialApproximationPatterns(
       patterns,
       [](StringRef name) { return name == "math.tanh" || name == "math.erf"; },

@@ -1,0 +1,116 @@
+# RUN: %python %s
+"""A sweep between two products: tiles of queries, lanes along the depth, and skipped blocks."""
+
+import os
+import subprocess
+import unittest
+
+import numpy as np
+from harness import COMMAND, EXAMPLES, TARGETS, in_derived_forms, on_every_target, random, run
+from reference import assert_near, assert_within, last_place, round_to
+
+PLAIN = (EXAMPLES / "attention.mlir").read_text()
+WINDOWED = (EXAMPLES / "causal_attention.mlir").read_text()
+SCALE = 0.125
+
+
+def operands(heads, queries, keys, depth, width=None, groups=None, type="f32"):
+    groups, width = groups or heads, width or depth
+    shapes = [(heads, queries, depth), (groups, keys, depth), (groups, keys, width)]
+    return [round_to(random(shape, seed, scale=1), type) for seed, shape in enumerate(shapes)]
+
+
+def attention(q, k, v, window=None):
+    k, v = (np.repeat(x.astype(float), len(q) // len(x), 0) for x in (k, v))
+    scores = SCALE * q.astype(float) @ k.transpose(0, 2, 1)
+    if window is not None:
+        age = np.arange(q.shape[1])[:, None] - np.arange(k.shape[1])
+        scores = np.where((age >= 0) & (age < window), scores, -np.inf)
+    with np.errstate(invalid="ignore"):
+        weights = np.exp(scores - scores.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True) @ v
+
+
+class Attention(unittest.TestCase):
+    def check(self, qkv, *options, window=None):
+        source, last = (PLAIN, f"f32={SCALE}") if window is None else (WINDOWED, f"index={window}")
+        done = run(source, [*qkv, last], *options)
+        assert_near(done.outputs[0], attention(*qkv, window), f"{[x.shape for x in qkv]} {options}")
+        return done
+
+    @in_derived_forms
+    def test_every_form(self, *options):
+        self.check(operands(4, 9, 70, 16, groups=2), *options)
+
+    @on_every_target
+    def test_ragged_sizes(self, *options):
+        for sizes in ((1, 37, 205, 33, 7), (2, 3, 1, 80, 96), (1, 5, 97, 256), (1, 2, 30, 600)):
+            done = self.check(operands(*sizes), *options)
+            self.assertEqual([kernel["sweeps"] for kernel in done.stats["kernels"]], [1])
+
+    def test_tiles_of_queries_take_over_from_four(self):
+        for queries, across in ((3, "4"), (4, "1"), (5, "1"), (300, "1")):
+            self.assertEqual(self.check(operands(2, queries, 200, 32)).schedule["across"], across)
+
+    @on_every_target
+    def test_one_query_splits_its_keys(self, *options):
+        done = self.check(operands(1, 1, 4099, 128), *options, "--threads=4")
+        self.assertGreater(int(done.schedule["splits"]), 1)
+
+    @on_every_target
+    def test_block_sizes(self, *options):
+        for size in (1, 7, 100, 5000):
+            self.check(operands(1, 6, 150, 32), *options, f"--block-size={size}")
+
+    @on_every_target
+    def test_sliding_windows(self, *options):
+        # The leading blocks of late queries are hidden, and a window of 0 hides everything.
+        for window in (0, 1, 50, 1 << 62):
+            self.check(operands(1, 210, 210, 32), *options, window=window)
+
+    def test_hidden_blocks_are_not_read(self):
+        q, k, v = operands(1, 16, 4000, 32)
+        expected = attention(q, k, v, window=16)
+        v[:, 2000:] = np.nan
+        for target in TARGETS:
+            for across in ("1", "4") if target == "cpu" else ("4",):
+                options = [f"--target={target}", f"--schedule=across={across}"]
+                assert_near(run(WINDOWED, [q, k, v, "index=16"], *options).outputs[0], expected)
+
+    @on_every_target
+    def test_sixteen_bit_types(self, *options):
+        for type in ("f16", "bf16"):
+            for queries in (1, 20):
+                qkv = operands(2, queries, 130, 64, type=type)
+                source = PLAIN.replace("f32", type)
+                (actual,) = run(source, [*qkv, f"{type}={SCALE}"], *options).outputs
+                # Each product of q and k is rounded to its declared type.
+                q, k, v = (x.astype(float) for x in qkv)
+                scores = SCALE * round_to(q[:, :, None] * k[:, None], type).sum(-1, dtype=float)
+                weights = np.exp(scores - scores.max(-1, keepdims=True))
+                expected = weights / weights.sum(-1, keepdims=True) @ v
+                assert_within(actual, expected, 2e-5 + last_place(expected, type))
+
+    @unittest.skipUnless("cuda-sim" in TARGETS, "needs the simulator's count of bytes")
+    def test_decoding_reads_keys_and_values_once(self):
+        qkv = operands(2, 1, 8192, 128)
+        stats = self.check(qkv, "--target=cuda-sim").stats
+        traffic = stats["global_bytes_read"] + stats["global_bytes_written"]
+        self.assertLess(traffic, 1.02 * (qkv[1].nbytes + qkv[2].nbytes))
+
+    def test_memory_does_not_grow_with_queries_times_keys(self):
+        def peak_bytes(length):
+            inputs = [f"--input=1x{length}x64xf32=1"] * 3
+            command = [*COMMAND, str(EXAMPLES / "causal_attention.mlir"), *inputs, "--input=index=64"]
+            with subprocess.Popen([*command, "--stats"], stdout=subprocess.DEVNULL) as process:
+                _, status, usage = os.wait4(process.pid, 0)
+            self.assertEqual(status, 0)
+            return usage.ru_maxrss << 10
+
+        length = 32768
+        operand_bytes = 4 * length * 64 * 4
+        self.assertLess(peak_bytes(length) - peak_bytes(1024) - operand_bytes, 64 << 20)
+
+
+if __name__ == "__main__":
+    unittest.main()

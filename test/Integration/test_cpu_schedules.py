@@ -1,0 +1,84 @@
+# RUN: %python %s
+"""Each of the CPU's schedules, on both sides of the size at which it takes over."""
+
+import unittest
+
+import numpy as np
+from harness import Case, check, random, run
+from programs import build_function
+
+ONE_THREAD = "--threads=1"
+
+
+def with_special_rows(x):
+    x[1], x[2, -1], x[3, 0], x[4, :-1] = -np.inf, np.nan, np.inf, -np.inf
+    return x
+
+
+class CpuSchedules(unittest.TestCase):
+    def schedule_of(self, shape, *options, **case):
+        x = random(shape)
+        x = with_special_rows(x) if shape[0] > 4 else x
+        return check([Case(x, **case)], *options).schedule
+
+    def test_short_rows_lie_side_by_side(self):
+        for length, across in ((1, "0"), (31, "0"), (32, "0"), (33, "0"), (80, "0"), (81, "-1")):
+            self.assertEqual(self.schedule_of([75, length])["across"], across, length)
+        for rows, across in ((31, "-1"), (32, "0"), (33, "0")):
+            self.assertEqual(self.schedule_of([rows, 10])["across"], across, rows)
+
+    def test_short_rows_in_every_type_and_place(self):
+        x = with_special_rows(random([45, 13]))
+        cases = [Case(x, type=type) for type in ("f16", "bf16", "f64")]
+        cases += [Case(x, op="log_softmax"), Case(x, op="logsumexp")]
+        check(cases, "--place=args:offset=1,pad=3", "--place=result1:pad=2")
+        check([Case(x)], "--place=result1:over=arg1")
+
+    def test_one_block_and_several(self):
+        block = int(self.schedule_of([5, 100])["block"])
+        for length in (block - 1, block, block + 1, 3 * block + 7):
+            self.assertEqual(self.schedule_of([5, length])["residency"], "scratch")
+
+    def test_a_row_beyond_the_cache_streams(self):
+        lengths = [1 << power for power in range(14, 22)]
+        source = build_function([Case(np.zeros([1, 1]))])
+
+        def residency(length):
+            return run(source, [f"1x{length}xf32=0"], ONE_THREAD).schedule["residency"]
+
+        longest = max(length for length in lengths if residency(length) == "scratch")
+        self.assertLess(longest, lengths[-1])
+        self.assertEqual(self.schedule_of([1, longest], ONE_THREAD)["residency"], "scratch")
+        self.assertEqual(self.schedule_of([1, 2 * longest], ONE_THREAD)["residency"], "streaming")
+
+    def test_one_long_row_is_split_over_threads(self):
+        for length, splits in ((65535, "1"), (65536, "2"), (65537, "2"), (200_001, "4")):
+            self.assertEqual(self.schedule_of([1, length], "--threads=4")["splits"], splits)
+        self.assertEqual(self.schedule_of([4, 65536], "--threads=4")["splits"], "1")
+
+    def test_streaming_stores_at_any_alignment(self):
+        pinned = "--schedule=nontemporal=true,overlap=true"
+        for length, offset, alignment in ((2048, 0, "whole"), (2051, 0, "peeled"), (96, 3, "peeled")):
+            for type in ("f32", "bf16"):
+                placed = f"--place=results:offset={offset}"
+                schedule = self.schedule_of([9, length], pinned, placed, type=type)
+                self.assertEqual((schedule["nontemporal"], schedule["alignment"]), ("true", alignment))
+
+    def test_pinned_schedules(self):
+        for fields in (
+            "residency=registers",
+            "residency=streaming,block=7",
+            "width=1",
+            "width=64,unroll=2",
+            "splits=5",
+            "splits=3,nontemporal=true",
+            "across=0",
+            "across=0,width=2,block=5",
+        ):
+            schedule = self.schedule_of([21, 203], f"--schedule={fields}")
+            for name, value in (field.split("=") for field in fields.split(",")):
+                self.assertEqual(schedule[name], value, fields)
+
+
+if __name__ == "__main__":
+    unittest.main()
