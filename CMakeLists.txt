@@ -21,6 +21,11 @@ add_subdirectory(lib)
 add_subdirectory(tools)
 include(SoftmaxInstall)
 
+option(SOFTMAX_BUILD_PYTHON "Build the Python package, which needs nanobind and NumPy" OFF)
+if(SOFTMAX_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+
 option(SOFTMAX_BUILD_TESTS "Add the `check` target, which needs lit, FileCheck and NumPy" ON)
 if(SOFTMAX_BUILD_TESTS)
   add_subdirectory(test)

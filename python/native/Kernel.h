@@ -1,0 +1,54 @@
+// A function of the dialect that Python calls on arrays.
+
+#ifndef SOFTMAX_PYTHON_KERNEL_H
+#define SOFTMAX_PYTHON_KERNEL_H
+
+#include "Tensor.h"
+
+#include <map>
+#include <memory>
+#include <string>
+
+namespace softmax::python {
+
+/// `SoftmaxOptions` with texts of its own.
+struct Options {
+  /// Empty to follow each call's arrays.
+  std::string target;
+  std::string chip, entry, form, schedule;
+  int64_t blockSize = 0;
+  bool batchInvariant = false;
+};
+
+class Kernel {
+public:
+  /// Compiles for `device` at once, and for another when a call needs it.
+  Kernel(std::string source, Options options, int32_t device);
+  Kernel(const Kernel &) = delete;
+
+  /// `out` is None, an array, or a sequence with an array for each result.
+  nb::object run(const nb::tuple &arguments, nb::handle out);
+  std::string getStats(const nb::tuple &arguments, nb::handle out);
+  std::string emit(const std::string &stage, const nb::tuple &arguments);
+
+private:
+  class Call;
+  using Program = std::unique_ptr<SoftmaxProgram, void (*)(SoftmaxProgram *)>;
+  static constexpr int32_t kHost = -1;
+
+  SoftmaxProgram *getProgram(int32_t device);
+
+  std::string source;
+  Options options;
+  /// By device. The GIL guards it.
+  std::map<int32_t, Program> programs;
+  SoftmaxProgram *firstProgram;
+  const SoftmaxSignature *signature;
+};
+
+/// Throws the C API's last error.
+void check(SoftmaxStatus status);
+
+} // namespace softmax::python
+
+#endif // SOFTMAX_PYTHON_KERNEL_H

@@ -1,0 +1,48 @@
+// softmax_mlir._native, whose types are in _native.pyi.
+
+#include "Kernel.h"
+
+#include <nanobind/stl/string.h>
+
+using namespace softmax::python;
+using namespace nb::literals;
+
+static void construct(Kernel *kernel, const nb::bytes &source,
+                      std::string target, int32_t device, std::string chip,
+                      std::string entry, std::string form, std::string schedule,
+                      int64_t blockSize, bool batchInvariant) {
+  new (kernel)
+      Kernel({source.c_str(), source.size()},
+             {std::move(target), std::move(chip), std::move(entry),
+              std::move(form), std::move(schedule), blockSize, batchInvariant},
+             device);
+}
+
+static nb::tuple getType(nb::handle array) {
+  Storage storage;
+  DLTensor tensor = viewArray(array, Access::Inspect, storage);
+  return nb::make_tuple(getElementName(tensor.dtype), tensor.ndim);
+}
+
+NB_MODULE(_native, module) {
+  numpy::initialize();
+  // Kernels in a cache may outlive the module, which is no leak.
+  nb::set_leak_warnings(false);
+
+  nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
+  nb::exception<GradientError> gradientError(module, "GradientError", error);
+
+  nb::class_<Kernel>(module, "Kernel")
+      .def("__init__", construct, "source"_a, "target"_a = "", "device"_a = 0,
+           "chip"_a = "", "entry"_a = "", "form"_a = "", "schedule"_a = "",
+           "block_size"_a = 0, "batch_invariant"_a = false)
+      .def("run", &Kernel::run, nb::arg(), nb::arg().none())
+      .def("stats", &Kernel::getStats, nb::arg(), nb::arg().none())
+      .def("emit", &Kernel::emit);
+
+  module.def("type_of", getType, nb::arg().none());
+  module.def("version", softmaxGetVersion);
+  module.def("get_num_threads", softmaxGetNumThreads);
+  module.def("set_num_threads",
+             [](int32_t threads) { check(softmaxSetNumThreads(threads)); });
+}

@@ -1,0 +1,31 @@
+"""Softmax and its family, compiled for the arrays that you call them on.
+
+>>> import numpy as np, softmax_mlir as sm
+>>> sm.softmax(np.array([1000.0, 1000.0]))
+array([0.5, 0.5])
+"""
+
+from . import _native
+from ._attention import attention
+from ._compile import Kernel, compile, get_num_threads, set_num_threads
+from ._loss import cross_entropy, cross_entropy_grad
+from ._native import Error, GradientError
+from ._softmax import log_softmax, logsumexp, softmax, softmax_topk
+
+__version__ = _native.version()
+
+__all__ = [
+    "Error",
+    "GradientError",
+    "Kernel",
+    "attention",
+    "compile",
+    "cross_entropy",
+    "cross_entropy_grad",
+    "get_num_threads",
+    "log_softmax",
+    "logsumexp",
+    "set_num_threads",
+    "softmax",
+    "softmax_topk",
+]

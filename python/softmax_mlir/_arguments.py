@@ -1,0 +1,130 @@
+"""Checks a call's arguments, and turns them into the types that select its program."""
+
+from __future__ import annotations
+
+import functools
+import math
+import numbers
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from ._libraries import DTYPE_NAMES
+from ._native import Kernel, type_of
+from ._programs import Broadcast, Rows, Score
+from ._text import FLOATS
+
+
+class AnyArray(Protocol):
+    """A NumPy array, a PyTorch tensor, or any other array with `__dlpack__`."""
+
+    @property
+    def shape(self) -> Sequence[int]: ...
+    def __dlpack_device__(self) -> Any: ...
+
+
+Array = TypeVar("Array", bound=AnyArray)
+
+
+@functools.lru_cache(maxsize=1024)
+def kernel_for(program: Callable[..., str], *types: Hashable) -> Kernel:
+    """The kernel for `program(*types)`. It runs on whichever device its arrays are."""
+    return Kernel(program(*types).encode())
+
+
+def check_float(element: str, name: str) -> str:
+    if element not in FLOATS:
+        raise TypeError(
+            f"{name} must be float16, bfloat16, float32 or float64, not {DTYPE_NAMES[element]}"
+        )
+    return element
+
+
+def normalize_axis(axis: int, rank: int) -> int:
+    if not -rank <= operator.index(axis) < rank:
+        raise np.exceptions.AxisError(axis, rank)
+    return operator.index(axis) % rank
+
+
+def rows_of(array_type: tuple[str, int], axis: int, name: str = "x") -> Rows:
+    element, rank = array_type
+    return Rows(check_float(element, name), rank, normalize_axis(axis, rank))
+
+
+def row_shape(shape: Sequence[int], axis: int) -> tuple[int, ...]:
+    return (*shape[:axis], *shape[axis + 1 :])
+
+
+def result_element(dtype: Any, default: str) -> str:
+    """`dtype` is NumPy's, PyTorch's, a name, or None."""
+    if dtype is None:
+        return default
+    name = str(dtype).removeprefix("torch.")
+    if name not in DTYPE_NAMES.values():
+        name = np.dtype(dtype).name
+    for element in FLOATS:
+        if DTYPE_NAMES[element] == name:
+            return element
+    raise TypeError(f"dtype must be float16, bfloat16, float32 or float64, not {name}")
+
+
+def broadcast(array: Any, shape: Sequence[int], name: str) -> Broadcast:
+    element, rank = type_of(array)
+    own = tuple(array.shape)
+    if rank > len(shape) or any(n not in (1, m) for n, m in zip(own[::-1], shape[::-1])):
+        raise ValueError(f"{name} has shape {own}, which does not broadcast to {tuple(shape)}")
+    return Broadcast(element, tuple(size != 1 for size in own))
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, (float, int, numbers.Real))
+
+
+def check_positive(value: Any, name: str) -> None:
+    if not 0 < value < math.inf:
+        raise ValueError(f"{name} must be positive and finite, not {value}")
+
+
+def score_of(
+    shape: Sequence[int], axis: int, temperature: Any, softcap: float | None, mask: Any
+) -> tuple[Score, tuple[object, ...]]:
+    """The options as part of a program's type, and as its further arguments."""
+    temperature_type: Broadcast | bool = temperature is not None
+    if is_number(temperature):
+        check_positive(temperature, "temperature")
+    elif temperature is not None:
+        rank = type_of(temperature)[1]
+        if 0 < rank < len(shape) - 1:
+            raise ValueError(
+                f"temperature has shape {tuple(temperature.shape)}, but needs a dimension for "
+                f"each of {row_shape(shape, axis)}; one of size 1 is broadcast"
+            )
+        kept = (*shape[:axis], 1, *shape[axis + 1 :])
+        per_row = kept if rank == len(shape) else row_shape(shape, axis)
+        temperature_type = broadcast(temperature, per_row, "temperature")
+        check_float(temperature_type.element, "temperature")
+    if softcap is not None:
+        check_positive(softcap, "softcap")
+    mask_type = None if mask is None else broadcast(mask, shape, "mask")
+    if mask_type and mask_type.element not in ("i1", *FLOATS):
+        raise TypeError(
+            "mask must be bool, to keep where it is true, or float, to be added, "
+            f"not {DTYPE_NAMES[mask_type.element]}"
+        )
+    arguments = tuple(value for value in (temperature, softcap, mask) if value is not None)
+    return Score(temperature_type, softcap is not None, mask_type), arguments
+
+
+def with_autograd(error: Exception, name: str, x: object, out: object, **options: Any) -> Any:
+    """Repeats a call that met a tensor which requires grad, through `softmax_mlir.torch`."""
+    import torch
+
+    from . import torch as differentiable
+
+    if out is not None or not isinstance(x, torch.Tensor):
+        raise error
+    if options.get("dtype") is not None:
+        options["dtype"] = getattr(torch, DTYPE_NAMES[result_element(options["dtype"], "")])
+    return getattr(differentiable, name)(x, **options)

@@ -1,0 +1,71 @@
+"""Scaled dot-product attention."""
+
+from __future__ import annotations
+
+import math
+import operator
+
+from . import _programs
+from ._arguments import AnyArray, Array, check_float, kernel_for, score_of
+from ._libraries import DTYPE_NAMES
+from ._native import type_of
+
+# Far beyond any length, and small enough that sums of positions do not wrap.
+_MAX_POSITION = 2**60
+
+
+def _check_operands(q: AnyArray, k: AnyArray, v: AnyArray) -> str:
+    """Gives their element type."""
+    elements, ranks = zip(*map(type_of, (q, k, v)))
+    if len(set(elements)) > 1:
+        names = ", ".join(DTYPE_NAMES[element] for element in elements)
+        raise TypeError(f"q, k and v must have one dtype, but have {names}")
+    qs, ks, vs = tuple(q.shape), tuple(k.shape), tuple(v.shape)
+    if ranks != (4, 4, 4):
+        fault = "each must be (batch, heads, length, depth)"
+    elif qs[0] != ks[0] or qs[3] != ks[3]:
+        fault = "q and k must agree in batch and depth"
+    elif ks[:3] != vs[:3]:
+        fault = "k and v must agree in batch, heads and length"
+    elif qs[1] != ks[1] and not (0 < ks[1] < qs[1] and qs[1] % ks[1] == 0):
+        fault = "the heads of q must be a multiple of those of k"
+    else:
+        return check_float(elements[0], "q")
+    raise ValueError(f"q, k and v have shapes {qs}, {ks} and {vs}, but {fault}")
+
+
+def attention(
+    q: Array,
+    k: AnyArray,
+    v: AnyArray,
+    causal: bool = False,
+    scale: float | None = None,
+    mask: AnyArray | None = None,
+    *,
+    offset: int = 0,
+    window: int | None = None,
+    softcap: float | None = None,
+    out: Array | None = None,
+) -> Array:
+    """softmax(scale * q kᵀ) v on (batch, heads, length, depth), with no matrix of scores stored.
+
+    k and v may have fewer heads than q, each shared by consecutive heads of q. `scale` is
+    1/sqrt(depth) by default. `softcap` and `mask` act on the scaled scores as in `softmax`.
+
+    Query i stands at position i + offset. With `causal` it sees no later key, and with `window`
+    only keys less than that far away. A query that sees no key gives zeros.
+    """
+    element = _check_operands(q, k, v)
+    batch, heads, queries, depth = q.shape
+    score, extras = score_of((batch, heads, queries, k.shape[2]), 3, None, softcap, mask)
+    if window is not None and operator.index(window) < 1:
+        raise ValueError(f"window must be at least 1, not {window}")
+    if abs(operator.index(offset)) > _MAX_POSITION:
+        raise ValueError(f"offset is {offset}, over the limit of 2^60")
+    if scale is None:
+        scale = 1 / math.sqrt(max(depth, 1))
+    group = heads // k.shape[1] if heads else 1
+    reach = min(window or 0, 2 * _MAX_POSITION)
+    kernel = kernel_for(_programs.attention, element, score, bool(causal), window is not None)
+    result: Array = kernel.run((q, k, v, group, scale, offset, reach, *extras), out)
+    return result

@@ -1,0 +1,119 @@
+"""Softmax, its logarithm, its normaliser and its largest values."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from typing import Any
+
+from . import _programs
+from ._arguments import (
+    AnyArray,
+    Array,
+    kernel_for,
+    result_element,
+    rows_of,
+    score_of,
+    with_autograd,
+)
+from ._native import GradientError, Kernel, type_of
+
+MAX_K = 1024
+
+
+# A short row takes less time than checking the options, so the commonest call has its own cache.
+@functools.cache
+def _plain_softmax(array_type: tuple[str, int], axis: int) -> Kernel:
+    rows = rows_of(array_type, axis)
+    return kernel_for(_programs.softmax, rows, rows.element, _programs.Score(), False)
+
+
+def softmax(
+    x: Array,
+    axis: int = -1,
+    out: Array | None = None,
+    *,
+    temperature: float | AnyArray | None = None,
+    mask: AnyArray | None = None,
+    softcap: float | None = None,
+    dtype: Any = None,
+    zero_masked_rows: bool = False,
+) -> Array:
+    """exp(s) / Σ exp(s) along `axis`, where s is x after these steps, in this order.
+
+    temperature: divides. It is a number, or an array with a value for each row.
+    softcap: gives softcap * tanh(s / softcap).
+    mask: broadcasts to x. A boolean mask keeps where it is true, and a float mask is added.
+
+    The result has `dtype`, by default that of x. A row with nothing left gives NaN, or zeros with
+    `zero_masked_rows`. `out` may be x.
+    """
+    result: Array
+    try:
+        if temperature is mask is softcap is dtype is None and not zero_masked_rows:
+            result = _plain_softmax(type_of(x), axis).run((x,), out)
+        else:
+            rows = rows_of(type_of(x), axis)
+            score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
+            element = result_element(dtype, rows.element)
+            kernel = kernel_for(_programs.softmax, rows, element, score, bool(zero_masked_rows))
+            result = kernel.run((x, *extras), out)
+    except GradientError as error:
+        options = {"temperature": temperature, "mask": mask, "softcap": softcap, "dtype": dtype}
+        result = with_autograd(
+            error, "softmax", x, out, axis=axis, zero_masked_rows=zero_masked_rows, **options
+        )
+    return result
+
+
+def log_softmax(
+    x: Array,
+    axis: int = -1,
+    out: Array | None = None,
+    *,
+    temperature: float | AnyArray | None = None,
+    mask: AnyArray | None = None,
+    softcap: float | None = None,
+    dtype: Any = None,
+) -> Array:
+    """The logarithm of `softmax`, with the same options, computed so that nothing underflows."""
+    rows = rows_of(type_of(x), axis)
+    score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
+    kernel = kernel_for(_programs.log_softmax, rows, result_element(dtype, rows.element), score)
+    try:
+        result: Array = kernel.run((x, *extras), out)
+    except GradientError as error:
+        options = {"temperature": temperature, "mask": mask, "softcap": softcap, "dtype": dtype}
+        result = with_autograd(error, "log_softmax", x, out, axis=axis, **options)
+    return result
+
+
+def logsumexp(x: Array, axis: int = -1, out: Array | None = None, *, dtype: Any = None) -> Array:
+    """log Σ exp(x) along `axis`, which the result lacks."""
+    rows = rows_of(type_of(x), axis)
+    kernel = kernel_for(_programs.logsumexp, rows, result_element(dtype, rows.element))
+    try:
+        result: Array = kernel.run((x,), out)
+    except GradientError as error:
+        result = with_autograd(error, "logsumexp", x, out, axis=axis, dtype=dtype)
+    return result
+
+
+def softmax_topk(
+    x: Array, k: int, axis: int = -1, out: tuple[Array, Array] | None = None, *, dtype: Any = None
+) -> tuple[Array, Array]:
+    """The k largest probabilities of each row, largest first, and their int64 indices.
+
+    They are shares of the whole row. Ties go to the lower index. Each k is compiled anew.
+    """
+    rows = rows_of(type_of(x), axis)
+    k = operator.index(k)
+    length = x.shape[rows.axis]
+    if not 0 <= k <= min(length, MAX_K):
+        raise ValueError(f"k is {k}, but must be from 0 to {MAX_K} and at most the row's {length}")
+    kernel = kernel_for(_programs.softmax_topk, rows, result_element(dtype, rows.element), k)
+    try:
+        result: tuple[Array, Array] = kernel.run((x,), out)
+    except GradientError as error:
+        result = with_autograd(error, "softmax_topk", x, out, k=k, axis=axis, dtype=dtype)
+    return result

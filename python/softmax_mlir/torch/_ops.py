@@ -1,0 +1,164 @@
+"""The custom ops `torch.ops.softmax_mlir.*` and their gradients. An axis counts from the front.
+
+Each op has one function that allocates its result, which is also its fake implementation.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.library import custom_op
+
+import softmax_mlir as sm
+
+from .._arguments import kernel_for, row_shape, rows_of
+from .._native import type_of
+from . import _programs
+
+
+def _new_like(x: Tensor, axis: int, dtype: torch.dtype, *_: object) -> Tensor:
+    return torch.empty_like(x, dtype=dtype)
+
+
+def _new_per_row(x: Tensor, axis: int, dtype: torch.dtype, *_: object) -> Tensor:
+    return x.new_empty(row_shape(x.shape, axis), dtype=dtype)
+
+
+def _new_ranked(x: Tensor, axis: int, dtype: torch.dtype, k: int) -> tuple[Tensor, Tensor]:
+    shape = (*x.shape[:axis], k, *x.shape[axis + 1 :])
+    return x.new_empty(shape, dtype=dtype), x.new_empty(shape, dtype=torch.int64)
+
+
+def _new_gradient(x: Tensor, *_: object) -> Tensor:
+    return torch.empty_like(x)
+
+
+@custom_op("softmax_mlir::softmax", mutates_args=())
+def softmax(x: Tensor, axis: int, dtype: torch.dtype, zero_masked_rows: bool) -> Tensor:
+    out = _new_like(x, axis, dtype)
+    return sm.softmax(x, axis, out, dtype=dtype, zero_masked_rows=zero_masked_rows)
+
+
+@custom_op("softmax_mlir::log_softmax", mutates_args=())
+def log_softmax(x: Tensor, axis: int, dtype: torch.dtype) -> Tensor:
+    return sm.log_softmax(x, axis, _new_like(x, axis, dtype), dtype=dtype)
+
+
+@custom_op("softmax_mlir::logsumexp", mutates_args=())
+def logsumexp(x: Tensor, axis: int, dtype: torch.dtype) -> Tensor:
+    return sm.logsumexp(x, axis, _new_per_row(x, axis, dtype), dtype=dtype)
+
+
+@custom_op("softmax_mlir::softmax_topk", mutates_args=())
+def softmax_topk(x: Tensor, axis: int, dtype: torch.dtype, k: int) -> tuple[Tensor, Tensor]:
+    return sm.softmax_topk(x, k, axis, _new_ranked(x, axis, dtype, max(k, 0)), dtype=dtype)
+
+
+@custom_op("softmax_mlir::cross_entropy", mutates_args=())
+def cross_entropy(
+    x: Tensor, axis: int, dtype: torch.dtype, labels: Tensor, ignore_index: int, overwrite: bool
+) -> Tensor:
+    """`overwrite` is for the backward pass."""
+    out = _new_per_row(x, axis, dtype)
+    return sm.cross_entropy(x, labels, ignore_index, axis=axis, out=out, dtype=dtype)
+
+
+def _backward_from_result(
+    program: Callable[..., str], y: Tensor, axis: int, dtype: torch.dtype, grad: Tensor
+) -> Tensor:
+    out = _new_like(y, axis, dtype)
+    kernel_for(program, rows_of(type_of(y), axis), type_of(out)[0]).run((y, grad), out)
+    return out
+
+
+@custom_op("softmax_mlir::softmax_backward", mutates_args=())
+def softmax_backward(y: Tensor, axis: int, dtype: torch.dtype, grad: Tensor) -> Tensor:
+    return _backward_from_result(_programs.softmax_backward, y, axis, dtype, grad)
+
+
+@custom_op("softmax_mlir::log_softmax_backward", mutates_args=())
+def log_softmax_backward(y: Tensor, axis: int, dtype: torch.dtype, grad: Tensor) -> Tensor:
+    return _backward_from_result(_programs.log_softmax_backward, y, axis, dtype, grad)
+
+
+@custom_op("softmax_mlir::logsumexp_backward", mutates_args=())
+def logsumexp_backward(x: Tensor, axis: int, grad: Tensor) -> Tensor:
+    out = _new_gradient(x)
+    rows = rows_of(type_of(x), axis)
+    kernel_for(_programs.logsumexp_backward, rows, type_of(grad)[0]).run((x, grad), out)
+    return out
+
+
+@custom_op("softmax_mlir::cross_entropy_backward", mutates_args=())
+def cross_entropy_backward(
+    x: Tensor, axis: int, labels: Tensor, ignore_index: int, grad: Tensor
+) -> Tensor:
+    return sm.cross_entropy_grad(x, labels, grad, ignore_index, axis=axis, out=_new_gradient(x))
+
+
+for _op in (softmax, log_softmax, softmax_backward, log_softmax_backward):
+    _op.register_fake(_new_like)
+for _op in (logsumexp, cross_entropy):
+    _op.register_fake(_new_per_row)
+for _op in (logsumexp_backward, cross_entropy_backward):
+    _op.register_fake(_new_gradient)
+softmax_topk.register_fake(_new_ranked)
+
+
+def _save_result(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    ctx.axis, ctx.dtype = inputs[1], inputs[0].dtype
+    ctx.save_for_backward(output)
+
+
+def _save_input(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    ctx.axis = inputs[1]
+    ctx.save_for_backward(inputs[0])
+
+
+def _save_ranking(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
+    ctx.axis = inputs[1]
+    ctx.save_for_backward(inputs[0], output[1])
+
+
+def _save_loss(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    x, ctx.axis, _, labels, ctx.ignore_index, ctx.overwrite = inputs
+    ctx.save_for_backward(x, labels)
+
+
+def _softmax_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    return softmax_backward(*ctx.saved_tensors, ctx.axis, ctx.dtype, grad), None, None, None
+
+
+def _log_softmax_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    return log_softmax_backward(*ctx.saved_tensors, ctx.axis, ctx.dtype, grad), None, None
+
+
+def _logsumexp_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    return logsumexp_backward(*ctx.saved_tensors, ctx.axis, grad), None, None
+
+
+def _topk_gradient(ctx: Any, grad: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
+    x, indices = ctx.saved_tensors
+    y = softmax(x, ctx.axis, grad.dtype, False)
+    spread = torch.zeros_like(y).scatter(ctx.axis, indices, grad)
+    return softmax_backward(y, ctx.axis, x.dtype, spread), None, None, None
+
+
+def _loss_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+    x, labels = ctx.saved_tensors
+    if ctx.overwrite:
+        out = x.detach()
+        result = sm.cross_entropy_grad(x, labels, grad, ctx.ignore_index, axis=ctx.axis, out=out)
+    else:
+        result = cross_entropy_backward(x, ctx.axis, labels, ctx.ignore_index, grad)
+    return result, None, None, None, None, None
+
+
+softmax.register_autograd(_softmax_gradient, setup_context=_save_result)
+log_softmax.register_autograd(_log_softmax_gradient, setup_context=_save_result)
+logsumexp.register_autograd(_logsumexp_gradient, setup_context=_save_input)
+softmax_topk.register_autograd(_topk_gradient, setup_context=_save_ranking)
+cross_entropy.register_autograd(_loss_gradient, setup_context=_save_loss)

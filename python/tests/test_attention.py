@@ -1,0 +1,84 @@
+"""Attention, against the whole matrix of scores in f64."""
+
+import numpy as np
+import pytest
+import reference
+import softmax_mlir as sm
+import torch
+from support import normal, to_f64
+
+
+def operands(queries=9, keys=21, key_heads=2, element="f32"):
+    shapes = (2, 4, queries, 16), (2, key_heads, keys, 16), (2, key_heads, keys, 24)
+    return [normal(*shape, element=element, scale=1, seed=n) for n, shape in enumerate(shapes)]
+
+
+def expect(q, k, v, causal=False, scale=0.25, mask=None, offset=0, window=None, softcap=None):
+    k, v = (np.repeat(to_f64(a), q.shape[1] // a.shape[1], 1) for a in (k, v))
+    scores = to_f64(q) @ k.swapaxes(2, 3) * scale
+    if softcap:
+        scores = softcap * np.tanh(scores / softcap)
+    if mask is not None:
+        scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
+    ahead = np.arange(k.shape[2]) - np.arange(q.shape[2])[:, None] - offset
+    hidden = (causal & (ahead > 0)) | (abs(ahead) >= (window or np.inf))
+    return reference.expect("zero_masked", np.where(hidden, -np.inf, scores))[0] @ v
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"causal": True, "scale": -0.1},
+        {"causal": True, "offset": 12},
+        {"causal": True, "offset": -3},
+        {"causal": True, "offset": 12, "window": 4},
+        {"window": 3, "offset": 1},
+        {"softcap": 1.5, "mask": normal(4, 9, 21, scale=1)},
+        {"causal": True, "mask": normal(2, 1, 1, 21, seed=4) > 0},
+    ],
+    ids=lambda options: "-".join(options),
+)
+def test_options(options):
+    q, k, v = operands()
+    reference.assert_near(sm.attention(q, k, v, **options), expect(q, k, v, **options))
+
+
+@pytest.mark.parametrize(
+    ("queries", "keys", "key_heads"), [(1, 3000, 1), (70, 300, 4), (3, 0, 2), (0, 5, 2)]
+)
+def test_shapes(queries, keys, key_heads):
+    q, k, v = operands(queries, keys, key_heads)
+    reference.assert_near(sm.attention(q, k, v), expect(q, k, v))
+
+
+@pytest.mark.parametrize("element", ["f16", "bf16"])
+def test_half_precision(element):
+    q, k, v = operands(element=element)
+    o, expected = sm.attention(q, k, v, causal=True), expect(q, k, v, causal=True)
+    assert o.dtype == q.dtype
+    reference.assert_within(to_f64(o), expected, 2e-5 + reference.last_place(expected, element))
+
+
+def test_agrees_with_pytorch_on_a_models_layout():
+    q, k, v = (torch.tensor(a).transpose(1, 2).contiguous().transpose(1, 2) for a in operands())
+    expected = torch.nn.functional.scaled_dot_product_attention(
+        q.double(), k.double(), v.double(), is_causal=True, enable_gqa=True
+    )
+    reference.assert_near(sm.attention(q, k, v, causal=True).numpy(), expected.numpy())
+
+
+def test_mistakes_are_named():
+    q, k, v = operands()
+    for arguments, message in [
+        ((q[0], k[0], v[0]), r"\(batch, heads, length, depth\)"),
+        ((q[..., :8], k, v), "batch and depth"),
+        ((q, k, v[:, :, :5]), "batch, heads and length"),
+        ((q[:, :3], k, v), "a multiple"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            sm.attention(*arguments)
+    with pytest.raises(TypeError, match="one dtype"):
+        sm.attention(q, k, v.astype(np.float16))
+    with pytest.raises(ValueError, match="window must be at least 1"):
+        sm.attention(q, k, v, window=0)
