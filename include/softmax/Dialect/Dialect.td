@@ -22,7 +22,8 @@ def Softmax_Dialect : Dialect {
 
 class Softmax_Op<string mnemonic, list<Trait> traits = []> : Op<Softmax_Dialect, mnemonic, traits>;
 
-def Softmax_Float : AnyTypeOf<[F16, BF16, F32, F64]>;
-def Softmax_Scalar : AnyTypeOf<[F16, BF16, F32, F64, I1, I8, I16, I32, I64, Index]>;
+def Softmax_Float : AnyTypeOf<[F16, BF16, F32, F64], "f16, bf16, f32 or f64">;
+def Softmax_Scalar : AnyTypeOf<[F16, BF16, F32, F64, I1, I8, I16, I32, I64, Index],
+                               "f16, bf16, f32, f64, i1, i8, i16, i32, i64 or index">;
 
 #endif // SOFTMAX_DIALECT_DIALECT_TD
