@@ -3,12 +3,14 @@ softmax_library(SoftmaxConversion
   HostToLLVM/RuntimeCalls.cpp
   KernelToLoops/Exponentials.cpp
   KernelToLoops/KernelToLoops.cpp
+  KernelToLoops/Launches.cpp
   KernelToLoops/Masks.cpp
   KernelToLoops/MatrixProduct.cpp
   KernelToLoops/Memory.cpp
   KernelToLoops/Monoid.cpp
   KernelToLoops/OnlineReduction.cpp
   KernelToLoops/Panel.cpp
+  KernelToLoops/Plan.cpp
   KernelToLoops/Reduction.cpp
   KernelToLoops/RowBlock.cpp
   KernelToLoops/RowEmitter.cpp

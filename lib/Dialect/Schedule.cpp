@@ -75,11 +75,11 @@ LogicalResult ScheduleAttr::verify(
     int64_t workers, int64_t rows, int64_t cluster, int64_t splits,
     int64_t block, bool blocked, Residency residency, int64_t capacity,
     int64_t maxRows, Alignment alignment, int64_t unaligned, int64_t depth,
-    bool nontemporal, bool overlap) {
+    bool nontemporal, bool overlap, bool trailing) {
   return Schedule{merged,    across,    width,       simd,    unroll,
                   workers,   rows,      cluster,     splits,  block,
                   blocked,   residency, capacity,    maxRows, alignment,
-                  unaligned, depth,     nontemporal, overlap}
+                  unaligned, depth,     nontemporal, overlap, trailing}
       .verify(emitError);
 }
 
@@ -87,7 +87,7 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &s) {
   return get(context, s.merged, s.across, s.width, s.simd, s.unroll, s.workers,
              s.rows, s.cluster, s.splits, s.block, s.blocked, s.residency,
              s.capacity, s.maxRows, s.alignment, s.unaligned, s.depth,
-             s.nontemporal, s.overlap);
+             s.nontemporal, s.overlap, s.trailing);
 }
 
 Schedule ScheduleAttr::getFields() const {
@@ -95,5 +95,5 @@ Schedule ScheduleAttr::getFields() const {
           getUnroll(),   getWorkers(),     getRows(),      getCluster(),
           getSplits(),   getBlock(),       getBlocked(),   getResidency(),
           getCapacity(), getMaxRows(),     getAlignment(), getUnaligned(),
-          getDepth(),    getNontemporal(), getOverlap()};
+          getDepth(),    getNontemporal(), getOverlap(),   getTrailing()};
 }

@@ -11,6 +11,10 @@ static constexpr int64_t kStepsPerBlock = 32;
 /// A slice of a row shorter than this does not pay for waking a thread.
 static constexpr int64_t kShortestSlice = 32768;
 
+static bool outgrowsCache(const Problem &problem) {
+  return problem.trafficBytes > problem.machine.sharedCacheBytes;
+}
+
 /// Four vectors a step hide the latency of the exp's polynomial.
 static void chooseTiles(const Problem &problem, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
@@ -26,8 +30,9 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
     width = std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(problem.extentAcross),
                                 native, width);
   } else if (problem.machine.isX86() && problem.machine.vectorBytes < 64 &&
-             problem.elementBytes > 2) {
-    // Four at once would spill from sixteen registers.
+             problem.elementBytes > 2 && !outgrowsCache(problem)) {
+    // Four at once spill from sixteen registers, which shows until memory is
+    // the cost.
     width = 2 * native;
   }
   if (!(schedule.isAcross() ? profile.freedom.lanesAcross
@@ -86,11 +91,16 @@ void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
 
   // Results that will not stay in any cache need not be read into one first.
   const Machine &machine = problem.machine;
-  schedule.nontemporal = pinned.get(
-      "nontemporal", profile.writesRow && problem.contiguous &&
-                         problem.trafficBytes > machine.sharedCacheBytes);
+  schedule.nontemporal =
+      pinned.get("nontemporal", profile.writesRow && problem.contiguous &&
+                                    outgrowsCache(problem));
   schedule.overlap =
       pinned.get("overlap", problem.trafficBytes > machine.privateCacheBytes);
+  // A short row's stores drain while the next row starts. A long one's do not.
+  schedule.trailing =
+      pinned.get("trailing", schedule.nontemporal && keeps &&
+                                 problem.length * profile.computeBytes >
+                                     machine.privateCacheBytes / 64);
   if (schedule.nontemporal && schedule.block % schedule.simd == 0)
     schedule.alignment = Alignment::Peeled;
   schedule.workers = pinned.get<int64_t>("workers", 1);

@@ -21,6 +21,7 @@ static void forEachField(ScheduleT &schedule, Visit visit) {
   visit("alignment", schedule.alignment);
   visit("nontemporal", schedule.nontemporal);
   visit("overlap", schedule.overlap);
+  visit("trailing", schedule.trailing);
 }
 
 /// The words for a field's values in order, or none for a number.

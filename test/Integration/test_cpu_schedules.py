@@ -64,6 +64,12 @@ class CpuSchedules(unittest.TestCase):
                 schedule = self.schedule_of([9, length], pinned, placed, type=type)
                 self.assertEqual((schedule["nontemporal"], schedule["alignment"]), ("true", alignment))
 
+    def test_rows_written_during_the_next_row(self):
+        pinned = "--schedule=trailing=true"
+        for shape, options in (([7, 2500], []), ([1, 4096], []), ([23, 9000], ["--threads=3"])):
+            self.assertEqual(self.schedule_of(shape, pinned, *options)["trailing"], "true")
+        self.schedule_of([7, 2500], pinned, "--place=result1:over=arg1", type="bf16")
+
     def test_pinned_schedules(self):
         for fields in (
             "residency=registers",

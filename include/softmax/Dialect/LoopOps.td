@@ -18,7 +18,7 @@ def Softmax_LaunchOp : Softmax_Op<"launch", [
     DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
   let summary = "Runs units of work in parallel";
   let description = [{
-    The units below `units` are divided into ranges. For each range, `cluster` groups of `threads`
+    The units below `units` are divided into ranges, none empty. For each range, `cluster` groups of `threads`
     workers run the body, which is given the range's first unit and its end, the worker's number
     within the cluster, and `scratch` bytes that belong to the group. `cost` is the number of
     elements in a unit, from which a target judges how many threads are worth waking.

@@ -31,6 +31,7 @@ struct Schedule {
   int64_t depth = 0;
   bool nontemporal = false;
   bool overlap = false;
+  bool trailing = false;
 
   bool isAcross() const { return across >= 0; }
   /// Whether a group's `rows` workers divide an inner sum among them.

@@ -109,12 +109,19 @@ Value Exponentials::computeAndKeep(Value score, Tile &tile, Value base) {
   if (emission.schedule.residency == Residency::Registers)
     tile.kept[score] = exponential;
   if (keepsInScratch(*peak)) {
+    if (beforeKeeping)
+      beforeKeeping(tile);
     store(tile.slot,
           peak->proportional.empty() ? tile.scope.evaluate(score) : exponential,
           tile.sharesSlot ? tile.position.active : nullptr);
     filledIn = currentSweep;
   }
   return exponential;
+}
+
+void Exponentials::assumeKept() {
+  offered.insert(peaks.front().score);
+  filledIn = 0;
 }
 
 struct Exponentials::Factors {

@@ -35,6 +35,13 @@ public:
   /// first `finished` sweeps determine.
   void enterBlock(RowBlock &block, unsigned finished);
 
+  /// Takes the scratch to hold what the first sweep kept of this row, although
+  /// that sweep was emitted elsewhere.
+  void assumeKept();
+
+  /// Called just before a tile's slot in scratch is overwritten.
+  std::function<void(Tile &)> beforeKeeping;
+
 private:
   struct Factors;
   const Peak *find(Value score) const;

@@ -1,6 +1,6 @@
 // Replaces each kernel by a choice among its schedules.
 
-#include "KernelToLoops/RowEmitter.h"
+#include "KernelToLoops/Launches.h"
 #include "KernelToLoops/Rows.h"
 #include "KernelToLoops/TiledProduct.h"
 #include "softmax/Conversion/Passes.h"

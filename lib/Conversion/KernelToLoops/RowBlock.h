@@ -57,6 +57,9 @@ public:
     prologue = std::move(action);
   }
 
+  /// Has a tile that is not among this block's own do what they would.
+  void runPrologue(Tile &tile) const { prologue(tile); }
+
   /// Combines the terms of all tiles, but for lanes that do not exist. `lanes`
   /// gives the width of each result, which is 1 unless tiles lie across rows.
   Values reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,

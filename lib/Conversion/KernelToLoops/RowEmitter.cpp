@@ -1,108 +1,10 @@
-// Lays a kernel's rows over the units of a launch, and runs each row's sweeps.
-//
-// A split row meets in memory between sweeps. So it takes a launch for each
-// sweep, which starts by combining the partial results of those before it.
-
 #include "KernelToLoops/RowEmitter.h"
 
-#include "KernelToLoops/Exponentials.h"
-#include "KernelToLoops/MatrixProduct.h"
 #include "KernelToLoops/Panel.h"
-#include "KernelToLoops/Reduction.h"
 #include "KernelToLoops/Rows.h"
-
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
-
-std::optional<unsigned> softmax::findLeadBuffer(const Emission &emission) {
-  for (unsigned buffer = emission.buffers.size(); buffer-- > 0;)
-    if (emission.rowAxis && emission.buffers[buffer].isAligned() &&
-        emission.buffers[buffer].isContiguousAlong(*emission.rowAxis) &&
-        (emission.batchAxes | AxisSet::of(*emission.rowAxis))
-            .contains(AxisSet::of(emission.buffers[buffer].getMap())))
-      return buffer;
-  return std::nullopt;
-}
-
-namespace {
-/// The collectives that one pass over a row computes.
-struct Sweep {
-  /// The sweeps that it waits for.
-  unsigned after = 0;
-  SmallVector<Operation *> collectives;
-};
-
-/// What every launch of a kernel shares.
-struct Plan {
-  explicit Plan(Emission &emission);
-
-  SmallVector<Sweep> sweeps;
-  SmallVector<Peak> peaks;
-  /// The outputs with an element for each of a row's, and all others.
-  SmallVector<unsigned> rowOutputs, otherOutputs;
-  /// For a split row: a buffer for each member of each partial result.
-  DenseMap<Operation *, Values> partials;
-};
-
-/// Emits one unit of a launch: one worker's part in one row.
-class RowEmitter {
-public:
-  RowEmitter(Emission &emission, const Plan &plan, LaunchOp launch, Value unit,
-             int64_t slices);
-
-  /// Runs the sweeps from `first` to `last`, where the one past those that
-  /// reduce is the one that writes.
-  void emit(size_t first, size_t last);
-
-private:
-  Slice makeSlice();
-  Reductions createReductions(const Sweep &sweep);
-  void storePartial(Operation *collective, const Values &partial);
-  Values loadPartials(Operation *collective, const Reduction &reduction);
-  PackedMatrix getPartials(Value buffer, int64_t lanes);
-  void writeRow();
-  void writeOther(Scope &scope, unsigned output, ArrayRef<unsigned> axes);
-
-  Emission &emission;
-  CodeBuilder &b;
-  const Schedule &schedule;
-  const Plan &plan;
-  int64_t slices;
-  Scope row;
-  Value rowNumber, sliceNumber, worker, thread;
-  /// Workers past the last row still meet the others, with an empty row.
-  Value rowExists;
-  std::optional<RowWalk> walk;
-  std::optional<Exponentials> exponentials;
-};
-} // namespace
-
-Plan::Plan(Emission &emission) {
-  KernelOp kernel = emission.kernel;
-  for (unsigned output = 0; output < kernel.getOutputs().size(); ++output) {
-    bool fillsRow = emission.rowAxis &&
-                    AxisSet::of(kernel.getOutputMap(output)) ==
-                        (emission.batchAxes | AxisSet::of(*emission.rowAxis));
-    (fillsRow ? rowOutputs : otherOutputs).push_back(output);
-  }
-  if (!emission.rowAxis)
-    return;
-
-  std::map<unsigned, Sweep> byLevel;
-  for (Operation *collective :
-       emission.analysis.getRowCollectives(*emission.rowAxis)) {
-    unsigned after = emission.analysis.sweepsBefore(collective->getResult(0),
-                                                    *emission.rowAxis) -
-                     1;
-    byLevel[after].after = after;
-    byLevel[after].collectives.push_back(collective);
-  }
-  llvm::append_range(sweeps, llvm::make_second_range(byLevel));
-  peaks = findPeaks(kernel, emission.analysis);
-}
 
 RowEmitter::RowEmitter(Emission &emission, const Plan &plan, LaunchOp launch,
                        Value unit, int64_t slices)
@@ -236,6 +138,38 @@ void RowEmitter::emit(size_t first, size_t last) {
       return;
   }
 
+  writeOtherOutputs();
+  if (!plan.rowOutputs.empty())
+    writeRow();
+}
+
+Values RowEmitter::reduceWhileWriting(RowEmitter &previous, Value exists) {
+  Reductions reductions = createReductions(plan.sweeps.front());
+  std::optional<RowBlock> behind;
+  exponentials->beforeKeeping = [&](Tile &tile) {
+    b.when(exists, [&] {
+      Tile written(previous.row, *emission.rowAxis, tile.position, tile.slot);
+      behind->runPrologue(written);
+      storeOutputs(written, evaluateOutputs(written));
+    });
+  };
+  Values results = sweep(*walk, reductions, [&](RowBlock &block) {
+                     behind.emplace(previous.row, *emission.rowAxis,
+                                    schedule.simd, block.getNumber());
+                     previous.exponentials->enterBlock(*behind, /*finished=*/1);
+                   }).front();
+  exponentials->beforeKeeping = nullptr;
+  reductions.front()->publish(results);
+  writeOtherOutputs();
+  return results;
+}
+
+void RowEmitter::resume(const Values &results) {
+  createReductions(plan.sweeps.front()).front()->publish(results);
+  exponentials->assumeKept();
+}
+
+void RowEmitter::writeOtherOutputs() {
   Value isFirst =
       b.both(b.equal(worker, b.index(0)), b.equal(sliceNumber, b.index(0)));
   for (unsigned output : plan.otherOutputs)
@@ -243,8 +177,6 @@ void RowEmitter::emit(size_t first, size_t last) {
       AxisSet axes = AxisSet::of(emission.kernel.getOutputMap(output));
       writeOther(row, output, (axes - emission.batchAxes).list());
     });
-  if (!plan.rowOutputs.empty())
-    writeRow();
 }
 
 void RowEmitter::writeOther(Scope &scope, unsigned output,
@@ -265,70 +197,20 @@ void RowEmitter::writeRow() {
   walk->forEachBlock({}, backwards, [&](RowBlock &block, const Values &) {
     exponentials->enterBlock(block, finished);
     block.forEach(
-        [&](Tile &tile) {
-          Values values;
-          for (unsigned output : plan.rowOutputs)
-            values.push_back(
-                tile.scope.evaluate(emission.kernel.getYielded()[output]));
-          return values;
-        },
-        [&](Tile &tile, const Values &values) {
-          for (auto [output, value] : llvm::zip(plan.rowOutputs, values))
-            tile.scope.store(output, value);
-        });
+        [&](Tile &tile) { return evaluateOutputs(tile); },
+        [&](Tile &tile, const Values &values) { storeOutputs(tile, values); });
     return Values();
   });
 }
 
-/// Launches the sweeps from `first` to `last` on `groups` groups of rows.
-static void emitLaunch(Emission &emission, const Plan &plan, Value groups,
-                       size_t first, size_t last) {
-  CodeBuilder &b = emission.b;
-  const Schedule &schedule = emission.schedule;
-  bool walksRow = last < plan.sweeps.size() || !plan.rowOutputs.empty();
-  int64_t slices = walksRow ? schedule.splits : 1;
-
-  Value cost = b.index(schedule.isAcross() ? schedule.width : 1);
-  for (auto [axis, extent] : llvm::enumerate(emission.extents))
-    if (!emission.batchAxes.contains(axis) &&
-        !(emission.product && axis == emission.product->axes.depth))
-      cost = b.mul(cost, extent);
-  Value scratch = b.index(0);
-  if (schedule.residency == Residency::Scratch && !plan.peaks.empty())
-    scratch = b.mul(RowWalk::getScratchSize(
-                        b, schedule, emission.extents[*emission.rowAxis]),
-                    getByteSize(plan.peaks.front().score.getType()));
-
-  auto launch =
-      LaunchOp::create(b, b.mul(groups, slices), b.div(cost, slices), scratch,
-                       schedule.getThreadsPerGroup(), schedule.cluster);
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(launch.getBody());
-  b.loop(launch.getFirstUnit(), launch.getEndUnit(), [&](Value unit) {
-    RowEmitter(emission, plan, launch, unit, slices).emit(first, last);
-  });
+Values RowEmitter::evaluateOutputs(Tile &tile) {
+  Values values;
+  for (unsigned output : plan.rowOutputs)
+    values.push_back(tile.scope.evaluate(emission.kernel.getYielded()[output]));
+  return values;
 }
 
-void softmax::emitLaunches(Emission &emission) {
-  CodeBuilder &b = emission.b;
-  const Schedule &schedule = emission.schedule;
-  Plan plan(emission);
-  Value groups = b.ceilDiv(countRowTiles(emission), schedule.rows);
-  if (schedule.splits == 1)
-    return emitLaunch(emission, plan, groups, 0, plan.sweeps.size());
-
-  Values workspace;
-  Value slots = b.mul(groups, schedule.rows * schedule.splits *
-                                  (schedule.isAcross() ? schedule.width : 1));
-  for (const Sweep &sweep : plan.sweeps)
-    for (Operation *collective : sweep.collectives)
-      for (TypedAttr member : Monoid::of(collective).identity) {
-        workspace.push_back(memref::AllocOp::create(
-            b, MemRefType::get(ShapedType::kDynamic, member.getType()), slots));
-        plan.partials[collective].push_back(workspace.back());
-      }
-  for (size_t sweep = 0; sweep <= plan.sweeps.size(); ++sweep)
-    emitLaunch(emission, plan, groups, sweep, sweep);
-  for (Value buffer : workspace)
-    memref::DeallocOp::create(b, buffer);
+void RowEmitter::storeOutputs(Tile &tile, const Values &values) {
+  for (auto [output, value] : llvm::zip(plan.rowOutputs, values))
+    tile.scope.store(output, value);
 }

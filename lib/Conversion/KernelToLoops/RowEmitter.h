@@ -1,15 +1,54 @@
 #ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_ROWEMITTER_H
 #define SOFTMAX_CONVERSION_KERNELTOLOOPS_ROWEMITTER_H
 
-#include "KernelToLoops/Scope.h"
+#include "KernelToLoops/Exponentials.h"
+#include "KernelToLoops/MatrixProduct.h"
+#include "KernelToLoops/Plan.h"
+#include "KernelToLoops/Reduction.h"
 
 namespace mlir::softmax {
 
-/// The aligned buffer that peeling follows: an output if there is one.
-std::optional<unsigned> findLeadBuffer(const Emission &emission);
+/// Emits one unit of a launch: one worker's part in one row.
+class RowEmitter {
+public:
+  RowEmitter(Emission &emission, const Plan &plan, LaunchOp launch, Value unit,
+             int64_t slices);
 
-/// Emits the launches that compute the kernel, whose conditions hold.
-void emitLaunches(Emission &emission);
+  /// Runs the sweeps from `first` to `last`, where the one past those that
+  /// reduce is the one that writes.
+  void emit(size_t first, size_t last);
+
+  /// For a plan of one sweep: runs it, and meanwhile writes `previous`, if that
+  /// exists, from the scratch that this row takes over. Gives the sweep's
+  /// results.
+  Values reduceWhileWriting(RowEmitter &previous, Value exists);
+  /// Makes this the row whose sweep gave `results` and filled the scratch.
+  void resume(const Values &results);
+  void writeRow();
+
+private:
+  Slice makeSlice();
+  Reductions createReductions(const Sweep &sweep);
+  void storePartial(Operation *collective, const Values &partial);
+  Values loadPartials(Operation *collective, const Reduction &reduction);
+  PackedMatrix getPartials(Value buffer, int64_t lanes);
+  Values evaluateOutputs(Tile &tile);
+  void storeOutputs(Tile &tile, const Values &values);
+  void writeOtherOutputs();
+  void writeOther(Scope &scope, unsigned output, ArrayRef<unsigned> axes);
+
+  Emission &emission;
+  CodeBuilder &b;
+  const Schedule &schedule;
+  const Plan &plan;
+  int64_t slices;
+  Scope row;
+  Value rowNumber, sliceNumber, worker, thread;
+  /// Workers past the last row still meet the others, with an empty row.
+  Value rowExists;
+  std::optional<RowWalk> walk;
+  std::optional<Exponentials> exponentials;
+};
 
 } // namespace mlir::softmax
 

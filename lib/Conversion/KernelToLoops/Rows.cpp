@@ -78,3 +78,13 @@ void softmax::bindBatchAxes(Scope &row, Value rowTile) {
                        : Position(index));
   }
 }
+
+std::optional<unsigned> softmax::findLeadBuffer(const Emission &emission) {
+  for (unsigned buffer = emission.buffers.size(); buffer-- > 0;)
+    if (emission.rowAxis && emission.buffers[buffer].isAligned() &&
+        emission.buffers[buffer].isContiguousAlong(*emission.rowAxis) &&
+        (emission.batchAxes | AxisSet::of(*emission.rowAxis))
+            .contains(AxisSet::of(emission.buffers[buffer].getMap())))
+      return buffer;
+  return std::nullopt;
+}

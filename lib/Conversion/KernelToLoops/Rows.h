@@ -18,6 +18,9 @@ void bindBatchAxes(Scope &row, Value rowTile);
 Position placeTile(Emission &emission, unsigned axis, Value index,
                    int64_t width);
 
+/// The aligned buffer that peeling follows: an output if there is one.
+std::optional<unsigned> findLeadBuffer(const Emission &emission);
+
 } // namespace mlir::softmax
 
 #endif // SOFTMAX_CONVERSION_KERNELTOLOOPS_ROWS_H

@@ -1,0 +1,33 @@
+// Sorts a kernel's collectives into sweeps, and its outputs by when they are
+// written.
+
+#ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_PLAN_H
+#define SOFTMAX_CONVERSION_KERNELTOLOOPS_PLAN_H
+
+#include "KernelToLoops/Scope.h"
+#include "softmax/Schedule/Peaks.h"
+
+namespace mlir::softmax {
+
+/// The collectives that one pass over a row computes.
+struct Sweep {
+  /// The sweeps that it waits for.
+  unsigned after = 0;
+  SmallVector<Operation *> collectives;
+};
+
+/// What every launch of a kernel shares.
+struct Plan {
+  explicit Plan(Emission &emission);
+
+  SmallVector<Sweep> sweeps;
+  SmallVector<Peak> peaks;
+  /// The outputs with an element for each of a row's, and all others.
+  SmallVector<unsigned> rowOutputs, otherOutputs;
+  /// For a split row: a buffer for each member of each partial result.
+  DenseMap<Operation *, Values> partials;
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_CONVERSION_KERNELTOLOOPS_PLAN_H
