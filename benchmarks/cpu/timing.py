@@ -1,0 +1,96 @@
+"""Times calls in turns, so that a change in the machine's speed touches all alike."""
+
+from __future__ import annotations
+
+import os
+import random
+import statistics
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from time import perf_counter
+
+Call = Callable[[], object]
+
+MIN_ROUNDS = 5
+_MAX_ROUNDS = 31
+# Very slow calls get fewer than the least number of rounds.
+_PATIENCE_SECONDS = 10
+_WARM_UP_SECONDS = 0.002
+_TURN_SECONDS = 0.004
+_LONGEST_SPIN_SECONDS = 5
+
+
+def _other_threads() -> set[int]:
+    return set(map(int, os.listdir("/proc/self/task"))) - {threading.get_native_id()}
+
+
+def _is_another_thread_running() -> bool:
+    for thread in _other_threads():
+        with suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            status = Path(f"/proc/self/task/{thread}/stat").read_text()
+            if status.rpartition(")")[2].split()[0] == "R":
+                return True
+    return False
+
+
+def _confine(caller: set[int], others: set[int]) -> None:
+    os.sched_setaffinity(0, caller)
+    for thread in _other_threads():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(thread, others)
+
+
+@contextmanager
+def _own_core() -> Iterator[None]:
+    """Linux may wake a worker on the caller's core, where each spins away the other's time."""
+    cores = os.sched_getaffinity(0)
+    own = {min(cores)}
+    _confine(own, cores - own or own)
+    try:
+        yield
+    finally:
+        _confine(cores, cores)
+
+
+def _wait_for_idle_threads() -> None:
+    """Every pool spins after a call, which speeds its own next call and slows anyone else's."""
+    deadline = perf_counter() + _LONGEST_SPIN_SECONDS
+    while _is_another_thread_running():
+        if perf_counter() > deadline:
+            raise SystemExit("bench: a pool's threads never sleep; is OMP_WAIT_POLICY set?")
+
+
+def _repeat(call: Call, seconds: float) -> list[float]:
+    times: list[float] = []
+    deadline = perf_counter() + seconds
+    while True:
+        start = perf_counter()
+        call()
+        end = perf_counter()
+        times.append(end - start)
+        if end > deadline:
+            return times
+
+
+def _take_turn(call: Call) -> float:
+    _wait_for_idle_threads()
+    # Starts or wakes this contestant's threads, and leaves the caches as it would leave them.
+    _repeat(call, _WARM_UP_SECONDS)
+    with _own_core():
+        return statistics.median(_repeat(call, _TURN_SECONDS))
+
+
+def race(calls: Mapping[str, Call], seconds: float) -> dict[str, float]:
+    """Each call's median time, over rounds in shuffled order that last about `seconds` in all."""
+    turns: dict[str, list[float]] = {name: [] for name in calls}
+    shuffler = random.Random(0)
+    start = perf_counter()
+    for finished in range(_MAX_ROUNDS):
+        allowed = seconds if finished >= MIN_ROUNDS else max(seconds, _PATIENCE_SECONDS)
+        if perf_counter() - start > allowed:
+            break
+        for name in shuffler.sample(list(calls), len(calls)):
+            turns[name].append(_take_turn(calls[name]))
+    return {name: statistics.median(times) for name, times in turns.items()}
