@@ -12,8 +12,8 @@ import softmax_mlir as sm
 import torch
 from report import format_table
 
-ROUNDS = 400
-CALLS = 500
+ROUNDS = 2000
+CALLS = 50
 STATEMENTS = [
     "torch.softmax(tensor, -1)",
     "sm.softmax(tensor, -1)",

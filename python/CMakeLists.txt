@@ -7,6 +7,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(SoftmaxPython STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
+  native/Allocate.cpp
   native/Kernel.cpp
   native/Module.cpp
   native/NumPy.cpp

@@ -24,6 +24,33 @@ static nb::tuple getType(nb::handle array) {
   return nb::make_tuple(getElementName(tensor.dtype), tensor.ndim);
 }
 
+namespace {
+/// The kernels of a function of one array, for each element type, rank and
+/// axis. Looking them up in Python would take longer than a short row does.
+class Family {
+public:
+  explicit Family(nb::callable make) : make(std::move(make)) {}
+
+  nb::object run(nb::handle array, nb::handle axis, nb::handle out) {
+    Storage storage;
+    DLTensor tensor = viewArray(array, Access::Inspect, storage);
+    long number = PyLong_AsLong(axis.ptr());
+    if (number == -1 && PyErr_Occurred())
+      throw nb::python_error();
+    Key key(tensor.dtype.code, tensor.dtype.bits, tensor.ndim, number);
+    auto found = kernels.find(key);
+    if (found == kernels.end())
+      found = kernels.emplace(key, make(getType(array), number)).first;
+    return nb::inst_ptr<Kernel>(found->second)->run(nb::make_tuple(array), out);
+  }
+
+private:
+  using Key = std::tuple<uint8_t, uint8_t, int, long>;
+  nb::callable make;
+  std::map<Key, nb::object> kernels;
+};
+} // namespace
+
 NB_MODULE(_native, module) {
   numpy::initialize();
   // Kernels in a cache may outlive the module, which is no leak.
@@ -39,6 +66,11 @@ NB_MODULE(_native, module) {
       .def("run", &Kernel::run, nb::arg(), nb::arg().none())
       .def("stats", &Kernel::getStats, nb::arg(), nb::arg().none())
       .def("emit", &Kernel::emit);
+
+  nb::class_<Family>(module, "Family")
+      .def(nb::init<nb::callable>())
+      .def("run", &Family::run, nb::arg().none(), nb::arg().none(),
+           nb::arg().none());
 
   module.def("type_of", getType, nb::arg().none());
   module.def("version", softmaxGetVersion);

@@ -6,8 +6,6 @@
 #define NPY_NO_DEPRECATED_API NPY_API_VERSION
 #include <numpy/arrayobject.h>
 
-#include <algorithm>
-
 using namespace softmax::python;
 
 static PyArrayObject *asArray(nb::handle array) {
@@ -95,13 +93,11 @@ DLTensor numpy::view(nb::handle array, Access access, Storage &storage) {
           storage.shape,        storage.strides, 0};
 }
 
-nb::object numpy::allocate(const SoftmaxType &type, nb::handle layout) {
-  PyArray_Descr *descriptor = getDescriptor(type.dtype);
-  // NumPy would make a broadcast dimension the innermost.
-  if (layout && !std::count(PyArray_STRIDES(asArray(layout)),
-                            PyArray_STRIDES(asArray(layout)) + type.rank, 0))
-    return stealOrThrow(PyArray_NewLikeArray(asArray(layout), NPY_KEEPORDER,
-                                             descriptor, /*subok=*/0));
-  return stealOrThrow(
-      PyArray_Empty(type.rank, type.shape, descriptor, /*fortran=*/0));
+nb::object numpy::allocate(const SoftmaxType &type, const int64_t *strides) {
+  npy_intp steps[SOFTMAX_MAX_RANK];
+  for (int dim = 0; dim < type.rank; ++dim)
+    steps[dim] = strides[dim] * (type.dtype.bits / 8);
+  return stealOrThrow(PyArray_NewFromDescr(
+      &PyArray_Type, getDescriptor(type.dtype), type.rank, type.shape, steps,
+      /*data=*/nullptr, /*flags=*/0, /*obj=*/nullptr));
 }

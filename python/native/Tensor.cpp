@@ -1,57 +1,37 @@
-// Arrays other than NumPy's come in by DLPack. What differs between their
-// libraries is in _libraries.py.
+// Describes arguments. Arrays other than NumPy's come in by DLPack.
 
-#include "Tensor.h"
+#include "Library.h"
 
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
+#include <map>
 #include <string>
-#include <unordered_map>
 
 using namespace softmax::python;
 
-namespace {
-/// `DLPackExchangeAPI` of major version 1, which Debian's dlpack.h predates.
-/// It describes a tensor in a tenth of the time that a capsule takes.
-struct ExchangeApi {
-  uint32_t major, minor;
-  void *previous, *allocate, *exportManaged, *importManaged;
-  int (*view)(void *object, DLTensor *tensor);
-  int (*getStream)(DLDeviceType type, int32_t ordinal, void **stream);
-};
+static const ExchangeApi *findExchangeApi(nb::handle arrayType) {
+  static constexpr char kName[] = "dlpack_exchange_api";
+  nb::object capsule =
+      nb::getattr(arrayType, "__dlpack_c_exchange_api__", nb::none());
+  if (!PyCapsule_IsValid(capsule.ptr(), kName))
+    return nullptr;
+  const auto *api =
+      static_cast<ExchangeApi *>(PyCapsule_GetPointer(capsule.ptr(), kName));
+  return api->major == 1 && api->view ? api : nullptr;
+}
 
-/// A `Library` of _libraries.py, with what every call needs looked up once.
-struct Library {
-  explicit Library(nb::handle arrayType)
-      : arrayType(nb::borrow(arrayType)),
-        self(nb::module_::import_("softmax_mlir._libraries")
-                 .attr("library_of")(arrayType)),
-        emptyLike(self.attr("empty_like")), isNegated(self.attr("is_negated")) {
-    nb::object capsule =
-        nb::getattr(arrayType, "__dlpack_c_exchange_api__", nb::none());
-    if (!PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api"))
-      return;
-    const auto *api = static_cast<const ExchangeApi *>(
-        PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
-    if (api->major == 1 && api->view)
-      exchange = api;
-  }
-
-  nb::object arrayType, self, emptyLike, isNegated;
-  nb::str requiresGrad =
-      nb::steal<nb::str>(PyUnicode_InternFromString("requires_grad"));
-  const ExchangeApi *exchange = nullptr;
-};
-} // namespace
-
-static const Library &getLibrary(nb::handle array) {
+const Library &Library::of(nb::handle array) {
   // The GIL guards it. It is never destroyed, for Python is gone by then.
-  static auto &libraries = *new std::unordered_map<PyObject *, Library>;
+  static auto &libraries = *new std::map<PyObject *, Library>;
   nb::handle type = array.type();
   if (auto found = libraries.find(type.ptr()); found != libraries.end())
     return found->second;
-  return libraries.try_emplace(type.ptr(), Library(type)).first->second;
+  nb::object self =
+      nb::module_::import_("softmax_mlir._libraries").attr("library_of")(type);
+  Library library{nb::borrow(type), self, self.attr("is_negated"),
+                  findExchangeApi(type), nb::hasattr(self, "empty")};
+  return libraries.try_emplace(type.ptr(), library).first->second;
 }
 
 const char *softmax::python::getElementName(DLDataType dtype) {
@@ -109,11 +89,12 @@ DLTensor softmax::python::viewArray(nb::handle array, Access access,
   if (numpy::isArray(array))
     return numpy::view(array, access, storage);
 
-  const Library &library = getLibrary(array);
+  static nb::handle requiresGrad = PyUnicode_InternFromString("requires_grad");
+  const Library &library = Library::of(array);
   if (access == Access::Write) {
     library.self.attr("prepare_write")(array);
   } else if (access == Access::Read && !library.isNegated.is_none() &&
-             (array.attr(library.requiresGrad).is(Py_True) ||
+             (array.attr(requiresGrad).is(Py_True) ||
               library.isNegated(array).is(Py_True))) {
     storage.owner = library.self.attr("prepare_read")(array);
     array = storage.owner;
@@ -155,31 +136,8 @@ DLTensor softmax::python::viewScalar(nb::handle number, DLDataType dtype,
   return {&storage.scalar, {kDLCPU, 0}, 0, dtype, nullptr, nullptr, 0};
 }
 
-nb::object softmax::python::allocate(const SoftmaxType &type, nb::handle model,
-                                     const DLTensor *modelView) {
-  bool isAlike =
-      model && isSame(modelView->dtype, type.dtype) &&
-      std::equal(type.shape, type.shape + type.rank, modelView->shape,
-                 modelView->shape + modelView->ndim);
-  if (!model || numpy::isArray(model))
-    return numpy::allocate(type, isAlike ? model : nb::handle());
-
-  const Library &library = getLibrary(model);
-  if (library.emptyLike.is_none()) {
-    if (modelView->device.device_type == kDLCPU)
-      return numpy::allocate(type, nb::handle());
-    throw nb::type_error("on a GPU, arrays other than PyTorch's need out=");
-  }
-  if (isAlike)
-    return library.emptyLike(model);
-  nb::list shape;
-  for (int dim = 0; dim < type.rank; ++dim)
-    shape.append(type.shape[dim]);
-  return library.self.attr("empty")(model, shape, getElementName(type.dtype));
-}
-
 void *softmax::python::getStream(nb::handle array, DLDevice device) {
-  const Library &library = getLibrary(array);
+  const Library &library = Library::of(array);
   if (!library.exchange)
     return PyLong_AsVoidPtr(
         nb::int_(library.self.attr("stream")(device.device_id)).ptr());

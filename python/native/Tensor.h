@@ -51,7 +51,7 @@ DLTensor viewArray(nb::handle array, Access access, Storage &storage);
 DLTensor viewScalar(nb::handle number, DLDataType dtype, Storage &storage);
 
 /// A new array of the kind of `model` and on its device, and in its layout too
-/// if it has the same type. `model` may be null, for NumPy.
+/// if it has the same shape. `model` may be null, for NumPy.
 nb::object allocate(const SoftmaxType &type, nb::handle model,
                     const DLTensor *modelView);
 
@@ -65,8 +65,7 @@ namespace numpy {
 void initialize();
 bool isArray(nb::handle object);
 DLTensor view(nb::handle array, Access access, Storage &storage);
-/// `layout` may be null, for row-major.
-nb::object allocate(const SoftmaxType &type, nb::handle layout);
+nb::object allocate(const SoftmaxType &type, const int64_t *strides);
 } // namespace numpy
 
 } // namespace softmax::python

@@ -92,7 +92,7 @@ def score_of(
 ) -> tuple[Score, tuple[object, ...]]:
     """The options as part of a program's type, and as its further arguments."""
     temperature_type: Broadcast | bool = temperature is not None
-    if is_number(temperature):
+    if temperature is not None and is_number(temperature):
         check_positive(temperature, "temperature")
     elif temperature is not None:
         rank = type_of(temperature)[1]

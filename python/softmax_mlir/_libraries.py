@@ -22,10 +22,11 @@ DTYPE_NAMES = {
 
 
 class Library:
-    """Any DLPack producer. `export` and `stream` serve where it lacks the C exchange API."""
+    """Any DLPack producer. `export` and `stream` serve where it lacks the C exchange API.
 
-    # Without it, results are NumPy's. With it, the library has `empty` too.
-    empty_like: Callable[[Any], Any] | None = None
+    One that also has `empty` gets results of its own kind on any device.
+    """
+
     # With it, the library has `prepare_read`, for arrays that are negated or require grad.
     is_negated: Callable[[Any], bool] | None = None
 
@@ -47,11 +48,11 @@ class Library:
 class Torch(Library):
     def __init__(self, torch: Any) -> None:
         self.torch = torch
-        self.empty_like = torch.empty_like
         self.is_negated = torch.Tensor.is_neg
 
-    def empty(self, model: Any, shape: list[int], element: str) -> object:
-        return model.new_empty(shape, dtype=getattr(self.torch, DTYPE_NAMES[element]))
+    def empty(self, model: Any, shape: list[int], strides: list[int], element: str) -> object:
+        dtype = getattr(self.torch, DTYPE_NAMES[element])
+        return model.new_empty_strided(shape, strides, dtype=dtype)
 
     def export(self, array: Any) -> object:
         return self.torch.utils.dlpack.to_dlpack(array)

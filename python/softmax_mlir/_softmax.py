@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import operator
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from . import _programs
@@ -16,16 +16,24 @@ from ._arguments import (
     score_of,
     with_autograd,
 )
-from ._native import GradientError, Kernel, type_of
+from ._native import Family, GradientError, Kernel, type_of
 
 MAX_K = 1024
 
 
-# A short row takes less time than checking the options, so the commonest call has its own cache.
-@functools.cache
-def _plain_softmax(array_type: tuple[str, int], axis: int) -> Kernel:
-    rows = rows_of(array_type, axis)
-    return kernel_for(_programs.softmax, rows, rows.element, _programs.Score(), False)
+def _family(program: Callable[..., str], *options: Hashable) -> Family:
+    """For calls with no options, which a short row cannot afford to check."""
+
+    def make(array_type: tuple[str, int], axis: int) -> Kernel:
+        rows = rows_of(array_type, axis)
+        return kernel_for(program, rows, rows.element, *options)
+
+    return Family(make)
+
+
+_plain_softmax = _family(_programs.softmax, _programs.Score(), False).run
+_plain_log_softmax = _family(_programs.log_softmax, _programs.Score()).run
+_plain_logsumexp = _family(_programs.logsumexp).run
 
 
 def softmax(
@@ -51,7 +59,7 @@ def softmax(
     result: Array
     try:
         if temperature is mask is softcap is dtype is None and not zero_masked_rows:
-            result = _plain_softmax(type_of(x), axis).run((x,), out)
+            result = _plain_softmax(x, axis, out)
         else:
             rows = rows_of(type_of(x), axis)
             score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
@@ -77,11 +85,15 @@ def log_softmax(
     dtype: Any = None,
 ) -> Array:
     """The logarithm of `softmax`, with the same options, computed so that nothing underflows."""
-    rows = rows_of(type_of(x), axis)
-    score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
-    kernel = kernel_for(_programs.log_softmax, rows, result_element(dtype, rows.element), score)
+    result: Array
     try:
-        result: Array = kernel.run((x, *extras), out)
+        if temperature is mask is softcap is dtype is None:
+            result = _plain_log_softmax(x, axis, out)
+        else:
+            rows = rows_of(type_of(x), axis)
+            score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
+            element = result_element(dtype, rows.element)
+            result = kernel_for(_programs.log_softmax, rows, element, score).run((x, *extras), out)
     except GradientError as error:
         options = {"temperature": temperature, "mask": mask, "softcap": softcap, "dtype": dtype}
         result = with_autograd(error, "log_softmax", x, out, axis=axis, **options)
@@ -90,10 +102,14 @@ def log_softmax(
 
 def logsumexp(x: Array, axis: int = -1, out: Array | None = None, *, dtype: Any = None) -> Array:
     """log Σ exp(x) along `axis`, which the result lacks."""
-    rows = rows_of(type_of(x), axis)
-    kernel = kernel_for(_programs.logsumexp, rows, result_element(dtype, rows.element))
+    result: Array
     try:
-        result: Array = kernel.run((x,), out)
+        if dtype is None:
+            result = _plain_logsumexp(x, axis, out)
+        else:
+            rows = rows_of(type_of(x), axis)
+            element = result_element(dtype, rows.element)
+            result = kernel_for(_programs.logsumexp, rows, element).run((x,), out)
     except GradientError as error:
         result = with_autograd(error, "logsumexp", x, out, axis=axis, dtype=dtype)
     return result

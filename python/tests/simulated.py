@@ -88,10 +88,7 @@ class OldDeviceArray(DeviceArray):
 
 
 class DeviceLibrary(_libraries.Library):
-    def empty_like(self, model):
-        return type(model)(np.zeros(model.shape, model.dtype))
-
-    def empty(self, model, shape, element):
+    def empty(self, model, shape, strides, element):
         return type(model)(np.zeros(shape, DTYPES.get(element, np.int64)))
 
     def stream(self, device):

@@ -110,8 +110,17 @@ def test_torch_views(kind):
 def test_a_result_keeps_the_layout_of_its_input():
     x = torch.randn(2, 19, 4, 4).contiguous(memory_format=torch.channels_last)
     assert sm.softmax(x, 1).stride() == x.stride()
+    assert sm.softmax(x.as_subclass(OldTensor), 1).stride() == x.stride()
     assert sm.softmax(x.numpy(), 1).strides == x.numpy().strides
     assert sm.softmax(np.broadcast_to(normal(50), (6, 50))).flags.c_contiguous
+
+
+def test_a_torch_result_is_an_ordinary_tensor():
+    y = sm.softmax(torch.zeros(2, 4))
+    assert y.is_contiguous() and y.data_ptr() % 64 == 0
+    assert y.mul_(4).share_memory_().tolist() == [[1] * 4] * 2
+    assert sm.softmax(torch.zeros(3, 0)).shape == (3, 0)
+    assert sm.logsumexp(torch.zeros(1)).item() == 0
 
 
 def test_other_producers_give_numpy():
