@@ -11,7 +11,7 @@ lane = np.arange(32)
 def run(body, block=32, **shape):
     """Gives %r1 of each thread of the last block. %d1 points at a scratch word per thread."""
     scratch, result = upload(np.zeros(1024, np.int32)), upload(np.zeros((16, block), np.int32))
-    source = f""".shared .align 4 .b32 tile[64]; mov.u32 %r1, 0;
+    source = f""".shared .align 8 .b32 tile[64]; mov.u32 %r1, 0;
         mad.wide.u32 %d1, %thread, 4, {scratch};
         mov.u32 %r6, tile; mad.lo.u32 %r6, %thread, 4, %r6;
         {body}
@@ -112,3 +112,27 @@ faults("no arrival", "barrier.cluster.wait;", **pair)
 faults("divergent barrier", low + "@%p0 barrier.cluster.arrive; bar.sync 0;", **pair)
 faults("shared::cluster", sync + aim + "ld.shared.u32 %r1, [%r4];", "ILLEGAL_ADDRESS", **pair)
 faults("rank 1, out of bounds", sync + fetch, "ILLEGAL_ADDRESS")
+
+# Asynchronous stores. Each block's thread 0 sends a word to the other, whose mbarrier counts it.
+first = "setp.eq.u32 %p2, %thread, 0; mov.u32 %r5, tile; @%p2 "
+prepare = first + "mbarrier.init.shared::cta.b64 [%r5+8], 1;"
+fence = "fence.mbarrier_init.release.cluster;"
+ready = prepare + fence + relaxed
+expect = first + "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%r5+8], {};"
+send = (
+    aim
+    + "add.u32 %r2, %block, 10; @%p2 "
+    + "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%r4], %r2, [%r4+8];"
+)
+wait = "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 %p3, [%r5+8], 0;"
+read = "ld.shared.u32 %r1, [tile];"
+gives(10, ready + expect.format(4) + send + wait + read, **pair)
+gives(10, ready + send + expect.format(4) + wait + read, **pair)
+faults("initialisation", prepare + relaxed + expect.format(4) + send + wait, **pair)
+faults("initialisation", prepare + fence + expect.format(4) + send + wait, **pair)
+faults("race.*asynchronous", ready + expect.format(4) + send + sync + read + wait, **pair)
+faults("may have exited", ready + expect.format(4) + send, **pair)
+faults("never gets exactly", ready + expect.format(8) + send + wait, **pair)
+faults("never gets exactly", ready + send + wait, **pair)
+faults("already ended", ready + expect.format(0) + sync + send + wait, **pair)
+faults("more arrivals", ready + expect.format(4) * 2, **pair)

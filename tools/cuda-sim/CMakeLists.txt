@@ -10,6 +10,7 @@ add_library(SoftmaxCudaSim SHARED
   Machine/Cluster.cpp
   Machine/GlobalMemory.cpp
   Machine/History.cpp
+  Machine/MBarrier.cpp
   Machine/Warp.cpp
   Ops/BitOps.cpp
   Ops/CompareOps.cpp

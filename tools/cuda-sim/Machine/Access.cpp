@@ -16,7 +16,7 @@ struct Request {
   uint8_t *locateGlobal();
   uint8_t *locateShared();
   uint32_t findOffset(const Layout &layout, const char *spaceName) const;
-  Block &findOwner() const;
+  void checkPeerAccess(Block &owner) const;
   void checkAlignment() const;
   void checkRace(History &history, uint64_t offset, const uint8_t *bytes,
                  const char *spaceName) const;
@@ -45,8 +45,10 @@ void Request::checkAlignment() const {
 
 void Request::checkRace(History &history, uint64_t offset, const uint8_t *bytes,
                         const char *spaceName) const {
+  Stamp now = access.mbarrier ? Stamp{0, *access.mbarrier, Stamp::asynchronous}
+                              : warp.stamp(lane);
   std::optional<Conflict> conflict =
-      history.note(warp, lane, offset, access.size, data != nullptr);
+      history.note(warp, lane, offset, access.size, data != nullptr, now);
   if (!conflict)
     return;
   // Two stores of one value give that value in either order.
@@ -54,7 +56,9 @@ void Request::checkRace(History &history, uint64_t offset, const uint8_t *bytes,
     return;
   std::string other = "another block";
   if (std::optional<Stamp> stamp = conflict->stamp)
-    other = warp.cluster.warps[stamp->warp].describeThread(stamp->lane);
+    other = stamp->lane == Stamp::asynchronous
+                ? "an asynchronous store"
+                : warp.cluster.warps[stamp->warp].describeThread(stamp->lane);
   fail(Result::LaunchFailed, spaceName, "-memory race: no barrier orders this ",
        verb(), " and a ", conflict->wasWrite ? "write" : "read", " by ", other);
 }
@@ -97,26 +101,28 @@ uint32_t Request::findOffset(const Layout &layout,
   return variable->offset + offset;
 }
 
-Block &Request::findOwner() const {
+Block &cudasim::findOwner(Warp &warp, unsigned lane, uint64_t sharedAddress) {
   std::vector<Block> &blocks = warp.cluster.blocks;
-  uint64_t field = (address & rankField) >> rankShift;
-  if (field == 0)
-    return warp.block;
+  uint64_t field = (sharedAddress & rankField) >> rankShift;
   if (field > blocks.size())
-    fail(Result::IllegalAddress, "shared ", verb(), " in rank ", field - 1,
-         ", out of bounds of a cluster of ", blocks.size());
-  Block &owner = blocks[field - 1];
-  if (&owner == &warp.block)
-    return owner;
+    warp.fail(lane, Result::IllegalAddress, "shared memory in rank ", field - 1,
+              ", out of bounds of a cluster of ", blocks.size());
+  return field == 0 ? warp.block : blocks[field - 1];
+}
+
+void Request::checkPeerAccess(Block &owner) const {
   if (access.space == Space::Shared)
     fail(Result::IllegalAddress, "another block's shared memory needs the "
                                  "state space .shared::cluster");
-  warp.cluster.notePeerAccess(warp, lane, owner);
-  return owner;
+  // Otherwise the mbarrier shows whether the owner has started, and stays.
+  if (!access.mbarrier)
+    warp.cluster.notePeerAccess(warp, lane, owner);
 }
 
 uint8_t *Request::locateShared() {
-  Block &owner = findOwner();
+  Block &owner = findOwner(warp, lane, address);
+  if (&owner != &warp.block)
+    checkPeerAccess(owner);
   address &= ~rankField;
   uint32_t offset = findOffset(warp.kernel.shared, "shared");
   uint8_t *bytes = &owner.shared[offset];

@@ -9,6 +9,8 @@
 
 namespace cudasim {
 
+struct Block;
+
 struct Access {
   static constexpr unsigned maxSize = 32;
 
@@ -16,6 +18,8 @@ struct Access {
   /// A power of two.
   unsigned size = 0;
   bool isNonCoherent = false;
+  /// For st.async: the index of the mbarrier that counts it.
+  std::optional<uint16_t> mbarrier = std::nullopt;
 };
 
 /// Where a state space's 32-bit addresses lie among the generic ones: between
@@ -36,6 +40,7 @@ inline uint64_t inBlock(uint64_t address, uint32_t rank) {
 }
 
 /// These fail at whatever hardware would punish.
+Block &findOwner(Warp &warp, unsigned lane, uint64_t sharedAddress);
 const uint8_t *load(Warp &warp, unsigned lane, Access access, uint64_t address);
 void store(Warp &warp, unsigned lane, Access access, uint64_t address,
            const void *data);

@@ -35,6 +35,7 @@ void Cluster::runGrid() {
   for (uint64_t index = 0; index < count.count(); ++index) {
     start(count.position(index));
     runToEnd();
+    mbarriers.finishCluster();
     for (Block &block : blocks)
       block.history.finishCluster(/*memoryLivesOn=*/false);
     for (Buffer &buffer : buffers)
@@ -199,6 +200,11 @@ void Cluster::reportDeadlock() const {
                  flow == Flow::Collective ? "shuffle, vote or warp barrier"
                                           : "barrier",
                  ": some of the threads that it waits for never come");
+  for (const Warp &warp : warps)
+    for (Path path : warp.getPaths())
+      failAt(warp, path,
+             "the mbarrier never gets exactly the arrivals and bytes that it "
+             "expects");
   fail(Result::Unknown, "kernel ", launch.kernel->name, " is stuck");
 }
 

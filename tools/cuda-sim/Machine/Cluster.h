@@ -6,6 +6,7 @@
 #include "Machine/GlobalMemory.h"
 #include "Machine/History.h"
 #include "Machine/Launch.h"
+#include "Machine/MBarrier.h"
 #include "Machine/Warp.h"
 
 namespace cudasim {
@@ -70,6 +71,7 @@ public:
   Counters &counters;
   std::vector<Block> blocks;
   std::vector<Warp> warps;
+  MBarriers mbarriers;
   /// Advances at every barrier.
   uint32_t clock = 0;
 

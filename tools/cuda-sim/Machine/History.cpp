@@ -2,7 +2,7 @@
 
 #include "Machine/History.h"
 
-#include "Machine/Cluster.h"
+#include "Machine/Warp.h"
 
 #include <utility>
 
@@ -51,7 +51,7 @@ void History::prepend(uint32_t &head, Bytes bytes, Stamp stamp) {
 
 std::optional<Conflict> History::note(const Warp &warp, unsigned lane,
                                       uint64_t offset, unsigned size,
-                                      bool isWrite) {
+                                      bool isWrite, Stamp stamp) {
   Line &line = lines[offset / lineSize];
   if (!line.open) {
     line.open = openLines.size();
@@ -64,9 +64,9 @@ std::optional<Conflict> History::note(const Warp &warp, unsigned lane,
     if (line.byEarlierClusters[writes] & bytes)
       return Conflict{writes, std::nullopt};
     if (open.touched[writes] & bytes)
-      if (auto stamp =
+      if (auto earlier =
               findUnordered(open.newest[writes], bytes, warp, lane, isWrite))
-        return Conflict{writes, stamp};
+        return Conflict{writes, earlier};
     return std::nullopt;
   };
   std::optional<Conflict> conflict = isWrite ? findAmong(false) : std::nullopt;
@@ -74,8 +74,7 @@ std::optional<Conflict> History::note(const Warp &warp, unsigned lane,
     conflict = findAmong(true);
 
   open.touched[isWrite] |= bytes;
-  prepend(open.newest[isWrite], bytes,
-          {warp.cluster.clock, uint16_t(warp.index), uint8_t(lane)});
+  prepend(open.newest[isWrite], bytes, stamp);
   return conflict;
 }
 

@@ -21,6 +21,9 @@ class Warp;
 
 /// One access by a thread of the running cluster.
 struct Stamp {
+  /// The `lane` of an asynchronous store, whose `warp` is its mbarrier's index.
+  static constexpr uint8_t asynchronous = 0xff;
+
   /// The cluster's clock, which each barrier advances.
   uint32_t time;
   /// The warp's index in the cluster.
@@ -47,7 +50,7 @@ public:
   /// Notes an aligned access, and returns one that it races with, preferring a
   /// read.
   std::optional<Conflict> note(const Warp &warp, unsigned lane, uint64_t offset,
-                               unsigned size, bool isWrite);
+                               unsigned size, bool isWrite, Stamp stamp);
   /// How many of the bytes have been written.
   unsigned countWritten(uint64_t offset, unsigned size) const;
   /// Ends a cluster. Its accesses race with later ones if the memory lives on.

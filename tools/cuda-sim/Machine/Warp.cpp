@@ -131,6 +131,14 @@ Mask Warp::steer(const Instruction &instruction, Mask lanes) {
     if (gather(instruction, lanes) && cluster.tryWait(*this, firstLane(lanes)))
       going = lanes;
     break;
+  case Flow::MBarrierWait:
+    forEachLane(lanes, [&](unsigned lane) {
+      uint64_t address = readLane(rows(), instruction.mbarrier, lane);
+      going |= Mask(cluster.mbarriers.tryWait(*this, lane,
+                                              address + instruction.target))
+               << lane;
+    });
+    break;
   }
   addPath(currentPc, lanes & ~going, true);
   return going;
@@ -165,7 +173,13 @@ void Warp::orderAccesses(Mask lanes, Reg<uint32_t> members) {
   });
 }
 
+Stamp Warp::stamp(unsigned lane) const {
+  return {cluster.clock, uint16_t(index), uint8_t(lane)};
+}
+
 bool Warp::isOrderedAfter(unsigned lane, Stamp earlier) const {
+  if (earlier.lane == Stamp::asynchronous)
+    return cluster.mbarriers.hasSeen(*this, earlier.warp);
   const Warp &other = cluster.warps[earlier.warp];
   if (&other == this && earlier.lane == lane)
     return true;

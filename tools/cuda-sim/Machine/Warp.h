@@ -49,6 +49,8 @@ public:
   bool hasExited() const { return live == 0; }
   Mask exitedLanes() const { return launched & ~live; }
 
+  /// An access that `lane` makes now.
+  Stamp stamp(unsigned lane) const;
   /// bar.warp.sync: orders each lane's accesses with those of its members.
   void orderAccesses(Mask lanes, Reg<uint32_t> members);
   /// Whether a barrier, or program order, puts `lane` after the access.

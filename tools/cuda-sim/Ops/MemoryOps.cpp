@@ -1,6 +1,7 @@
 //===- MemoryOps.cpp - Loads, stores and address conversions --------------===//
 
 #include "Machine/Access.h"
+#include "Machine/Cluster.h"
 #include "Ops/Ops.h"
 
 #include <cstring>
@@ -12,6 +13,10 @@ namespace {
 
 /// The operands of ld or st.
 struct Transfer {
+  uint64_t locate(const Row *registers, unsigned lane) const {
+    return readLane(registers, base, lane) + offset;
+  }
+
   Access access;
   Reg<uint64_t> base{};
   uint64_t offset = 0;
@@ -83,8 +88,7 @@ static void emitLoad(Decoder &d, const Transfer &t, bool isUniform) {
       return uint32_t(value);
     };
     auto locate = [&](unsigned lane) {
-      return load(warp, lane, t.access,
-                  readLane(rows, t.base, lane) + t.offset);
+      return load(warp, lane, t.access, t.locate(rows, lane));
     };
     if (isUniform) {
       const uint8_t *bytes = locate(firstLane(lanes));
@@ -109,8 +113,7 @@ static void emitStore(Decoder &d, const Transfer &t) {
       Piece pieces[Access::maxSize / sizeof(Piece)];
       for (size_t i = 0; i < t.rows.size(); ++i)
         pieces[i] = Piece(rows[t.rows[i]].lanes[lane]);
-      store(warp, lane, t.access, readLane(rows, t.base, lane) + t.offset,
-            pieces);
+      store(warp, lane, t.access, t.locate(rows, lane), pieces);
     });
   });
 }
@@ -194,8 +197,88 @@ static void decodeMapAddress(Decoder &d) {
   d.copy(d.resultRow(d.operand(0), bits), mapped.row, bits);
 }
 
+/// An address in shared memory, with its offset still apart.
+static Transfer decodeSharedAddress(Decoder &d, size_t index) {
+  Transfer t;
+  t.access.space = Space::Shared;
+  decodeAddress(d, d.operand(index), t);
+  return t;
+}
+
+static void decodeAsyncStore(Decoder &d) {
+  d.requireTarget(90);
+  d.take("weak");
+  unsigned size = d.takeType().totalBits() / 8;
+  if (!d.take("shared::cluster") || !d.take("mbarrier::complete_tx::bytes") ||
+      size < 4)
+    d.reject();
+  Transfer to = decodeSharedAddress(d, 0), barrier = decodeSharedAddress(d, 2);
+  uint32_t row = d.sourceRow(d.operand(1), 8 * size);
+  d.emit([=](Warp &warp, Mask lanes) {
+    const Row *rows = warp.rows();
+    forEachLane(lanes, [&](unsigned lane) {
+      uint64_t value = size == 8 ? readLane(rows, Reg<uint64_t>{row}, lane)
+                                 : rows[row].lanes[lane];
+      warp.cluster.mbarriers.store(warp, lane, to.locate(rows, lane), &value,
+                                   size, barrier.locate(rows, lane));
+    });
+  });
+}
+
+/// It waits until it can give true, as the manual allows.
+static void decodeTryWait(Decoder &d) {
+  const Operand &address = d.operand(1);
+  if (!d.take("parity") || !d.take("acquire") || !d.take("cluster") ||
+      address.kind != Operand::Address || d.immediate(2) != 0)
+    d.reject();
+  Operand base{Operand::Scalar, address.word, false, 0, {}};
+  d.instruction.flow = Flow::MBarrierWait;
+  d.instruction.mbarrier = {
+      d.sourceRow(base, d.registerBits(base) == 32 ? 32 : 64)};
+  d.instruction.target = address.offset;
+  d.map(
+      d.result<bool>(), [](uint32_t) { return true; }, d.instruction.mbarrier);
+}
+
+static void decodeMBarrier(Decoder &d) {
+  d.requireTarget(90);
+  if (takeSpace(d) != Space::Shared || !d.take("b64"))
+    d.reject();
+  if (d.take("try_wait"))
+    return decodeTryWait(d);
+  bool arrives = d.take("arrive");
+  if (arrives ? !d.take("expect_tx") || d.operand(0).word != "_"
+              : !d.take("init"))
+    d.reject();
+  Transfer barrier = decodeSharedAddress(d, arrives ? 1 : 0);
+  Reg<uint32_t> count = d.source<uint32_t>(arrives ? 2 : 1);
+  auto act = arrives ? &MBarriers::arrive : &MBarriers::initialise;
+  d.emit([=](Warp &warp, Mask lanes) {
+    const Row *rows = warp.rows();
+    forEachLane(lanes, [&](unsigned lane) {
+      (warp.cluster.mbarriers.*act)(warp, lane, barrier.locate(rows, lane),
+                                    readLane(rows, count, lane));
+    });
+  });
+}
+
+static void decodeFence(Decoder &d) {
+  d.requireTarget(90);
+  if (!d.take("mbarrier_init") || !d.take("release") || !d.take("cluster"))
+    d.reject();
+  d.emit([](Warp &warp, Mask lanes) {
+    warp.cluster.mbarriers.fence(warp, lanes);
+  });
+}
+
 bool cudasim::decodeMemoryOp(Decoder &d) {
-  if (d.isAnyOf({"ld", "st"}))
+  if (d.opcode == "st" && d.take("async"))
+    decodeAsyncStore(d);
+  else if (d.opcode == "mbarrier")
+    decodeMBarrier(d);
+  else if (d.opcode == "fence")
+    decodeFence(d);
+  else if (d.isAnyOf({"ld", "st"}))
     decodeTransfer(d, d.opcode == "ld");
   else if (d.opcode == "cvta")
     decodeConvertAddress(d);

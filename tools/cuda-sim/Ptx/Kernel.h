@@ -84,6 +84,7 @@ enum class Flow {
   BlockBarrier,
   ClusterArrive,
   ClusterWait,
+  MBarrierWait,
 };
 
 struct Instruction {
@@ -94,9 +95,12 @@ struct Instruction {
   bool isAligned = false;
   /// For a cluster arrival: it publishes the accesses before it.
   bool releases = false;
-  /// The index of a branch's target, or the number of a block barrier.
+  /// The index of a branch's target, the number of a block barrier, or an
+  /// offset from `mbarrier`.
   uint32_t target = 0;
   Reg<uint32_t> members{};
+  /// The low half of an address, which is all of a shared one.
+  Reg<uint32_t> mbarrier{};
   std::vector<Action> actions;
   unsigned line = 0;
   std::string text;
