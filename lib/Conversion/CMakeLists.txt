@@ -25,6 +25,7 @@ softmax_library(SoftmaxConversion
   SoftmaxToCPU/SoftmaxToCPU.cpp
   SoftmaxToNVVM/AllReduce.cpp
   SoftmaxToNVVM/EmitPTX.cpp
+  SoftmaxToNVVM/Mailbox.cpp
   SoftmaxToNVVM/PredicatedAccess.cpp
   SoftmaxToNVVM/SoftmaxToGPU.cpp
   Support/CodeBuilder.cpp

@@ -15,6 +15,11 @@ static constexpr int64_t kFewestThreads = 128;
 /// and so cannot overlap one's loads with the other's stores.
 static constexpr int64_t kUsualThreads = 256;
 static constexpr int64_t kMostThreads = 512;
+/// A streaming block has few bytes in flight, so a multiprocessor needs
+/// several.
+static constexpr int64_t kStreamsPerCore = 4;
+/// The longest row that the largest cluster holds at the usual block size.
+static constexpr int64_t kLongestInCluster = 262144;
 /// A block with less of a row than this spends its time on barriers.
 static constexpr int64_t kShortestSlice = 2048;
 /// Shared memory that is left for combining workers.
@@ -28,17 +33,27 @@ static int64_t ceilPowerOfTwo(int64_t value) {
   return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(value));
 }
 
+/// A tile past the row's end costs registers and instructions like any other,
+/// so these buckets are finer than the usual: three significant bits.
+static int64_t roundTiles(int64_t tiles) {
+  int64_t step = std::max<int64_t>(ceilPowerOfTwo(tiles) / 8, 1);
+  return ceilDiv(tiles, step) * step;
+}
+
 namespace {
 class Chooser {
 public:
   Chooser(const Problem &problem, Schedule &schedule)
       : problem(problem), profile(problem.profile), machine(problem.machine),
         pinned(problem.pinned), s(schedule) {
-    // Several inputs that live from sweep to sweep share the registers.
+    // All inputs are in flight at once, so they share the registers.
     auto inputs = llvm::count_if(profile.buffers, [&](const auto &buffer) {
       return !buffer.isOutput && buffer.map.isFunctionOfDim(*profile.rowAxis);
     });
-    mostValues = 256 / profile.computeBytes / (inputs > 2 ? 2 : 1);
+    mostValues = 256 / profile.computeBytes / (inputs > 1 ? 2 : 1);
+    // A cluster lies within one GPC, and a cut-down card's are short of 16.
+    largestCluster =
+        std::min<int64_t>(machine.largestCluster, machine.cores < 112 ? 8 : 16);
   }
 
   void chooseAlong();
@@ -47,8 +62,9 @@ public:
 private:
   int64_t chooseWidth(bool hasLanes) const;
   int64_t chooseWorkers(int64_t length, int64_t rows) const;
+  int64_t countStreams() const;
   int64_t chooseCluster(int64_t needed) const;
-  int64_t chooseSplits() const;
+
   Residency chooseResidency() const;
   int64_t getScratchCapacity(int64_t cluster) const;
   bool hasFewRows(int64_t blocksPerRow = 1) const {
@@ -66,6 +82,7 @@ private:
   Schedule &s;
   /// The values of a row that one thread keeps in registers.
   int64_t mostValues;
+  int64_t largestCluster;
 };
 } // namespace
 
@@ -78,34 +95,32 @@ int64_t Chooser::chooseWidth(bool hasLanes) const {
   return pinned.get("width", width);
 }
 
-/// Short rows get two tiles a thread, and longer ones half of what fits, which
-/// leaves registers for enough threads to hide the memory's latency. With too
-/// few rows to fill the chip, latency is the cost, so each thread takes less.
+/// Short rows get two tiles a thread, and longer ones all that fits, over which
+/// the cost of combining is spread. With too few rows to fill the chip, latency
+/// is the cost, so each thread takes less.
 int64_t Chooser::chooseWorkers(int64_t length, int64_t rows) const {
-  int64_t thin = ceilPowerOfTwo(ceilDiv(length, 2 * s.width));
-  int64_t thick = ceilPowerOfTwo(ceilDiv(length, mostValues / 2));
-  int64_t workers =
-      std::min(std::max(std::min(thin, kWarp), thick), kUsualThreads);
-  while (workers < std::min(thin, kMostThreads) &&
-         rows * workers < machine.cores * kMostThreads / 2)
+  int64_t thin =
+      std::min(ceilPowerOfTwo(ceilDiv(length, 2 * s.width)), kUsualThreads);
+  int64_t thick = ceilPowerOfTwo(ceilDiv(length, mostValues));
+  int64_t workers = std::min(std::max(thick, kWarp), thin);
+  while (workers < thin && rows * workers < machine.cores * kUsualThreads)
     workers *= 2;
   return workers;
 }
 
 int64_t Chooser::chooseCluster(int64_t needed) const {
-  int64_t cluster = std::min(ceilPowerOfTwo(needed), machine.largestCluster);
-  while (cluster < machine.largestCluster && hasFewRows(cluster) &&
+  int64_t cluster = std::min(ceilPowerOfTwo(needed), largestCluster);
+  while (cluster < largestCluster && hasFewRows(cluster) &&
          problem.length >= 2 * cluster * kShortestSlice)
     cluster *= 2;
   return cluster;
 }
 
-/// Enough slices to give each multiprocessor a few blocks.
-int64_t Chooser::chooseSplits() const {
-  if (!profile.freedom.splits || !hasFewRows())
-    return 1;
-  int64_t wanted = std::min(ceilDiv(4 * machine.cores, problem.rows),
-                            problem.length / kShortestSlice);
+/// The blocks that should share a streaming row, for the chip to be full.
+int64_t Chooser::countStreams() const {
+  int64_t wanted =
+      std::min(ceilDiv(kStreamsPerCore * machine.cores, problem.rows),
+               problem.length / kShortestSlice);
   return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(wanted), 1, 512);
 }
 
@@ -118,7 +133,7 @@ int64_t Chooser::getScratchCapacity(int64_t cluster) const {
 }
 
 Residency Chooser::chooseResidency() const {
-  int64_t cluster = pinned.get("cluster", machine.largestCluster);
+  int64_t cluster = pinned.get("cluster", largestCluster);
   if (pinned.get<int64_t>("splits", 1) > 1 || profile.hasNestedLoops)
     return Residency::Streaming;
   if (!revisitsRow())
@@ -127,9 +142,9 @@ Residency Chooser::chooseResidency() const {
                ? Residency::Registers
                : Residency::Streaming;
   // One block or cluster for each of a few rows would leave the chip idle.
-  int64_t longestAlone = 262144 / (machine.largestCluster > 1 ? 1 : 16);
+  int64_t longestAlone = kLongestInCluster / 16 * largestCluster;
   if (problem.length > longestAlone && hasFewRows(2 * cluster) &&
-      chooseSplits() > 1 && !pinned.has("cluster") && !pinned.has("splits"))
+      profile.freedom.splits && !pinned.has("cluster") && !pinned.has("splits"))
     return Residency::Streaming;
   int64_t values =
       profile.block != 0 ? std::min(profile.block, mostValues) : mostValues;
@@ -156,15 +171,15 @@ void Chooser::chooseAlong() {
         ceilDiv(length, pinned.get("workers", kUsualThreads) * values));
   else if (s.residency == Residency::Scratch)
     cluster = chooseCluster(ceilDiv(length, getScratchCapacity(1)));
-  else if (!pinned.has("splits") &&
-           (length <= 262144 || !profile.freedom.splits) && profile.reduces)
-    cluster = chooseCluster(1);
+  else if (!pinned.has("splits") && profile.reduces &&
+           (length <= kLongestInCluster || countStreams() <= largestCluster ||
+            !profile.freedom.splits))
+    cluster = std::min(countStreams(), largestCluster);
   s.cluster =
       pinned.get("cluster", pinned.get<int64_t>("rows", 1) > 1 ? 1 : cluster);
-  s.splits =
-      pinned.get("splits", s.residency == Residency::Streaming && s.cluster == 1
-                               ? chooseSplits()
-                               : 1);
+  bool maySplit = s.residency == Residency::Streaming && s.cluster == 1 &&
+                  profile.freedom.splits;
+  s.splits = pinned.get("splits", maySplit ? countStreams() : 1);
 
   int64_t share = ceilDiv(length, s.cluster * s.splits);
   int64_t workers = chooseWorkers(share, problem.rows * s.cluster * s.splits);
@@ -182,7 +197,7 @@ void Chooser::chooseAlong() {
 
   int64_t tiles = profile.hasNestedLoops ? 1 : 4;
   if (s.residency == Residency::Registers)
-    tiles = roundToBucket(ceilDiv(share, s.workers * s.width));
+    tiles = roundTiles(ceilDiv(share, s.workers * s.width));
   s.block =
       profile.block != 0 ? profile.block : pinned.get("block", tiles * s.width);
   if (s.residency == Residency::Scratch && pinned.empty())

@@ -153,8 +153,13 @@ void Exponentials::defineOn(Tile &tile, const Factors &factors) {
   Value score = factors.peak->score;
   Value exponential = tile.kept.lookup(score);
   if (keepsInScratch(*factors.peak) && filledIn && *filledIn < currentSweep) {
-    exponential =
-        load(tile.slot, tile.scope.getLanes(emission.analysis.axesOf(score)));
+    int64_t lanes = tile.scope.getLanes(emission.analysis.axesOf(score));
+    auto loadKept = [&] { return load(tile.slot, lanes); };
+    // A shared slot was written only if its tile exists.
+    exponential = tile.sharesSlot
+                      ? b.choose(tile.position.active, loadKept,
+                                 [&] { return b.real(0, score.getType()); })
+                      : loadKept();
     if (factors.peak->proportional.empty())
       return tile.scope.define(score, exponential);
   }

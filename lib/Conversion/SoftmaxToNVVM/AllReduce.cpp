@@ -1,22 +1,18 @@
 // Combines a tuple over a row's workers in up to three steps: a butterfly of
 // shuffles within each warp, one exchange of the warps' results through shared
 // memory, and a second butterfly over those.
-//
-// In a cluster each warp pushes its result into every block's shared memory.
-// Nothing is read remotely, so after the one barrier any block may exit.
 
 #include "SoftmaxToNVVM/Lowerings.h"
+#include "SoftmaxToNVVM/Mailbox.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
 
 static constexpr int64_t kWarp = 32;
-static constexpr unsigned kSharedSpace = 3, kClusterSpace = 7;
 
 Value softmax::getThreadNumber(CodeBuilder &b) {
   return arith::IndexCastUIOp::create(
@@ -86,7 +82,7 @@ public:
         inWarp(std::clamp<int64_t>(kWarp / stride, 1, inBlock)) {}
 
   void lower() {
-    Values tuple = butterfly(Values(op.getValues()), inWarp);
+    Values tuple = reduce({Values(op.getValues())}, inWarp);
     if (inBlock * cluster > inWarp)
       tuple = exchange(tuple);
     op.replaceAllUsesWith(tuple);
@@ -94,9 +90,11 @@ public:
   }
 
 private:
+  using Combine = function_ref<Values(const Values &, const Values &)>;
+
   Value i32(int64_t value) { return b.integer(value, b.getI32Type()); }
 
-  Values combine(const Values &lhs, const Values &rhs) {
+  Values applyRegion(const Values &lhs, const Values &rhs) {
     Block &body = op.getRegion().front();
     IRMapping mapping;
     mapping.map(body.getArguments().take_front(lhs.size()), lhs);
@@ -108,8 +106,21 @@ private:
         [&](Value value) { return mapping.lookupOrDefault(value); });
   }
 
-  /// Both partners compute the same bits, since the operation commutes.
-  Values butterfly(Values tuple, int64_t workers) {
+  bool isMerge() {
+    Block &body = op.getRegion().front();
+    auto merge = dyn_cast<MergeOp>(body.front());
+    return merge && !merge.getLazy() &&
+           llvm::equal(merge.getOperands(), body.getArguments()) &&
+           llvm::equal(merge.getResults(), body.getTerminator()->getOperands());
+  }
+
+  /// Combines a thread's own tuples, and then those of `workers` in its warp.
+  /// Both partners of a shuffle get the same bits, as the operation commutes.
+  Values fold(SmallVector<Values> own, int64_t workers, Combine combine) {
+    for (size_t size = own.size() / 2; size > 0; size /= 2)
+      for (size_t pair = 0; pair < size; ++pair)
+        own[pair] = combine(own[pair], own[pair + size]);
+    Values tuple = own.front();
     for (int64_t distance = 1; distance < workers; distance *= 2) {
       Values words = toWords(b, tuple);
       for (Value &word : words)
@@ -122,26 +133,35 @@ private:
     return tuple;
   }
 
-  Value allocateShared(int64_t words) {
-    auto module = op->getParentOfType<gpu::GPUModuleOp>();
-    OpBuilder top = OpBuilder::atBlockBegin(module.getBody());
-    std::string name =
-        "partials" + std::to_string(module.getBody()->getOperations().size());
-    return LLVM::AddressOfOp::create(
-        b,
-        LLVM::GlobalOp::create(
-            top, op.getLoc(), LLVM::LLVMArrayType::get(b.getI32Type(), words),
-            /*isConstant=*/false, LLVM::Linkage::Internal, name, Attribute(),
-            /*alignment=*/16, kSharedSpace));
+  /// A merge at every step would be a chain of exponentials. So the max is
+  /// found first, each state is merged with an empty one at that max, and what
+  /// remains is a plain sum.
+  Values foldStates(SmallVector<Values> own, int64_t workers) {
+    SmallVector<Values> maxima;
+    for (const Values &state : own)
+      maxima.push_back({state.front()});
+    Values empty =
+        fold(maxima, workers, [&](const Values &lhs, const Values &rhs) {
+          return Values{arith::MaximumFOp::create(b, lhs[0], rhs[0])};
+        });
+    empty.resize(own.front().size(), b.real(0, empty.front().getType()));
+    for (Values &state : own)
+      state = MergeOp::create(b, state, empty).getResults().drop_front();
+    Values total = fold(own, workers, [&](Values sums, const Values &rhs) {
+      for (auto [sum, term] : llvm::zip(sums, rhs))
+        sum = b.add(sum, term);
+      return sums;
+    });
+    total.insert(total.begin(), empty.front());
+    return total;
   }
 
-  void barrier() {
-    if (cluster == 1) {
-      gpu::BarrierOp::create(b);
-      return;
-    }
-    NVVM::ClusterArriveOp::create(b, UnitAttr());
-    NVVM::ClusterWaitOp::create(b, UnitAttr());
+  Values reduce(const SmallVector<Values> &own, int64_t workers) {
+    if (isMerge() && own.size() * workers > 2)
+      return foldStates(own, workers);
+    return fold(own, workers, [&](const Values &lhs, const Values &rhs) {
+      return applyRegion(lhs, rhs);
+    });
   }
 
   Values exchange(const Values &partial) {
@@ -151,48 +171,28 @@ private:
     Value lane = b.rem(worker, inWarp);
     Value row = b.add(b.rem(thread, stride),
                       b.mul(b.div(thread, stride * inBlock), stride));
+    auto slotOf = [&](Value part) { return b.add(b.mul(part, rows), row); };
 
     Values words = toWords(b, partial);
-    auto count = static_cast<int64_t>(words.size());
-    Value shared = allocateShared(count * parts * rows);
-    auto address = [&](Value base, int64_t word, Value part) {
-      Value slot = b.add(b.mul(b.add(part, word * parts), rows), row);
-      return LLVM::GEPOp::create(b, base.getType(), b.getI32Type(), base, slot);
-    };
-
+    Mailbox mailbox(b, op, parts * rows, static_cast<int64_t>(words.size()),
+                    cluster);
     Value part = b.div(worker, inWarp);
     if (cluster > 1)
       part = b.add(part, b.mul(NVVM::ClusterId::create(b, b.getI32Type()),
                                inBlock / inWarp));
     for (int64_t first = 0; first < cluster; first += inWarp)
-      b.when(b.less(lane, i32(cluster)), [&] {
-        Value target = shared;
-        if (cluster > 1)
-          target = NVVM::MapaOp::create(
-              b, LLVM::LLVMPointerType::get(b.getContext(), kClusterSpace),
-              shared, b.add(lane, first));
-        for (auto [number, word] : llvm::enumerate(words))
-          LLVM::StoreOp::create(
-              b, word, address(target, static_cast<int64_t>(number), part));
-      });
-    barrier();
+      b.when(b.less(lane, i32(cluster)),
+             [&] { mailbox.send(b.add(lane, first), slotOf(part), words); });
+    mailbox.wait();
 
     int64_t readers = std::min(parts, inWarp);
-    SmallVector<Values> share;
-    for (int64_t first = 0; first < parts; first += readers) {
-      for (int64_t word = 0; word < count; ++word)
-        words[word] = LLVM::LoadOp::create(
-            b, b.getI32Type(),
-            address(shared, word, b.add(b.rem(lane, readers), first)));
-      share.push_back(fromWords(b, words, partial));
-    }
-    // The next turn of a loop would overwrite what a slower warp still reads.
-    if (op->getParentOfType<LoopLikeOpInterface>())
-      barrier();
-    for (size_t size = share.size() / 2; size > 0; size /= 2)
-      for (size_t pair = 0; pair < size; ++pair)
-        share[pair] = combine(share[pair], share[pair + size]);
-    return butterfly(share.front(), readers);
+    SmallVector<Values> own;
+    for (int64_t first = 0; first < parts; first += readers)
+      own.push_back(
+          fromWords(b, mailbox.read(slotOf(b.add(b.rem(lane, readers), first))),
+                    partial));
+    mailbox.close();
+    return reduce(own, readers);
   }
 
   AllReduceOp op;
@@ -207,16 +207,8 @@ void softmax::lowerAllReduces(gpu::GPUFuncOp kernel, int64_t threads,
                               int64_t cluster) {
   SmallVector<AllReduceOp> ops;
   kernel.walk([&](AllReduceOp op) { ops.push_back(op); });
-
-  // A block's shared memory exists only once it has started. The wait for that
-  // stands as late as it can, so that the row's loads hide it.
-  if (cluster > 1 && !ops.empty()) {
-    Block &entry = kernel.front();
-    CodeBuilder b(&entry.front());
-    NVVM::ClusterArriveRelaxedOp::create(b, UnitAttr());
-    b.setInsertionPoint(entry.findAncestorOpInBlock(*ops.front()));
-    NVVM::ClusterWaitOp::create(b, UnitAttr());
-  }
+  if (cluster > 1 && !ops.empty())
+    Mailbox::awaitClusterStart(kernel, ops.front());
   for (AllReduceOp op : ops)
     AllReduceLowering(op, threads).lower();
 }

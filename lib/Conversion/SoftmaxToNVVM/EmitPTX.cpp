@@ -1,3 +1,4 @@
+#include "SoftmaxToNVVM/Lowerings.h"
 #include "Support/UpstreamToLLVM.h"
 #include "softmax/Conversion/CodeGen.h"
 #include "softmax/Conversion/Passes.h"
@@ -32,10 +33,16 @@ static LogicalResult convertToNVVM(gpu::GPUModuleOp module) {
     return failure();
   removeCasts(module);
 
-  // Tiles are stored whole in dynamic shared memory, which starts out as bytes.
-  for (auto global : module.getOps<LLVM::GlobalOp>())
+  // Dynamic shared memory is the array of no size. Tiles are stored whole in
+  // it, and unless it is external, LLVM makes it a static array of one byte.
+  for (auto global : module.getOps<LLVM::GlobalOp>()) {
     global.setAlignment(
         std::max<uint64_t>(global.getAlignment().value_or(0), 16));
+    auto array = dyn_cast<LLVM::LLVMArrayType>(global.getGlobalType());
+    if (array && array.getNumElements() == 0 &&
+        global.getAddrSpace() == kSharedSpace)
+      global.setLinkage(LLVM::Linkage::External);
+  }
   return success();
 }
 

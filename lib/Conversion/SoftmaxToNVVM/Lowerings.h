@@ -10,12 +10,17 @@
 
 namespace mlir::softmax {
 
+constexpr unsigned kGlobalSpace = 1, kSharedSpace = 3, kClusterSpace = 7;
+
 /// Replaces each `softmax.all_reduce` of a kernel whose blocks have `threads`
 /// threads and come in clusters of `cluster`.
 void lowerAllReduces(gpu::GPUFuncOp kernel, int64_t threads, int64_t cluster);
 
 /// Turns a load or store whose lanes share one condition into predicated PTX.
 void populatePredicatedAccessPatterns(RewritePatternSet &patterns);
+
+/// Tells ptxas that it may keep all loads of a resident row in flight.
+void grantRegisters(gpu::GPUFuncOp kernel, int64_t threads);
 
 /// The thread's number in its block, as an i32.
 Value getThreadNumber(CodeBuilder &b);

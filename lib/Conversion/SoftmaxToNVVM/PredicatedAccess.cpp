@@ -4,7 +4,7 @@
 
 #include "SoftmaxToNVVM/Lowerings.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -13,7 +13,6 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-static constexpr unsigned kGlobalSpace = 1;
 static constexpr int64_t kWidestAccess = 16;
 
 namespace {
@@ -183,7 +182,42 @@ static LogicalResult predicateStore(vector::MaskedStoreOp op,
   return success();
 }
 
+/// A count is narrowed so that each tile's test takes one instruction. LLVM
+/// would see that it fits, and compare the 64-bit original instead.
+static LogicalResult keepNarrow(arith::IndexCastOp op,
+                                PatternRewriter &rewriter) {
+  if (!op.getType().isInteger(32) || op->hasOneUse() ||
+      !llvm::all_of(op->getUsers(), llvm::IsaPred<arith::CmpIOp>))
+    return failure();
+  Value wide = arith::IndexCastOp::create(rewriter, op.getLoc(),
+                                          rewriter.getI64Type(), op.getIn());
+  rewriter.replaceOpWithNewOp<LLVM::InlineAsmOp>(
+      op, op.getType(), wide, "cvt.u32.u64 $0, $1;", "=r,l",
+      /*has_side_effects=*/false,
+      /*is_align_stack=*/false, LLVM::TailCallKind::None, nullptr, nullptr);
+  return success();
+}
+
+/// Unless it knows how many blocks will share a multiprocessor, ptxas saves
+/// registers by holding some loads back until earlier ones have been used.
+void softmax::grantRegisters(gpu::GPUFuncOp kernel, int64_t threads) {
+  constexpr int64_t registersInAll = 65536, granted = 128;
+  int64_t loads = 0, words = 0;
+  for (auto load : kernel.front().getOps<vector::MaskedLoadOp>()) {
+    ++loads;
+    words += lanesOf(load) *
+             (getByteSize(load.getVectorType().getElementType()) == 8 ? 2 : 1);
+  }
+  // Fewer loads go out together anyway, in fewer registers than ptxas would
+  // then take. More values would spill.
+  if (loads >= 16 && words <= 80 && threads * granted <= registersInAll)
+    kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                    Builder(kernel).getI32IntegerAttr(static_cast<int32_t>(
+                        registersInAll / granted / threads)));
+}
+
 void softmax::populatePredicatedAccessPatterns(RewritePatternSet &patterns) {
+  patterns.add(keepNarrow);
   patterns.add(predicateLoad);
   patterns.add(predicateStore);
 }

@@ -129,6 +129,7 @@ static void outline(LaunchOp launch, gpu::GPUModuleOp module) {
   kernel.getBody().takeBody(launch.getRegion());
   rewriter.setInsertionPointToEnd(&kernel.front());
   rewriter.replaceOpWithNewOp<gpu::ReturnOp>(kernel.front().getTerminator());
+  grantRegisters(kernel, threads);
   lowerAllReduces(kernel, threads, cluster);
   kernel.walk([&](memref::GetGlobalOp use) {
     if (!module.lookupSymbol(use.getName()))
@@ -173,10 +174,33 @@ static LogicalResult useEx2(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Two bf16 in a word widen by a shift and a mask. Left to itself, ptxas takes
+/// three instructions.
+static LogicalResult widenPairs(arith::ExtFOp op, PatternRewriter &rewriter) {
+  int64_t lanes = lanesOf(op);
+  if (!getElementTypeOrSelf(op.getIn()).isBF16() ||
+      !getElementTypeOrSelf(op.getType()).isF32() || lanes % 2 != 0)
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  Type i32 = b.getI32Type();
+  Value pairs =
+      b.fold<vector::BitCastOp>(VectorType::get(lanes / 2, i32), op.getIn());
+  Values wide;
+  for (int64_t number = 0; number < lanes / 2; ++number) {
+    Value pair = b.lane(pairs, number);
+    for (Value bits : {b.binary<arith::ShLIOp>(pair, b.integer(16, i32)),
+                       b.both(pair, b.integer(-0x10000, i32))})
+      wide.push_back(b.bitcast(bits, b.getF32Type()));
+  }
+  rewriter.replaceOpWithNewOp<vector::FromElementsOp>(op, op.getType(), wide);
+  return success();
+}
+
 static LogicalResult lowerArithmetic(gpu::GPUModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   patterns.add(useEx2<DecayOp>, kTargetBenefit);
   patterns.add(useEx2<math::ExpOp>, kTargetBenefit);
+  patterns.add(widenPairs, kTargetBenefit);
   populateMathPatterns(patterns);
   populateMathPolynomialApproximationPatterns(
       patterns, [](StringRef) { return true; }, 2);
