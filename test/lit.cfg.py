@@ -22,7 +22,7 @@ source, build = Path(config.source_root), Path(config.build_root)
 config.name = "softmax"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test", ".py"]
-config.excludes = ["Inputs", "lit.cfg.py", "harness.py", "reference.py", "programs.py"]
+config.excludes = ["Inputs", "lit.cfg.py", "harness.py", "reference.py", "programs.py", "gpu.py"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 

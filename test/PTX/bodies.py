@@ -1,0 +1,59 @@
+# RUN: %python %s
+"""What each element of the benchmark's softmax problems costs in PTX."""
+
+import re
+import unittest
+
+from gpu import emit, parse_fields
+from suite import SUITE
+
+OPTIONS = ["--target=cuda", "--chip=sm_90"]
+WIDE = r"\.global\.v(?:4\.b32|2\.b64)"
+
+
+def count(pattern, text):
+    return len(re.findall(pattern, text))
+
+
+class Bodies(unittest.TestCase):
+    def check_kernel(self, kernel, fields):
+        width, block = int(fields["width"]), int(fields.get("block", 32))
+        is_across = "across" in fields
+        values = block * width if is_across else block
+        is_resident = fields.get("residency") == "registers"
+
+        # A peeled row's ends are one more element a thread, and a split row has a state.
+        narrow = {"whole": 0, "peeled": 1}[fields["alignment"]] + 2 * ("splits" in fields)
+        for access in ("ld", "st"):
+            wide = count(access + WIDE, kernel)
+            self.assertLessEqual(count(access + r"\.global", kernel) - wide, narrow)
+            if is_resident or access == "ld":
+                self.assertEqual(wide, values // width)
+
+        # Besides those: a rescaling for each state that a thread combines, and its row's factor.
+        parts = int(fields.get("workers", 1)) * int(fields.get("cluster", 1)) // 32
+        states = 2 * width if is_across else 2 + -(-parts // 32) + (0 if is_resident else 4)
+        self.assertGreaterEqual(count(r"ex2\.", kernel), values)
+        self.assertLessEqual(count(r"ex2\.", kernel), values + narrow + states)
+
+        self.assertLessEqual(count(r"(div|rcp)\.\w+\.f32", kernel), width if is_across else 1)
+        # Only a second batch axis needs an integer division, which has a 32-bit short cut.
+        self.assertLessEqual(count(r"(div|rem)\.[su]", kernel), 2 * is_across)
+        self.assertNotRegex(kernel, r"\bcall|\.local")
+
+    def test_suite(self):
+        for problem in SUITE:
+            if problem.op != "softmax":
+                continue
+            with self.subTest(problem.name, element=problem.element):
+                schedule = emit("schedule", problem.source, problem.inputs, *OPTIONS)
+                fields = parse_fields(re.search(r"\.schedule<(.*?)>", schedule)[1])
+                kernels = emit("ptx", problem.source, problem.inputs, *OPTIONS).split(".entry")[1:]
+                self.assertEqual(len(kernels), 2 if "splits" in fields else 1)
+                self.assertEqual(fields.get("residency") == "registers", len(kernels) == 1)
+                for kernel in kernels:
+                    self.check_kernel(kernel, fields)
+
+
+if __name__ == "__main__":
+    unittest.main()
