@@ -3,6 +3,7 @@ find_path(PTHREADPOOL_INCLUDE_DIR pthreadpool.h REQUIRED)
 find_library(PTHREADPOOL_LIBRARY pthreadpool REQUIRED)
 
 add_library(SoftmaxRuntime STATIC
+  lib/AheadOfTime.cpp
   lib/Call.cpp
   lib/CompilerSupport.cpp
   lib/CudaDevice.cpp

@@ -21,8 +21,8 @@ source, build = Path(config.source_root), Path(config.build_root)
 
 config.name = "softmax"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".mlir", ".test", ".py"]
 config.excludes = ["Inputs", "lit.cfg.py", "harness.py", "reference.py", "programs.py", "gpu.py"]
+config.suffixes = [".mlir", ".test", ".py", ".c"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
 
@@ -32,6 +32,10 @@ config.substitutions += [
     ("%cxx", config.cxx),
     ("%cc", f"{config.cc} -Wall -Wextra -pedantic -Werror"),
     ("%libsoftmax", f"{includes} -L{build}/lib -Wl,-rpath,{build}/lib -lsoftmax -lm"),
+    ("%libruntime", f"{includes} {build}/lib/libSoftmaxRuntime.a -lpthreadpool -lstdc++ -lm"),
+    ("%bare_cc", config.cc.split()[0]),
+    ("%cmake", config.cmake),
+    ("%build", str(build)),
     ("%examples", str(source / "examples")),
     ("%root", str(source)),
     ("%lib", str(build / "lib")),

@@ -1,5 +1,6 @@
 add_subdirectory(cuda-sim)
 add_subdirectory(registry)
+add_subdirectory(softmax-compile)
 add_subdirectory(softmax-lsp-server)
 add_subdirectory(softmax-opt)
 add_subdirectory(softmax-run)

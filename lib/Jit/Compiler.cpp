@@ -1,14 +1,17 @@
 #include "Compiler.h"
 
+#include "ObjectCache.h"
 #include "Source.h"
 #include "softmax/Conversion/CodeGen.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Jit/Status.h"
+#include "softmax/Jit/TuningFile.h"
 #include "softmax/Pipelines/Registration.h"
 #include "softmax/Reference/Reference.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
 
@@ -18,9 +21,6 @@ using llvm::createStringError;
 using llvm::Error;
 using llvm::Expected;
 using Clock = std::chrono::steady_clock;
-
-/// The user's name might be one that the code calls, such as `tanh`.
-static constexpr StringLiteral kEntrySymbol = "softmaxEntry";
 
 static double millisecondsSince(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start)
@@ -71,6 +71,8 @@ Error Compiler::readOptions(const ProgramOptions &options) {
     return error;
   if (Error error = parseForm(options.form).moveInto(pipeline.form))
     return error;
+  if (options.blockSize < 0 || options.blockSize > 1 << 30)
+    return createStringError("the block size must be from 1 to 2^30");
   if (options.blockSize != 0 && !pipeline.prefersBlocks() &&
       pipeline.form != Form::AsWritten)
     return createStringError("the " + options.form +
@@ -83,6 +85,15 @@ Error Compiler::readOptions(const ProgramOptions &options) {
   pipeline.batchInvariant = preferences.batchInvariant = options.batchInvariant;
   preferences.blocked = pipeline.prefersBlocks();
   return PinnedFields::parse(options.schedule).moveInto(preferences.pinned);
+}
+
+void Compiler::readTuning(const ProgramOptions &options) {
+  std::string path = findTuningFile(options.tuningFile);
+  if (options.trial)
+    tuned = *options.trial;
+  else if (!path.empty() && !preferences.batchInvariant &&
+           preferences.pinned.empty())
+    tuningProblem = toString(readTuningFile(path).moveInto(tuned));
 }
 
 LogicalResult Compiler::runStages(ModuleOp module, Stage first, Stage last) {
@@ -107,6 +118,8 @@ Error Compiler::load(llvm::MemoryBufferRef source,
   Clock::time_point start = Clock::now();
   if (Error error = readOptions(options))
     return error;
+  readTuning(options);
+  cacheDirectory = CacheEntry::findDirectory(options.cacheDir);
   FirstError diagnostics(&context, options.printRemarks && !asReference);
   parsed = parseProgram(source, options.entry, &context);
   if (!parsed || failed(readSignature(getEntry(*parsed))))
@@ -122,7 +135,9 @@ Error Compiler::load(llvm::MemoryBufferRef source,
   if (failed(read) || !sizes)
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   signature = std::move(*read);
-  specializer.emplace(entry, signature);
+  specializer.emplace(
+      entry, signature, preferences,
+      options.device ? softmaxRtGetDeviceInfo(options.device)->name : "");
   derivationMilliseconds = millisecondsSince(start);
   return Error::success();
 }
@@ -144,7 +159,8 @@ Compiler::inferResults(ArrayRef<SoftmaxRtBuffer> arguments) {
 }
 
 Expected<Variant> Compiler::chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
-                                          ArrayRef<int> aliases) {
+                                          ArrayRef<int> aliases,
+                                          bool mayBeTuned) {
   ArrayRef<SoftmaxRtBuffer> arguments = buffers.drop_back(aliases.size());
   if (Error error = checkArguments(signature, arguments))
     return error;
@@ -159,30 +175,39 @@ Expected<Variant> Compiler::chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
 
   if (!machine.isGpu())
     machine.cores = softmaxRtGetNumThreads();
-  FailureOr<Variant> variant =
-      specializer->choose(buffers, aliases, *outcome, machine, preferences);
+  const TunedSchedules none;
+  FailureOr<Variant> variant = specializer->choose(
+      buffers, aliases, *outcome, machine, mayBeTuned ? tuned : none);
   if (failed(variant))
     return diagnostics.take(SOFTMAX_INVALID_ARGUMENT);
   return *variant;
 }
 
-Expected<const Executable *>
-Compiler::compile(ArrayRef<SoftmaxRtBuffer> buffers, ArrayRef<int> aliases) {
-  Clock::time_point start = Clock::now();
-  Expected<Variant> variant = chooseVariant(buffers, aliases);
-  if (!variant)
-    return variant.takeError();
-  std::unique_ptr<Executable> &executable =
-      executables[{variant->buffers, variant->schedules}];
-  if (executable)
-    return executable.get();
-  if (!cantFail(Machine::get("cpu", "")).canRun(host))
-    return createStringError("this machine cannot run code for the CPU '" +
-                             host.processor + "'");
+/// All that the later stages read, given a module that has its variant.
+std::string Compiler::describeForCache(ModuleOp module) const {
+  std::string key = llvm::formatv(
+      "{0} {1} {2} {3} [{4}] {5} {6} {7} {8} {9} {10}\n", pipeline.target,
+      pipeline.processor, int(pipeline.form), pipeline.batchInvariant,
+      pipeline.scheduleFields, host.triple, host.processor, host.features,
+      host.cores, host.privateCacheBytes, host.sharedCacheBytes);
+  llvm::raw_string_ostream stream(key);
+  module.print(stream, OpPrintingFlags().printGenericOpForm());
+  return key;
+}
 
+Expected<std::string> Compiler::makeObject(const Variant &variant,
+                                           bool &isCached) {
   FirstError diagnostics(&context);
   OwningOpRef<ModuleOp> module = derived->clone();
-  variant->applyTo(getEntry(*module));
+  variant.applyTo(getEntry(*module));
+  std::optional<CacheEntry> cached;
+  if (!cacheDirectory.empty()) {
+    cached.emplace(cacheDirectory, describeForCache(*module));
+    std::optional<std::string> object = cached->load();
+    if ((isCached = object.has_value()))
+      return *object;
+  }
+
   if (failed(runStages(*module, Stage::Schedule, Stage::Target)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   getEntry(*module).setName(kEntrySymbol);
@@ -190,16 +215,55 @@ Compiler::compile(ArrayRef<SoftmaxRtBuffer> buffers, ArrayRef<int> aliases) {
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   Expected<std::string> object =
       generateCode(*module, host, CodeFormat::Object);
-  if (!object)
-    return object.takeError();
-  Expected<SoftmaxRtEntry> entry = linker.load(*object, kEntrySymbol);
-  if (!entry)
-    return entry.takeError();
-  executable = std::make_unique<Executable>(
-      Executable{*entry, specializer->summarize(*variant),
-                 derivationMilliseconds + millisecondsSince(start)});
-  ++compilations;
-  return executable.get();
+  if (object && cached)
+    cached->store(*object);
+  return object;
+}
+
+Expected<const Executable *> Compiler::getExecutable(const Variant &variant) {
+  std::list<Executable> &known =
+      executables[{variant.buffers, variant.schedules}];
+  for (const Executable &executable : known)
+    if (llvm::equal(executable.kernels, variant.kernels,
+                    [](const KernelSummary &left, const KernelSummary &right) {
+                      return left.key == right.key &&
+                             left.isTuned == right.isTuned;
+                    }))
+      return &executable;
+
+  Executable made = known.empty() ? Executable() : known.front();
+  made.kernels = variant.kernels;
+  if (known.empty()) {
+    Clock::time_point start = Clock::now();
+    if (!cantFail(Machine::get("cpu", "")).canRun(host))
+      return createStringError("this machine cannot run code for the CPU '" +
+                               host.processor + "'");
+    Expected<std::string> object = makeObject(variant, made.isCached);
+    if (!object)
+      return object.takeError();
+    if (Error error = linker.load(*object, kEntrySymbol).moveInto(made.entry))
+      return error;
+    made.compileMilliseconds =
+        derivationMilliseconds + millisecondsSince(start);
+    ++compilations;
+  }
+  return &known.emplace_back(std::move(made));
+}
+
+Expected<const Executable *>
+Compiler::compile(ArrayRef<SoftmaxRtBuffer> buffers, ArrayRef<int> aliases) {
+  for (bool mayBeTuned = true;; mayBeTuned = false) {
+    Expected<Variant> variant = chooseVariant(buffers, aliases, mayBeTuned);
+    if (!variant)
+      return variant.takeError();
+    Expected<const Executable *> executable = getExecutable(*variant);
+    if (executable || llvm::none_of(variant->kernels, [](const auto &kernel) {
+          return kernel.isTuned;
+        }))
+      return executable;
+    // The tuning file may be another version's work, or edited by hand.
+    consumeError(executable.takeError());
+  }
 }
 
 Expected<std::string>

@@ -5,7 +5,10 @@
 
 #include "Linker.h"
 #include "Specializer.h"
+#include "softmax/Jit/AheadOfTime.h"
 #include "softmax/Pipelines/Pipelines.h"
+
+#include <list>
 
 namespace mlir::softmax {
 
@@ -27,18 +30,30 @@ public:
                                              ArrayRef<int> aliases);
   llvm::Expected<std::string>
   emit(StringRef stage, std::optional<ArrayRef<SoftmaxRtBuffer>> arguments);
+  llvm::Expected<CompiledObject> compileAheadOfTime(StringRef name);
 
 private:
+  /// The user's name might be one that the code calls, such as `tanh`.
+  static constexpr StringLiteral kEntrySymbol = "softmaxEntry";
+
+  void readTuning(const ProgramOptions &options);
   llvm::Error readOptions(const ProgramOptions &options);
   LogicalResult runStages(ModuleOp module, Stage first, Stage last);
   LogicalResult makeIntoReference();
   llvm::Expected<Variant> chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
-                                        ArrayRef<int> aliases);
+                                        ArrayRef<int> aliases,
+                                        bool mayBeTuned = true);
+  llvm::Expected<const Executable *> getExecutable(const Variant &variant);
+  std::string describeForCache(ModuleOp module) const;
+  llvm::Expected<std::string> makeObject(const Variant &variant,
+                                         bool &isCached);
 
   MLIRContext context;
   PipelineOptions pipeline;
   Preferences preferences;
   Machine machine, host;
+  TunedSchedules tuned;
+  std::string tuningProblem, cacheDirectory;
 
   /// As the user wrote it, and after the stages that know no sizes.
   OwningOpRef<ModuleOp> parsed, derived;
@@ -48,10 +63,9 @@ private:
   std::optional<Specializer> specializer;
 
   Linker linker;
-  DenseMap<std::pair<Attribute, Attribute>, std::unique_ptr<Executable>>
-      executables;
+  /// Those of one variant share their code, and differ in their summaries.
+  DenseMap<std::pair<Attribute, Attribute>, std::list<Executable>> executables;
   std::atomic<int64_t> compilations = 0;
-  std::string tuningProblem;
 };
 
 } // namespace mlir::softmax

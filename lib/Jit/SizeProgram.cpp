@@ -3,6 +3,8 @@
 #include "softmax/Dialect/Ops.h"
 #include "softmax/Jit/Signature.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -66,6 +68,36 @@ FailureOr<SizeProgram> SizeProgram::create(func::FuncOp source) {
     program.scalarsRead.push_back(argument.getType().isIntOrIndex() &&
                                   !argument.use_empty());
   return program;
+}
+
+func::FuncOp SizeProgram::cloneOnBuffers(StringRef name) const {
+  func::FuncOp clone = function.get().clone();
+  Block &body = clone.front();
+  IRRewriter rewriter(clone.getContext());
+  for (auto dim : llvm::to_vector(clone.getOps<tensor::DimOp>())) {
+    rewriter.setInsertionPoint(dim);
+    rewriter.replaceOpWithNewOp<memref::DimOp>(dim, rewriter.getIndexType(),
+                                               dim->getOperands());
+  }
+  for (BlockArgument argument : body.getArguments())
+    if (auto type = dyn_cast<RankedTensorType>(argument.getType()))
+      argument.setType(MemRefType::get(type.getShape(), type.getElementType()));
+
+  auto count = static_cast<int64_t>(llvm::sum_of(resultRanks));
+  Location location = clone.getLoc();
+  Value sizes = body.addArgument(
+      MemRefType::get({count}, rewriter.getIndexType()), location);
+  Operation *terminator = body.getTerminator();
+  rewriter.setInsertionPoint(terminator);
+  for (int64_t index = 0; index < count; ++index)
+    memref::StoreOp::create(
+        rewriter, location, terminator->getOperand(index), sizes,
+        Value(arith::ConstantIndexOp::create(rewriter, location, index)));
+  terminator->setOperands({});
+  clone.removeArgAttrsAttr();
+  clone.setType(rewriter.getFunctionType(body.getArgumentTypes(), {}));
+  clone.setName(name);
+  return clone;
 }
 
 static IntegerAttr readInteger(Type type, const void *data) {

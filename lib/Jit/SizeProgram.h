@@ -25,6 +25,10 @@ public:
   /// Fails, with a diagnostic, where a `softmax.require` does.
   FailureOr<Outcome> run(ArrayRef<SoftmaxRtBuffer> arguments) const;
 
+  /// The same as a function to compile. It takes the arguments as buffers, and
+  /// one more that it fills with the results' sizes.
+  func::FuncOp cloneOnBuffers(StringRef name) const;
+
   /// Whether sizes depend on the value of a scalar argument.
   bool reads(unsigned argument) const { return scalarsRead[argument]; }
 

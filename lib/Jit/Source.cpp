@@ -1,6 +1,7 @@
 #include "Source.h"
 
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Jit/Files.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Verifier.h"
@@ -12,7 +13,6 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-static constexpr size_t kMaxSourceBytes = 64 << 20;
 static constexpr size_t kMaxNesting = 64;
 static constexpr int64_t kMaxOps = 1'000'000;
 

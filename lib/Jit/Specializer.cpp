@@ -1,5 +1,6 @@
 #include "Specializer.h"
 
+#include "TuningKeys.h"
 #include "softmax/Conversion/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -17,10 +18,15 @@ void Variant::applyTo(func::FuncOp function) const {
     kernel.setScheduleAttr(cast<ArrayAttr>(schedule));
 }
 
-Specializer::Specializer(func::FuncOp function, const Signature &signature)
-    : function(function), signature(signature) {
-  for (KernelOp kernel : function.getOps<KernelOp>())
-    kernels.emplace_back(kernel, KernelProfile(kernel));
+Specializer::Specializer(func::FuncOp function, const Signature &signature,
+                         const Preferences &preferences, StringRef device)
+    : function(function), signature(signature), preferences(preferences),
+      device(device) {
+  for (KernelOp kernel : function.getOps<KernelOp>()) {
+    KernelProfile profile(kernel);
+    kernels.push_back({kernel, profile,
+                       describeKernel(kernel, profile, preferences.blocked)});
+  }
 }
 
 static DictionaryAttr describeBuffer(Builder &builder,
@@ -49,11 +55,78 @@ static Layout getTemporaryLayout(AffineMap map, ArrayRef<int64_t> extents) {
   return Layout::dense(sizes);
 }
 
+/// A schedule is tuned on one call, but looked up for longer rows too.
+static bool holdsRow(const Schedule &schedule, const KernelProfile &profile,
+                     const CallShape &call, const Machine &machine) {
+  int64_t length = call.extents[*profile.rowAxis];
+  if (schedule.getLongestRow() != 0 && length > schedule.getLongestRow())
+    return false;
+  if (!machine.isGpu() || schedule.residency != Residency::Scratch)
+    return true;
+  // Each block keeps its max too, and combining workers needs room of its own.
+  constexpr double kReservedBytes = 12 << 10;
+  double blocks = std::ceil(double(length) / double(schedule.getBlockSpan()));
+  int64_t lanes = schedule.getThreadsPerGroup() *
+                  (schedule.isAcross() ? schedule.width : 1);
+  return blocks * double((schedule.block + 1) * lanes * profile.computeBytes) <=
+         double(machine.sharedMemoryBytes) - kReservedBytes;
+}
+
+static bool isValid(const Schedule &schedule, MLIRContext *context) {
+  ScopedDiagnosticHandler silence(context, [](Diagnostic &) {});
+  return succeeded(
+      schedule.verify([&] { return emitError(UnknownLoc::get(context)); }));
+}
+
+/// Nothing if there is no entry, or none that serves this call.
+static std::optional<Schedule>
+findTuned(const TunedSchedules &tuned, const TuningKey &key,
+          const KernelProfile &profile, const CallShape &call,
+          const Machine &machine, Preferences preferences) {
+  auto found = tuned.find(key);
+  if (found == tuned.end() ||
+      errorToBool(
+          PinnedFields::parse(found->second).moveInto(preferences.pinned)))
+    return std::nullopt;
+  Schedule schedule = chooseSchedule(profile, call, machine, preferences);
+  if (!isValid(schedule, profile.buffers.front().map.getContext()) ||
+      !(preferences.pinned.empty() ||
+        holdsRow(schedule, profile, call, machine)))
+    return std::nullopt;
+  return schedule;
+}
+
+FailureOr<ArrayAttr> Specializer::schedule(const Kernel &kernel,
+                                           const CallShape &call,
+                                           const Machine &machine,
+                                           const TunedSchedules &tuned,
+                                           KernelSummary &summary) const {
+  if (kernel.op.getSchedule())
+    return kernel.op.getScheduleAttr();
+  std::optional<Schedule> schedule;
+  if (kernel.profile.rowAxis) {
+    summary.key = {kernel.description, describeMachine(machine, device),
+                   describeSizes(kernel.profile, call)};
+    schedule = findTuned(tuned, summary.key, kernel.profile, call, machine,
+                         preferences);
+  }
+  summary.isTuned = schedule.has_value();
+  if (!schedule)
+    schedule = chooseSchedule(kernel.profile, call, machine, preferences);
+  if (failed(schedule->verify([&] {
+        return emitError(kernel.op.getLoc(),
+                         "the kernel cannot take its schedule: ");
+      })))
+    return failure();
+  MLIRContext *context = function.getContext();
+  return ArrayAttr::get(context, ScheduleAttr::get(context, *schedule));
+}
+
 FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
                                        ArrayRef<int> aliases,
                                        const SizeProgram::Outcome &sizes,
                                        const Machine &machine,
-                                       const Preferences &preferences) const {
+                                       const TunedSchedules &tuned) const {
   Builder builder(function);
   // Where bufferization will put each tensor. Any other has no known layout.
   DenseMap<Value, Layout> layouts;
@@ -74,9 +147,9 @@ FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
       layouts.try_emplace(value, layout);
   }
 
+  std::vector<KernelSummary> summaries;
   for (auto [entry, extents] : llvm::zip(kernels, sizes.kernels)) {
-    auto [kernel, profile] =
-        std::pair<KernelOp, const KernelProfile &>(entry.first, entry.second);
+    KernelOp kernel = entry.op;
     CallShape call{llvm::to_vector(extents), {}};
     for (Value input : kernel.getInputs())
       call.layouts.push_back(layouts.lookup(input));
@@ -86,33 +159,17 @@ FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
       call.layouts.push_back(
           layouts.try_emplace(result, temporary).first->second);
     }
-    if (kernel.getSchedule()) {
-      schedules.push_back(kernel.getScheduleAttr());
-      continue;
-    }
-    Schedule schedule = chooseSchedule(profile, call, machine, preferences);
-    if (failed(schedule.verify([&, location = kernel.getLoc()] {
-          return emitError(location, "the kernel cannot take its schedule: ");
-        })))
+    KernelSummary &summary = summaries.emplace_back();
+    FailureOr<ArrayAttr> chosen =
+        schedule(entry, call, machine, tuned, summary);
+    if (failed(chosen))
       return failure();
-    schedules.push_back(builder.getArrayAttr(
-        ScheduleAttr::get(builder.getContext(), schedule)));
+    schedules.push_back(*chosen);
+    Schedule first = cast<ScheduleAttr>((*chosen)[0]).getFields();
+    summary.form = entry.profile.getForm(first);
+    summary.sweeps = entry.profile.sweeps;
+    summary.schedule = describeSchedule(first);
   }
   return Variant{builder.getArrayAttr(described),
-                 builder.getArrayAttr(schedules)};
-}
-
-std::vector<KernelSummary>
-Specializer::summarize(const Variant &variant) const {
-  std::vector<KernelSummary> summaries;
-  for (auto [entry, schedules] :
-       llvm::zip(kernels, variant.schedules.getAsRange<ArrayAttr>())) {
-    Schedule schedule = cast<ScheduleAttr>(schedules[0]).getFields();
-    summaries.push_back({entry.second.getForm(schedule).str(),
-                         entry.second.sweeps,
-                         describeSchedule(schedule),
-                         {},
-                         false});
-  }
-  return summaries;
+                 builder.getArrayAttr(schedules), std::move(summaries)};
 }

@@ -16,6 +16,8 @@ struct Variant {
   ArrayAttr buffers;
   /// For each kernel that stands directly in the function, its schedules.
   ArrayAttr schedules;
+  /// How this call came by them, which the code does not depend on.
+  std::vector<KernelSummary> kernels;
 
   /// Puts the attributes on a copy of the function that this was chosen for.
   void applyTo(func::FuncOp function) const;
@@ -23,22 +25,37 @@ struct Variant {
 
 class Specializer {
 public:
-  /// `function` has been through the stages before scheduling.
-  Specializer(func::FuncOp function, const Signature &signature);
+  /// `function` has been through the stages before scheduling. `device` is a
+  /// GPU's name.
+  Specializer(func::FuncOp function, const Signature &signature,
+              const Preferences &preferences, StringRef device);
 
   /// Failures are reported to the context.
   FailureOr<Variant> choose(ArrayRef<SoftmaxRtBuffer> buffers,
                             ArrayRef<int> aliases,
                             const SizeProgram::Outcome &sizes,
                             const Machine &machine,
-                            const Preferences &preferences) const;
-
-  std::vector<KernelSummary> summarize(const Variant &variant) const;
+                            const TunedSchedules &tuned) const;
 
 private:
+  struct Kernel {
+    mutable KernelOp op;
+    KernelProfile profile;
+    /// For its `TuningKey`.
+    std::string description;
+  };
+
+  /// Fills in how it was chosen.
+  FailureOr<ArrayAttr> schedule(const Kernel &kernel, const CallShape &call,
+                                const Machine &machine,
+                                const TunedSchedules &tuned,
+                                KernelSummary &summary) const;
+
   mutable func::FuncOp function;
   const Signature &signature;
-  SmallVector<std::pair<KernelOp, KernelProfile>, 1> kernels;
+  const Preferences &preferences;
+  std::string device;
+  std::vector<Kernel> kernels;
 };
 
 } // namespace mlir::softmax

@@ -26,6 +26,7 @@ softmax_library(SoftmaxRun
   Report.cpp
   Run.cpp
   Timing.cpp
+  Tune.cpp
   LINK SoftmaxRunInputs
 )
 

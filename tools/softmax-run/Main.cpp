@@ -4,34 +4,11 @@
 #include "Messages.h"
 #include "Run.h"
 
-#include "llvm/Support/FileSystem.h"
+#include "softmax/Jit/Files.h"
 
 using namespace llvm;
 using namespace mlir::softmax;
 using namespace mlir::softmax::runner;
-
-static constexpr size_t kMaxSourceBytes = 64 << 20;
-
-/// Stops at the limit, since a pipe or a device may never end.
-static Expected<std::string> readSource(StringRef path) {
-  Expected<sys::fs::file_t> file = path == "-"
-                                       ? sys::fs::getStdinHandle()
-                                       : sys::fs::openNativeFileForRead(path);
-  if (!file)
-    return file.takeError();
-  std::string text;
-  while (text.size() <= kMaxSourceBytes) {
-    char chunk[1 << 16];
-    Expected<size_t> count = sys::fs::readNativeFile(*file, chunk);
-    if (!count)
-      return count.takeError();
-    if (*count == 0)
-      return text;
-    text.append(chunk, *count);
-  }
-  return makeError("it is larger than the limit of {0} MiB",
-                   kMaxSourceBytes >> 20);
-}
 
 static Error obey(int argc, char **argv) {
   auto options = Options::parse(argc, argv);
@@ -46,7 +23,7 @@ static Error obey(int argc, char **argv) {
     return finishPrinting();
 
   StringRef name = options->file == "-" ? "<stdin>" : StringRef(options->file);
-  auto text = readSource(options->file);
+  auto text = readFile(options->file, kMaxSourceBytes);
   if (!text)
     return about("cannot read " + name, text.takeError());
   MemoryBufferRef source(*text, name);

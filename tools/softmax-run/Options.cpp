@@ -134,6 +134,12 @@ static std::vector<Option> describe(Options &options) {
        setTolerance(options, &Tolerance::absolute)},
       makeFlag("bench", options.bench,
                "time the function against a copy of the same bytes"),
+      makeFlag("tune", options.tune,
+               "time other schedules, and keep the fastest for later runs"),
+      {"tuning-file", "FILE", "where tuned schedules are kept, or off",
+       setText(program.tuningFile)},
+      {"cache-dir", "DIR", "where compiled code is kept, or off",
+       setText(program.cacheDir)},
       makeFlag("stats", options.stats,
                "print forms, sweeps and schedules as JSON, not the results"),
       {"emit", "STAGE", "print a pipeline stage, or llvm, asm or ptx, and stop",
@@ -208,15 +214,19 @@ static Error parseWords(int argc, char **argv, Options &options) {
 static Error checkCombination(const Options &options) {
   if (options.file.empty())
     return makeError("no file to run; --help shows the usage");
-  if (options.emit && (options.check || options.bench || options.stats ||
-                       !options.outputs.empty()))
+  if (options.emit && (options.check || options.bench || options.tune ||
+                       options.stats || !options.outputs.empty()))
     return makeError("--emit runs nothing, so it does not go with --check, "
-                     "--bench, --stats or --output");
+                     "--bench, --tune, --stats or --output");
   if (!options.program.cpu.empty() && !options.emit)
     return makeError("--cpu needs --emit: code that runs is compiled for this "
                      "machine");
-  if (options.tolerance && !options.check)
+  if (options.tolerance && !options.check && !options.tune)
     return makeError("--rtol and --atol need --check");
+  if (options.tune &&
+      (options.program.batchInvariant || !options.program.schedule.empty()))
+    return makeError("--tune does not go with --batch-invariant or --schedule, "
+                     "under which tuned schedules are not used");
   return Error::success();
 }
 
@@ -229,6 +239,8 @@ Expected<Options> Options::parse(int argc, char **argv) {
   if (Error error = checkCombination(options))
     return error;
 
+  // No schedule is kept unchecked.
+  options.check |= options.tune;
   if (options.emit == "ptx" && options.target == Target::Cpu)
     options.target = Target::Cuda;
   ProgramOptions &program = options.program;

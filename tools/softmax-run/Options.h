@@ -34,6 +34,7 @@ struct Options {
   bool check = false;
   std::optional<Tolerance> tolerance;
   bool bench = false;
+  bool tune = false;
   bool stats = false;
   bool help = false;
   bool version = false;

@@ -4,6 +4,7 @@
 #include "Messages.h"
 #include "OutputFiles.h"
 #include "Report.h"
+#include "Tune.h"
 
 using namespace llvm;
 using namespace mlir::softmax;
@@ -41,9 +42,11 @@ public:
       : source(source), options(options) {}
 
   Error perform() {
-    for (auto step : {&Run::createProgram, &Run::openOutputs, &Run::loadInputs,
-                      &Run::runReference, &Run::execute, &Run::checkResults,
-                      &Run::writeResults, &Run::benchmark, &Run::finish})
+    for (auto step :
+         {&Run::createProgram, &Run::prepareTuning, &Run::openOutputs,
+          &Run::loadInputs, &Run::runReference, &Run::tune, &Run::execute,
+          &Run::checkResults, &Run::writeResults, &Run::benchmark,
+          &Run::keepTuning, &Run::finish})
       if (Error error = (this->*step)())
         return error;
     return Error::success();
@@ -51,22 +54,28 @@ public:
 
 private:
   Error createProgram();
+  Error prepareTuning();
   Error openOutputs();
   Error loadInputs();
   Error runReference();
+  Error tune();
   Error execute();
   Error checkResults();
   Error writeResults();
   Error benchmark();
+  Error keepTuning();
   Error finish();
 
   MemoryBufferRef source;
   const Options &options;
+  ProgramOptions programOptions = options.program;
   std::unique_ptr<Device> device;
   std::unique_ptr<Program> program;
   OutputFiles outputs;
   HostCall call;
   std::optional<Check> check;
+  std::string tuningFile;
+  Tuning tuning;
   Statistics statistics;
   /// Both are printed last, since a failed run prints only its error.
   std::string printedResults;
@@ -75,7 +84,6 @@ private:
 } // namespace
 
 Error Run::createProgram() {
-  ProgramOptions programOptions = options.program;
   if (options.target != Target::Cpu) {
     if (Error error =
             Device::open(options.target, options.program.chip).moveInto(device))
@@ -84,6 +92,20 @@ Error Run::createProgram() {
     statistics.device = device.get();
   }
   return Program::create(source, programOptions).moveInto(program);
+}
+
+/// A file that cannot take the result is refused before any time is spent.
+Error Run::prepareTuning() {
+  if (!options.tune) {
+    if (!program->getTuningProblem().empty())
+      notes.push_back("running untuned: " + program->getTuningProblem().str());
+    return Error::success();
+  }
+  tuningFile = findTuningFile(options.program.tuningFile);
+  if (tuningFile.empty())
+    return makeError("--tune has no file to keep its result in; name one with "
+                     "--tuning-file");
+  return readTuningFile(tuningFile).takeError();
 }
 
 Error Run::openOutputs() {
@@ -104,9 +126,9 @@ static double estimateMemory(const CallPlan &plan, const Options &options) {
   // A simulated device's memory is the host's, as is that of --bench's copy.
   int copies = 1;
   if (options.target == Target::Cpu)
-    copies += options.bench;
+    copies += options.bench || options.tune;
   if (options.target == Target::CudaSim)
-    copies += 1 + options.bench;
+    copies += options.tune ? 3 : 1 + options.bench;
   double perElement = options.check ? Check::kBytesPerResultElement : 0;
   return copies * plan.getBytes() + perElement * plan.getNumResultElements();
 }
@@ -119,7 +141,7 @@ Error Run::loadInputs() {
     return error;
   if (Error error = plan->load().moveInto(call))
     return error;
-  notes = plan->getNotes();
+  append_range(notes, plan->getNotes());
   return Error::success();
 }
 
@@ -129,16 +151,44 @@ Error Run::runReference() {
   return Check::prepare(source, options, call).moveInto(check);
 }
 
+Error Run::tune() {
+  if (!options.tune)
+    return Error::success();
+  if (any_of(call.arguments, [&](const Tensor &argument) {
+        return call.isOverwritten(argument);
+      }))
+    return makeError("--tune repeats the call, so no result may lie over an "
+                     "argument; what it finds serves calls in place too");
+  if (Error error = Tuning::search(source, programOptions, call, device.get())
+                        .moveInto(tuning))
+    return error;
+  program = std::move(tuning.program);
+  // The check must see only what the winner writes.
+  for (const Tensor &result : call.results)
+    std::memset(result.getMemory().data(), int(Tensor::Fill::Result),
+                result.getLayout().getBytes());
+  return Error::success();
+}
+
+Error Run::keepTuning() {
+  if (!options.tune)
+    return Error::success();
+  notes.push_back(tuning.describe(tuningFile));
+  return updateTuningFile(tuningFile, tuning.entries);
+}
+
 Error Run::execute() {
   std::vector<SoftmaxRtBuffer> buffers = call.getBuffers();
   if (device) {
+    std::optional<SimulatorCounters> before = device->getCounters();
     DeviceCall onDevice(*device, call);
     if (Error error = onDevice.enqueue(*program))
       return error;
     if (Error error = onDevice.download())
       return error;
     buffers = onDevice.getBuffers();
-    statistics.counters = device->getCounters();
+    if (before)
+      statistics.counters = *device->getCounters() - *before;
   } else if (Error error = program->run(buffers)) {
     return error;
   }

@@ -22,6 +22,11 @@ struct SimulatorCounters {
   uint64_t launches = 0;
   uint64_t bytesRead = 0;
   uint64_t bytesWritten = 0;
+
+  SimulatorCounters operator-(const SimulatorCounters &earlier) const {
+    return {launches - earlier.launches, bytesRead - earlier.bytesRead,
+            bytesWritten - earlier.bytesWritten};
+  }
 };
 
 /// The simulator must be open.

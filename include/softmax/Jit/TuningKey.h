@@ -13,10 +13,9 @@ namespace mlir::softmax {
 struct TuningKey {
   std::string kernel, machine, sizes;
 
-  bool operator<(const TuningKey &other) const {
-    return std::tie(kernel, machine, sizes) <
-           std::tie(other.kernel, other.machine, other.sizes);
-  }
+  auto tie() const { return std::tie(kernel, machine, sizes); }
+  bool operator<(const TuningKey &other) const { return tie() < other.tie(); }
+  bool operator==(const TuningKey &other) const { return tie() == other.tie(); }
 };
 
 /// The fields to pin, in the syntax of `--schedule`.
