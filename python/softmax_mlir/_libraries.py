@@ -41,6 +41,7 @@ class Library:
         return 0
 
     def prepare_write(self, array: Any) -> None:
+        # JAX's arrays are immutable, but export as writable. Their `at` gives them away.
         if not hasattr(array, "__setitem__") or hasattr(array, "at"):
             raise ValueError(f"out is a {type(array).__name__}, which cannot be changed")
 
