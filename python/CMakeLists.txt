@@ -11,10 +11,13 @@ nanobind_add_module(SoftmaxPython STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Kernel.cpp
   native/Module.cpp
   native/NumPy.cpp
+  native/Simulate.cpp
   native/Tensor.cpp
 )
 target_compile_options(SoftmaxPython PRIVATE -O2)
-target_link_libraries(SoftmaxPython PRIVATE Softmax Python::NumPy)
+# Before Python's own headers, among which Debian puts those of its older NumPy.
+target_include_directories(SoftmaxPython SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+target_link_libraries(SoftmaxPython PRIVATE Softmax)
 set_target_properties(SoftmaxPython PROPERTIES
   OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/softmax_mlir

@@ -178,6 +178,10 @@ SoftmaxProgram *Kernel::getProgram(int32_t device) {
 nb::object Kernel::run(const nb::tuple &arguments, nb::handle out) {
   Call call(*this, arguments);
   nb::object results = call.bindResults(out);
+  if (options.target == "cuda-sim") {
+    simulate(call.program, call.arguments.data(), call.results.data());
+    return results;
+  }
   callWithoutGil([&] {
     return softmaxRun(call.program, call.arguments.data(), call.numArguments,
                       call.results.data(), call.numResults, call.stream);

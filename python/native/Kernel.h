@@ -46,6 +46,10 @@ private:
   const SoftmaxSignature *signature;
 };
 
+/// `softmaxRun` on copies of the host tensors, which it leaves pointing at
+/// those.
+void simulate(SoftmaxProgram *program, DLTensor *arguments, DLTensor *results);
+
 /// Throws the C API's last error.
 void check(SoftmaxStatus status);
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 import numbers
 import operator
 from collections.abc import Callable, Hashable, Sequence
@@ -83,8 +82,8 @@ def is_number(value: object) -> bool:
 
 
 def check_positive(value: Any, name: str) -> None:
-    if not 0 < value < math.inf:
-        raise ValueError(f"{name} must be positive and finite, not {value}")
+    if not 2.0**-126 <= value <= 2.0**127:
+        raise ValueError(f"{name} must be positive and within the range of float32, not {value}")
 
 
 def score_of(
@@ -127,4 +126,7 @@ def with_autograd(error: Exception, name: str, x: object, out: object, **options
         raise error
     if options.get("dtype") is not None:
         options["dtype"] = getattr(torch, DTYPE_NAMES[result_element(options["dtype"], "")])
+    for option, value in options.items():
+        if isinstance(value, np.ndarray):
+            options[option] = torch.tensor(value.copy())
     return getattr(differentiable, name)(x, **options)

@@ -70,6 +70,19 @@ def test_errors_carry_the_diagnostics():
         sm.compile(example("cross_entropy"))(normal(4, 9), np.zeros(3, np.int64))
 
 
+def test_the_simulator_takes_host_arrays():
+    kernel, x = sm.compile(example("log_softmax"), target="cuda-sim"), normal(4, 100)
+    check("log_softmax", kernel(x[::-1, ::2]), x[::-1, ::2])
+    assert kernel(torch.zeros(0, 3)).shape == (0, 3)
+    y = x.copy()
+    kernel(y[:, :50], out=y[:, 50:])
+    check("log_softmax", y[:, 50:], x[:, :50])
+    np.testing.assert_array_equal(y[:, :50], x[:, :50])
+    with pytest.raises(ValueError, match="overlaps"):
+        kernel(y[1:], out=y[:-1])
+    assert ".entry" in kernel.emit("ptx")
+
+
 def test_emit():
     kernel = sm.compile(example("softmax"))
     assert "define" in kernel.emit("llvm") and "define" in kernel.emit("llvm", normal(1, 2, 3))

@@ -138,6 +138,7 @@ X = normal(2, 3, 4)
         (lambda: sm.softmax(X, temperature=nan), ValueError, "temperature must be positive"),
         (lambda: sm.softmax(X, temperature=X), ValueError, r"broadcast to \(2, 3, 1\)"),
         (lambda: sm.softmax(X, temperature=np.ones(3)), ValueError, "needs a dimension for each"),
+        (lambda: sm.softmax(X, temperature=1e-50), ValueError, "range of float32"),
         (lambda: sm.softmax(X, softcap=-1), ValueError, "softcap must be positive"),
         (lambda: sm.softmax(X, mask=np.ones(3)), ValueError, r"mask has shape \(3,\)"),
         (lambda: sm.softmax(X, mask=np.ones(4, int)), TypeError, "mask must be bool"),

@@ -63,6 +63,7 @@ def test_gradients_of_temperature_and_mask():
         return sm.softmax(x, temperature=t.exp(), mask=mask)
 
     assert gradcheck(function, (leaf(3, 7), leaf(3, seed=1), leaf(7, seed=2)))
+    assert sm.softmax(leaf(3, 7), mask=MASK.numpy()).requires_grad
     assert sm.softmax(leaf(3, 7).detach(), mask=leaf(7)).requires_grad
 
 
