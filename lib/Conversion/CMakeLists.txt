@@ -3,6 +3,7 @@ softmax_library(SoftmaxConversion
   HostToLLVM/RuntimeCalls.cpp
   KernelToLoops/Exponentials.cpp
   KernelToLoops/KernelToLoops.cpp
+  KernelToLoops/LaneComparison.cpp
   KernelToLoops/Launches.cpp
   KernelToLoops/Masks.cpp
   KernelToLoops/MatrixProduct.cpp

@@ -5,7 +5,8 @@ import unittest
 
 import numpy as np
 from harness import Case, check, random, run
-from programs import build_function
+from programs import build_function, softmax_of
+from reference import assert_within, expect
 
 ONE_THREAD = "--threads=1"
 
@@ -69,6 +70,37 @@ class CpuSchedules(unittest.TestCase):
         for shape, options in (([7, 2500], []), ([1, 4096], []), ([23, 9000], ["--threads=3"])):
             self.assertEqual(self.schedule_of(shape, pinned, *options)["trailing"], "true")
         self.schedule_of([7, 2500], pinned, "--place=result1:over=arg1", type="bf16")
+
+    def test_masks_on_the_indices(self):
+        x = random([6, 5000]).astype(np.float32)
+        i, j = np.indices(x.shape)
+        edge = 900 * i + 3
+        masks = {
+            "ule, %j, %edge": j <= edge,
+            "ugt, %minus_one, %j": j >= 0,
+            "sgt, %j, %edge": j > edge,
+            "sle, %zero, %age": edge - j >= 0,
+            "slt, %age, %largest": j >= 0,
+            "ult, %age, %edge": (edge - j >= 0) & (j > 0),
+            "eq, %age, %zero": j == edge,
+        }
+        for comparison, is_kept in masks.items():
+            source = softmax_of(f"""
+                %zero = arith.constant 0 : index
+                %minus_one = arith.constant -1 : index
+                %largest = arith.constant 0x7fffffffffffffff : index
+                %step = arith.constant 900 : index
+                %three = arith.constant 3 : index
+                %start = arith.muli %i, %step : index
+                %edge = arith.addi %start, %three : index
+                %age = arith.subi %edge, %j : index
+                %is_kept = arith.cmpi {comparison} : index
+                %hidden = arith.constant 0xFF800000 : f32
+                %s = arith.select %is_kept, %x, %hidden : f32""")
+            expected = expect("softmax", np.where(is_kept, x, -np.inf))
+            for fields in ("residency=streaming", "trailing=true", "nontemporal=true"):
+                (y,) = run(source, [np.where(is_kept, x, np.nan)], f"--schedule={fields}").outputs
+                assert_within(y, *expected, f"{comparison} with {fields}")
 
     def test_pinned_schedules(self):
         for fields in (

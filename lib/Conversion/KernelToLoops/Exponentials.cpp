@@ -108,15 +108,33 @@ Value Exponentials::computeAndKeep(Value score, Tile &tile, Value base) {
   Value exponential = computeExponential(score, tile, base, peak->bits);
   if (emission.schedule.residency == Residency::Registers)
     tile.kept[score] = exponential;
-  if (keepsInScratch(*peak)) {
-    if (beforeKeeping)
-      beforeKeeping(tile);
-    store(tile.slot,
-          peak->proportional.empty() ? tile.scope.evaluate(score) : exponential,
-          tile.sharesSlot ? tile.position.active : nullptr);
-    filledIn = currentSweep;
-  }
+  if (keepsInScratch(*peak))
+    keep(tile,
+         peak->proportional.empty() ? tile.scope.evaluate(score) : exponential);
   return exponential;
+}
+
+void Exponentials::keep(Tile &tile, Value value) {
+  if (beforeKeeping)
+    beforeKeeping(tile);
+  store(tile.slot, value, tile.sharesSlot ? tile.position.active : nullptr);
+  filledIn = currentSweep;
+}
+
+void Exponentials::keepEmpty(Value score, RowBlock &block) {
+  const Peak *peak = find(score);
+  if (!peak || !keepsInScratch(*peak))
+    return;
+  Value lowest = b.real(-INFINITY, score.getType());
+  keepBase(score, block,
+           b.spread(lowest, row.getLanes(emission.analysis.axesOf(peak->max))));
+  Value kept = peak->proportional.empty() ? lowest : b.real(0, score.getType());
+  block.forEach([](Tile &) { return Values(); },
+                [&](Tile &tile, const Values &) {
+                  keep(tile,
+                       b.spread(kept, tile.scope.getLanes(
+                                          emission.analysis.axesOf(score))));
+                });
 }
 
 void Exponentials::assumeKept() {

@@ -31,6 +31,9 @@ public:
   void keepBase(Value score, RowBlock &block, Value max);
   Value computeAndKeep(Value score, Tile &tile, Value base);
 
+  /// Keeps what those would, for a block whose scores are all -inf.
+  void keepEmpty(Value score, RowBlock &block);
+
   /// Arranges that the tiles of `block` know the proportional values that the
   /// first `finished` sweeps determine.
   void enterBlock(RowBlock &block, unsigned finished);
@@ -48,6 +51,7 @@ private:
   bool keepsInScratch(const Peak &peak) const;
   Factors computeFactors(const Peak &peak, RowBlock &block, unsigned finished);
   void defineOn(Tile &tile, const Factors &factors);
+  void keep(Tile &tile, Value value);
   Value load(Value slot, int64_t lanes);
   void store(Value slot, Value value, Value condition = nullptr);
 

@@ -87,7 +87,8 @@ Value MaskAnalysis::computeIsMinusInfinity(Value value) {
     return nullptr;
   if (isa<arith::ExtFOp, arith::TruncFOp>(op))
     return isMinusInfinity(op->getOperand(0));
-  if (isa<arith::AddFOp>(op)) {
+  // A NaN would survive the sum. Only attention is allowed to lose it.
+  if (isa<arith::AddFOp>(op) && scope.getEmission().product) {
     Value left = isMinusInfinity(op->getOperand(0));
     return either(left, isMinusInfinity(op->getOperand(1)));
   }

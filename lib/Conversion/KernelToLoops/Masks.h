@@ -14,8 +14,8 @@ struct AxisRange {
 };
 
 /// Emits a test that holds only if `score` is -inf throughout `ranges`, because
-/// comparisons of indices select that, or add it. Every other axis is where
-/// `scope` has it. Null if the score has no such mask.
+/// comparisons of indices select that or, between products, add it. Every other
+/// axis is where `scope` has it. Null if the score has no such mask.
 Value testHidden(Scope &scope, Value score, ArrayRef<AxisRange> ranges);
 
 } // namespace mlir::softmax

@@ -93,14 +93,21 @@ public:
     return state;
   }
 
-  /// Scores that are products are worth a test of whether a mask hides them
-  /// all.
+  /// A block that a mask on the indices hides is neither read nor computed.
   Values extend(Values running, RowBlock &block) override {
-    Value hidden = row.getEmission().product && exponentials
-                       ? testHidden(row, op.getScore(), block.range)
-                       : nullptr;
+    const Emission &emission = row.getEmission();
+    bool isWorthTesting =
+        exponentials && (emission.product || emission.schedule.simd > 1);
+    Value hidden =
+        isWorthTesting ? testHidden(row, op.getScore(), block.range) : nullptr;
     if (!hidden)
       return absorb(running, block);
+    if (emission.schedule.residency == Residency::Scratch)
+      b.when(hidden, [&] {
+        RowBlock empty = block.reopen();
+        exponentials->keepEmpty(op.getScore(), empty);
+      });
+    // A loop of at most one step, as it leaves the state alone if it has none.
     return b.loop(b.index(0), b.select(hidden, b.index(0), b.index(1)),
                   b.index(1), running, [&](Value, const Values &state) {
                     RowBlock visible = block.reopen();

@@ -78,6 +78,7 @@ Values RowBlock::reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,
 RowBlock RowBlock::reopen() const {
   RowBlock copy(row, axis, simd, number);
   copy.runs = runs;
+  copy.prologue = prologue;
   for (const Tile &tile : tiles)
     copy.addTile(tile.position, tile.slot);
   return copy;

@@ -1,5 +1,6 @@
 #include "KernelToLoops/Scope.h"
 
+#include "KernelToLoops/LaneComparison.h"
 #include "KernelToLoops/Reduction.h"
 #include "softmax/Schedule/Legality.h"
 
@@ -135,6 +136,9 @@ static Value makeDivisorHarmless(CodeBuilder &b, Operation *op, Value dividend,
 
 Value Scope::computeElementwise(OpResult result) {
   Operation *op = result.getOwner();
+  if (auto comparison = dyn_cast<arith::CmpIOp>(op))
+    if (Value mask = compareLaneNumbers(*this, comparison))
+      return mask;
   Values operands;
   int64_t lanes = 1;
   for (Value operand : op->getOperands()) {
