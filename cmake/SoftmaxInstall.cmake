@@ -3,7 +3,8 @@
 
 include(CMakePackageConfigHelpers)
 
-set_property(TARGET Softmax PROPERTY INSTALL_RPATH $ORIGIN)
+# A shared MLIR lies outside the loader's usual folders.
+set_target_properties(Softmax PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
 set_property(TARGET SoftmaxRuntime PROPERTY EXPORT_NAME Runtime)
 install(TARGETS Softmax SoftmaxRuntime EXPORT SoftmaxTargets
   LIBRARY DESTINATION lib COMPONENT Runtime

@@ -75,6 +75,7 @@ int main(int argc, char **argv) { return @main@(argc, argv); }
   else()
     target_link_libraries(${name} PRIVATE ${library})
   endif()
-  set_property(TARGET ${name} PROPERTY INSTALL_RPATH $ORIGIN/../lib)
+  set_target_properties(${name} PROPERTIES
+    INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${name} COMPONENT Runtime)
 endfunction()
