@@ -4,11 +4,24 @@
 
 #include "Inputs/common.h"
 
+#include <limits.h>
+
 void *__libc_malloc(size_t bytes);
-static _Thread_local long allocations, failAt = -1;
+void *__libc_memalign(size_t alignment, size_t bytes);
+static _Thread_local long allocations, failAt = LONG_MAX;
 
 void *malloc(size_t bytes) {
-  return allocations++ == failAt ? NULL : __libc_malloc(bytes);
+  ++allocations;
+  return __libc_malloc(bytes);
+}
+
+/* Fails once. LLVM's containers grow by this, and unlike some uses of malloc
+ * in MLIR they check the result. */
+void *aligned_alloc(size_t alignment, size_t bytes) {
+  if (++allocations < failAt)
+    return __libc_memalign(alignment, bytes);
+  failAt = LONG_MAX;
+  return NULL;
 }
 
 enum { kLongest = 5000 };
