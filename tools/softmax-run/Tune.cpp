@@ -31,6 +31,10 @@ static Choices vary(StringRef field, ArrayRef<int64_t> values) {
   return choices;
 }
 
+static Choices toggle(const std::string &field) {
+  return {field + " = false", field + " = true"};
+}
+
 /// Multiples of a field's value, in quarters.
 static Choices scale(const PinnedFields &best, StringRef field,
                      ArrayRef<int64_t> quarters) {
@@ -50,11 +54,6 @@ static Choices combine(const Choices &firsts, const Choices &seconds) {
 static const Choices kResidencies = {
     "residency = registers", "residency = scratch", "residency = streaming"};
 
-static Choices varyStores(const PinnedFields &) {
-  return combine({"nontemporal = false", "nontemporal = true"},
-                 {"overlap = false", "overlap = true"});
-}
-
 static constexpr Round kCpuRounds[] = {
     [](const PinnedFields &) {
       int64_t threads = softmaxRtGetNumThreads();
@@ -64,7 +63,10 @@ static constexpr Round kCpuRounds[] = {
       return combine(scale(best, "width", {2, 4, 8}),
                      vary("unroll", {1, 2, 4}));
     },
-    varyStores,
+    [](const PinnedFields &) {
+      return combine(combine(toggle("nontemporal"), toggle("overlap")),
+                     toggle("trailing"));
+    },
     // A longer block would give an accumulator more terms than the numerical
     // contract allows, and so would this one with fewer lanes.
     [](const PinnedFields &best) {
@@ -86,7 +88,6 @@ static constexpr Round kGpuRounds[] = {
     },
     [](const PinnedFields &best) { return scale(best, "rows", {2, 8, 16}); },
     [](const PinnedFields &best) { return scale(best, "width", {1, 2}); },
-    varyStores,
     // In registers the block follows from the row's length.
     [](const PinnedFields &best) {
       return best.get("residency", Residency::Streaming) == Residency::Registers
