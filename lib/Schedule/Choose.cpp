@@ -298,7 +298,7 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
       schedule.alignment == Alignment::Whole && !schedule.isAcross())
     schedule.alignment = wanted;
   schedule.nontemporal &= schedule.alignment != Alignment::None;
-  schedule.trailing &= schedule.alignment != Alignment::Peeled;
+
   return schedule;
 }
 

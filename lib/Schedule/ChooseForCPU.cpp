@@ -30,8 +30,9 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
     width = std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(problem.extentAcross),
                                 native, width);
   } else if (problem.machine.isX86() && problem.machine.vectorBytes < 64 &&
-             problem.elementBytes > 2 && !outgrowsCache(problem)) {
-    // Four at once spill from sixteen registers, which shows until memory is
+             problem.elementBytes > 2 && !outgrowsCache(problem) &&
+             problem.length <= 2048) {
+    // Four at once spill from sixteen registers, which shows until a cache is
     // the cost.
     width = 2 * native;
   }

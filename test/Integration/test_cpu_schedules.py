@@ -70,6 +70,9 @@ class CpuSchedules(unittest.TestCase):
         for shape, options in (([7, 2500], []), ([1, 4096], []), ([23, 9000], ["--threads=3"])):
             self.assertEqual(self.schedule_of(shape, pinned, *options)["trailing"], "true")
         self.schedule_of([7, 2500], pinned, "--place=result1:over=arg1", type="bf16")
+        for length in (1025, 2047, 2057, 3075, 4103, 4105):
+            schedule = self.schedule_of([9, length], f"{pinned},nontemporal=true")
+            self.assertEqual(schedule["alignment"], "peeled")
 
     def test_masks_on_the_indices(self):
         x = random([6, 5000]).astype(np.float32)

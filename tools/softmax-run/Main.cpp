@@ -27,6 +27,7 @@ static Error obey(int argc, char **argv) {
   if (!text)
     return about("cannot read " + name, text.takeError());
   MemoryBufferRef source(*text, name);
+  softmaxRtSetNumThreads(options->threads);
   return options->emit ? emitStage(source, *options)
                        : runProgram(source, *options);
 }

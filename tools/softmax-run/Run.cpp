@@ -241,6 +241,6 @@ Error Run::finish() {
 }
 
 Error runner::runProgram(MemoryBufferRef source, const Options &options) {
-  softmaxRtSetNumThreads(options.threads);
+
   return Run(source, options).perform();
 }

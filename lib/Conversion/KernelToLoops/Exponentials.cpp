@@ -17,7 +17,7 @@ Value softmax::makeBase(CodeBuilder &b, Value max) {
 }
 
 Values softmax::makeBlockState(CodeBuilder &b, Value max, const Values &sums) {
-  // `decay` leaves +inf and NaN open. The max has seen them, and stands in.
+  // A score of +inf makes a NaN of the sums, which must be positive.
   Value isOrdinary = b.less(max, b.real(INFINITY, max.getType()));
   Values state{max};
   for (Value sum : sums)
@@ -31,10 +31,10 @@ Value softmax::computeExponential(Value score, Tile &tile, Value base,
   return DecayOp::create(b, b.sub(tile.scope.evaluate(score), base), bits);
 }
 
-Exponentials::Exponentials(Scope &row, RowWalk &walk, ArrayRef<Peak> peaks,
+Exponentials::Exponentials(Scope &row, RowWalk &walk, const Plan &plan,
                            Value bytes)
     : row(row), emission(row.getEmission()), b(emission.b), walk(walk),
-      peaks(peaks) {
+      peaks(plan.peaks), keepsInOutput(plan.keepsInOutput) {
   if (emission.schedule.residency != Residency::Scratch || peaks.empty())
     return;
   Type type = peaks.front().score.getType();
@@ -117,7 +117,10 @@ Value Exponentials::computeAndKeep(Value score, Tile &tile, Value base) {
 void Exponentials::keep(Tile &tile, Value value) {
   if (beforeKeeping)
     beforeKeeping(tile);
-  store(tile.slot, value, tile.sharesSlot ? tile.position.active : nullptr);
+  if (keepsInOutput)
+    tile.scope.store(0, value);
+  else
+    store(tile.slot, value, tile.sharesSlot ? tile.position.active : nullptr);
   filledIn = currentSweep;
 }
 
@@ -172,7 +175,9 @@ void Exponentials::defineOn(Tile &tile, const Factors &factors) {
   Value exponential = tile.kept.lookup(score);
   if (keepsInScratch(*factors.peak) && filledIn && *filledIn < currentSweep) {
     int64_t lanes = tile.scope.getLanes(emission.analysis.axesOf(score));
-    auto loadKept = [&] { return load(tile.slot, lanes); };
+    auto loadKept = [&] {
+      return keepsInOutput ? tile.scope.loadOutput(0) : load(tile.slot, lanes);
+    };
     // A shared slot was written only if its tile exists.
     exponential = tile.sharesSlot
                       ? b.choose(tile.position.active, loadKept,

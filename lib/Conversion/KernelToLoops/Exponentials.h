@@ -3,8 +3,8 @@
 #ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_EXPONENTIALS_H
 #define SOFTMAX_CONVERSION_KERNELTOLOOPS_EXPONENTIALS_H
 
+#include "KernelToLoops/Plan.h"
 #include "KernelToLoops/RowWalk.h"
-#include "softmax/Schedule/Peaks.h"
 
 namespace mlir::softmax {
 
@@ -25,7 +25,7 @@ Value computeExponential(Value score, Tile &tile, Value base,
 class Exponentials {
 public:
   /// `scratch` is the launch's, as bytes.
-  Exponentials(Scope &row, RowWalk &walk, ArrayRef<Peak> peaks, Value scratch);
+  Exponentials(Scope &row, RowWalk &walk, const Plan &plan, Value scratch);
 
   /// The blocked form offers each block's max, and then each of its tiles.
   void keepBase(Value score, RowBlock &block, Value max);
@@ -60,6 +60,7 @@ private:
   CodeBuilder &b;
   RowWalk &walk;
   ArrayRef<Peak> peaks;
+  bool keepsInOutput;
   /// Holds values for the first peak. Null unless the schedule says so.
   Value scratch;
   /// The scores that a sweep has finished offering, with the blocks' own bases.

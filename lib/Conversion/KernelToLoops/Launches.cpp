@@ -11,20 +11,6 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-/// Whether each row's tiles, and their slots in scratch, are those of the last.
-static bool canTrail(const Emission &emission, const Plan &plan) {
-  const Schedule &s = emission.schedule;
-  if (s.simd == 1 || s.isAcross() || s.residency != Residency::Scratch ||
-      s.alignment == Alignment::Peeled ||
-      (s.capacity != 0 && s.capacity <= s.block) || plan.sweeps.size() != 1 ||
-      plan.sweeps.front().after != 0 ||
-      plan.sweeps.front().collectives.size() != 1 || plan.peaks.empty() ||
-      plan.peaks.front().proportional.empty() || plan.rowOutputs.empty())
-    return false;
-  auto online = dyn_cast<OnlineOp>(plan.sweeps.front().collectives.front());
-  return online && (online.getBlock() || s.blocked);
-}
-
 /// Stores wait for memory and exponentials for arithmetic, so one hides the
 /// other.
 static void emitTrailingRows(Emission &emission, const Plan &plan,
@@ -61,8 +47,9 @@ static void emitLaunch(Emission &emission, const Plan &plan, Value groups,
       cost = b.mul(cost, extent);
   Value scratch = b.index(0);
   if (schedule.residency == Residency::Scratch && !plan.peaks.empty())
-    scratch = b.mul(RowWalk::getScratchSize(
-                        b, schedule, emission.extents[*emission.rowAxis]),
+    scratch = b.mul(RowWalk::getScratchSize(b, schedule,
+                                            emission.extents[*emission.rowAxis],
+                                            /*basesOnly=*/plan.keepsInOutput),
                     getByteSize(plan.peaks.front().score.getType()));
 
   auto launch =
@@ -70,7 +57,7 @@ static void emitLaunch(Emission &emission, const Plan &plan, Value groups,
                        schedule.getThreadsPerGroup(), schedule.cluster);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(launch.getBody());
-  if (schedule.trailing && canTrail(emission, plan))
+  if (schedule.trailing && plan.isPlainlyBlocked)
     return emitTrailingRows(emission, plan, launch);
   b.loop(launch.getFirstUnit(), launch.getEndUnit(), [&](Value unit) {
     RowEmitter(emission, plan, launch, unit, slices).emit(first, last);

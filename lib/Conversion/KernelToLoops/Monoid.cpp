@@ -72,6 +72,13 @@ Monoid Monoid::of(ReduceKind kind, Type type) {
   }
 }
 
+Monoid Monoid::hastyMax(Type type) {
+  return {{FloatAttr::get(type, -INFINITY)},
+          [](CodeBuilder &b, const Values &lhs, const Values &rhs) {
+            return Values{b.select(b.less(rhs[0], lhs[0]), lhs[0], rhs[0])};
+          }};
+}
+
 Monoid Monoid::online(Type type, size_t count) {
   Monoid monoid{sums(type, count + 1).identity, combineOnline};
   monoid.identity.front() = FloatAttr::get(type, -INFINITY);

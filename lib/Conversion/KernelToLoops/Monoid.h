@@ -21,6 +21,8 @@ struct Monoid {
   static Monoid sums(Type type, size_t count);
   /// A pair of value and index for `argmax`, and one value for the rest.
   static Monoid of(ReduceKind kind, Type type);
+  /// A max whose result is left open if there is a NaN.
+  static Monoid hastyMax(Type type);
   /// A base and `count` sums, under `softmax.merge`.
   static Monoid online(Type type, size_t count);
   /// What is exchanged between the workers of `collective`.

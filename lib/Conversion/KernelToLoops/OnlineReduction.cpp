@@ -61,14 +61,19 @@ public:
 
   Values reduce(RowBlock &block) override {
     Value score = op.getScore();
+    auto findMax = [&](const Monoid &monoid, RowBlock &tiles) {
+      return tiles
+          .reduce(
+              monoid, lanes.front(),
+              [&](Tile &tile) { return Values{tile.scope.evaluate(score)}; })
+          .front();
+    };
+    // A max that keeps a NaN takes three SIMD instructions, not one. The sums
+    // keep it anyway, so it is enough to look again when they are NaN.
+    Monoid exact = Monoid::of(ReduceKind::Max, score.getType());
+    bool isHasty = row.getEmission().schedule.simd > 1;
     Value max =
-        block
-            .reduce(
-                Monoid::of(ReduceKind::Max, score.getType()), lanes.front(),
-                [&](Tile &tile) { return Values{tile.scope.evaluate(score)}; })
-            .front();
-    if (exponentials)
-      exponentials->keepBase(score, block, max);
+        findMax(isHasty ? Monoid::hastyMax(score.getType()) : exact, block);
 
     Value base = makeBase(b, max);
     Values state = block.reduce(
@@ -83,6 +88,16 @@ public:
           return terms;
         });
 
+    if (isHasty)
+      max = b.choose(
+          b.anyLane(b.isNaN(state.front())),
+          [&] {
+            RowBlock again = block.reopen();
+            return findMax(exact, again);
+          },
+          [&] { return max; });
+    if (exponentials)
+      exponentials->keepBase(score, block, max);
     return makeBlockState(b, max, state);
   }
 

@@ -27,4 +27,21 @@ Plan::Plan(Emission &emission) {
   }
   llvm::append_range(sweeps, llvm::make_second_range(byLevel));
   peaks = findPeaks(kernel, emission.analysis);
+
+  const Schedule &s = emission.schedule;
+  if (sweeps.size() != 1 || sweeps.front().after != 0 ||
+      sweeps.front().collectives.size() != 1 || peaks.empty() ||
+      peaks.front().proportional.empty() || rowOutputs.empty())
+    return;
+  auto online = dyn_cast<OnlineOp>(sweeps.front().collectives.front());
+  isPlainlyBlocked = online && (online.getBlock() || s.blocked) && s.simd > 1 &&
+                     !s.isAcross() && s.residency == Residency::Scratch &&
+                     (s.capacity == 0 || s.capacity > s.block);
+  // The output may be the input, so nothing else may need the scores again.
+  keepsInOutput =
+      isPlainlyBlocked && !s.nontemporal && !s.trailing &&
+      online.getWeights().size() == 1 &&
+      llvm::equal(kernel.getYielded(), peaks.front().proportional) &&
+      kernel.getOutputs().size() == 1 &&
+      emission.buffers.back().isContiguousAlong(*emission.rowAxis);
 }

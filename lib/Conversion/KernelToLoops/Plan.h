@@ -20,10 +20,16 @@ struct Sweep {
 struct Plan {
   explicit Plan(Emission &emission);
 
+  /// Whether the kernel is one blocked `online` op, over several blocks of SIMD
+  /// tiles along the row, and a sweep that writes from the kept exponentials.
+  bool isPlainlyBlocked = false;
   SmallVector<Sweep> sweeps;
   SmallVector<Peak> peaks;
   /// The outputs with an element for each of a row's, and all others.
   SmallVector<unsigned> rowOutputs, otherOutputs;
+  /// Whether the one output holds the exponentials between the two sweeps, in
+  /// place of scratch. A long row then takes a third less of the cache.
+  bool keepsInOutput = false;
   /// For a split row: a buffer for each member of each partial result.
   DenseMap<Operation *, Values> partials;
 };

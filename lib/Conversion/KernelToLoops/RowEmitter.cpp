@@ -34,7 +34,7 @@ RowEmitter::RowEmitter(Emission &emission, const Plan &plan, LaunchOp launch,
 
   if (emission.rowAxis) {
     walk.emplace(row, schedule, makeSlice());
-    exponentials.emplace(row, *walk, plan.peaks, launch.getScratchBuffer());
+    exponentials.emplace(row, *walk, plan, launch.getScratchBuffer());
   }
 }
 
@@ -145,19 +145,35 @@ void RowEmitter::emit(size_t first, size_t last) {
 
 Values RowEmitter::reduceWhileWriting(RowEmitter &previous, Value exists) {
   Reductions reductions = createReductions(plan.sweeps.front());
+  // Peeled rows share their slots only away from the ends, which are written
+  // first.
+  Value shift = walk->getHead()
+                    ? b.sub(previous.walk->getHead(), walk->getHead())
+                    : nullptr;
+  if (shift)
+    previous.writeRow([&](RowBlock &block) {
+      return b.both(exists, b.negate(walk->isFullInEveryRow(block)));
+    });
+
   std::optional<RowBlock> behind;
+  Value writes;
   exponentials->beforeKeeping = [&](Tile &tile) {
-    b.when(exists, [&] {
-      Tile written(previous.row, *emission.rowAxis, tile.position, tile.slot);
+    b.when(writes, [&] {
+      Position position = tile.position;
+      position.index = shift ? b.add(position.index, shift) : position.index;
+      Tile written(previous.row, *emission.rowAxis, position, tile.slot);
       behind->runPrologue(written);
       storeOutputs(written, evaluateOutputs(written));
     });
   };
-  Values results = sweep(*walk, reductions, [&](RowBlock &block) {
-                     behind.emplace(previous.row, *emission.rowAxis,
-                                    schedule.simd, block.getNumber());
-                     previous.exponentials->enterBlock(*behind, /*finished=*/1);
-                   }).front();
+  Values results =
+      sweep(*walk, reductions, [&](RowBlock &block) {
+        writes =
+            b.both(exists, shift ? walk->isFullInEveryRow(block) : nullptr);
+        behind.emplace(previous.row, *emission.rowAxis, schedule.simd,
+                       block.getNumber());
+        previous.exponentials->enterBlock(*behind, /*finished=*/1);
+      }).front();
   exponentials->beforeKeeping = nullptr;
   reductions.front()->publish(results);
   writeOtherOutputs();
@@ -190,15 +206,18 @@ void RowEmitter::writeOther(Scope &scope, unsigned output,
   });
 }
 
-void RowEmitter::writeRow() {
+void RowEmitter::writeRow(function_ref<Value(RowBlock &)> isWanted) {
   bool backwards = schedule.residency == Residency::Streaming &&
                    schedule.simd == 1 && !plan.sweeps.empty();
   unsigned finished = plan.sweeps.empty() ? 0 : plan.sweeps.back().after + 1;
   walk->forEachBlock({}, backwards, [&](RowBlock &block, const Values &) {
-    exponentials->enterBlock(block, finished);
-    block.forEach(
-        [&](Tile &tile) { return evaluateOutputs(tile); },
-        [&](Tile &tile, const Values &values) { storeOutputs(tile, values); });
+    b.when(isWanted ? isWanted(block) : nullptr, [&] {
+      exponentials->enterBlock(block, finished);
+      block.forEach([&](Tile &tile) { return evaluateOutputs(tile); },
+                    [&](Tile &tile, const Values &values) {
+                      storeOutputs(tile, values);
+                    });
+    });
     return Values();
   });
 }

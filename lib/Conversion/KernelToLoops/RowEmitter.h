@@ -24,7 +24,8 @@ public:
   Values reduceWhileWriting(RowEmitter &previous, Value exists);
   /// Makes this the row whose sweep gave `results` and filled the scratch.
   void resume(const Values &results);
-  void writeRow();
+  /// `isWanted`, if given, picks the blocks.
+  void writeRow(function_ref<Value(RowBlock &)> isWanted = nullptr);
 
 private:
   Slice makeSlice();

@@ -37,7 +37,9 @@ static Value countLeadingSlots(CodeBuilder &b, const Schedule &schedule,
 }
 
 Value RowWalk::getScratchSize(CodeBuilder &b, const Schedule &schedule,
-                              Value length) {
+                              Value length, bool basesOnly) {
+  if (basesOnly)
+    return countLeadingSlots(b, schedule, length);
   // A masked tile moves all of its lanes, and peeling shifts every tile.
   Value perWorker =
       isContiguous(schedule)
@@ -89,6 +91,12 @@ Values RowWalk::forEachBlock(const Values &carried, bool backwards,
     return body(block, std::move(state));
   };
   return b.loop(b.index(0), blocks, b.index(1), carried, visit);
+}
+
+Value RowWalk::isFullInEveryRow(const RowBlock &block) {
+  Value latestEnd = b.add(b.mul(block.getNumber(), schedule.block), simd);
+  return b.both(b.less(b.index(1), block.getNumber()),
+                b.less(latestEnd, b.sub(slice.end, slice.begin)));
 }
 
 Value RowWalk::getBaseSlot(const RowBlock &block) {

@@ -34,10 +34,16 @@ public:
   Values forEachBlock(const Values &carried, bool backwards,
                       function_ref<Values(RowBlock &, Values)> body);
 
+  /// Null unless the row is peeled.
+  Value getHead() const { return slice.head; }
+  /// Whether a contiguous block is full, whatever the head of a peeled row, and
+  /// clear of the slots that the head's masked tile spills into.
+  Value isFullInEveryRow(const RowBlock &block);
+
   /// Scratch holds one base for each block, then one value for each element.
   Value getBaseSlot(const RowBlock &block);
   static Value getScratchSize(CodeBuilder &b, const Schedule &schedule,
-                              Value length);
+                              Value length, bool basesOnly);
 
 private:
   void fill(RowBlock &block);

@@ -224,6 +224,11 @@ void Scope::store(unsigned output, Value value) {
       b, getLookup(), value);
 }
 
+Value Scope::loadOutput(unsigned output) {
+  return emission.buffers[emission.kernel.getInputs().size() + output].load(
+      b, getLookup());
+}
+
 void Scope::prefetch(int64_t ahead) {
   for (auto [number, buffer] : llvm::enumerate(emission.buffers))
     if (AxisSet::of(buffer.getMap()) == (emission.batchAxes | bound))

@@ -57,6 +57,7 @@ public:
 
   Value getAddress(unsigned buffer);
   void store(unsigned output, Value value);
+  Value loadOutput(unsigned output);
   /// Asks for the buffers that differ in every row, `ahead` elements further
   /// on.
   void prefetch(int64_t ahead);

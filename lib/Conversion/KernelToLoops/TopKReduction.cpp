@@ -87,10 +87,7 @@ public:
 
 private:
   Value anyLane(arith::CmpFPredicate predicate, Value values, Value threshold) {
-    Value lanesHold = b.compare(predicate, values, threshold);
-    if (lanesOf(values) == 1)
-      return lanesHold;
-    return vector::ReductionOp::create(b, vector::CombiningKind::OR, lanesHold);
+    return b.anyLane(b.compare(predicate, values, threshold));
   }
 
   void offerTile(const Position &position, Value values) {

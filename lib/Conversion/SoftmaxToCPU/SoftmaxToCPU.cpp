@@ -137,6 +137,35 @@ static LogicalResult branchOnUniformMask(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Before AVX-512 a masked store is slow or missing. A row's tail has the same
+/// length each time, so a branch for each bit of that length is well predicted.
+static LogicalResult storeTailInPieces(vector::MaskedStoreOp op,
+                                       PatternRewriter &rewriter) {
+  auto mask = op.getMask().getDefiningOp<vector::CreateMaskOp>();
+  Value rest = op.getValueToStore();
+  int64_t lanes = lanesOf(rest);
+  if (!mask || op.getIndices().size() != 1 || lanes == 1 ||
+      !llvm::isPowerOf2_64(lanes))
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  Value count = b.max(b.min(mask.getOperand(0), b.index(lanes)), b.index(0));
+  Value offset = op.getIndices().front();
+  for (int64_t piece = lanes; piece > 0; piece /= 2) {
+    Value taken = b.binary<arith::AndIOp>(count, b.index(piece));
+    Value stores = b.less(b.index(0), taken);
+    Value low = vector::ExtractStridedSliceOp::create(b, rest, 0, piece, 1);
+    b.when(stores,
+           [&] { vector::StoreOp::create(b, low, op.getBase(), offset); });
+    if (piece < lanes)
+      rest = b.select(
+          stores,
+          vector::ExtractStridedSliceOp::create(b, rest, piece, piece, 1), low);
+    offset = b.add(offset, taken);
+  }
+  rewriter.eraseOp(op);
+  return success();
+}
+
 namespace {
 struct ConvertToCPUPass
     : softmax::impl::ConvertToCPUPassBase<ConvertToCPUPass> {
@@ -161,6 +190,8 @@ struct ConvertToCPUPass
     populateMathPatterns(patterns);
     patterns.add(branchOnUniformMask<vector::MaskedLoadOp>);
     patterns.add(branchOnUniformMask<vector::MaskedStoreOp>);
+    if (machine->vectorBytes < 64)
+      patterns.add(storeTailInPieces);
     patterns.add(widenBF16);
     patterns.add(narrowTo16Bits);
     if (machine->isX86()) {

@@ -101,6 +101,13 @@ Value CodeBuilder::negate(Value condition) {
   return binary<arith::XOrIOp>(condition, constant(getBoolAttr(true)));
 }
 
+Value CodeBuilder::anyLane(Value condition) {
+  if (lanesOf(condition) == 1)
+    return condition;
+  return vector::ReductionOp::create(*this, vector::CombiningKind::OR,
+                                     condition);
+}
+
 Value CodeBuilder::select(Value condition, Value onTrue, Value onFalse) {
   if (!condition)
     return onTrue;

@@ -74,6 +74,7 @@ public:
   Value select(Value condition, Value onTrue, Value onFalse);
   Value either(Value lhs, Value rhs) { return binary<arith::OrIOp>(lhs, rhs); }
   Value negate(Value condition);
+  Value anyLane(Value condition);
 
   Value bitcast(Value value, Type element);
   /// Gives a scalar `lanes` lanes. A vector is returned as it is.

@@ -105,13 +105,11 @@ Value FloatBuilder::exp2Fraction(Value fraction, uint64_t precision) {
 
 static LogicalResult expandDecay(DecayOp op, PatternRewriter &rewriter) {
   FloatBuilder b(op, rewriter);
-  // The clamp lands on 2^-bias, whose bits are those of 0. Negative floats
-  // order as unsigned integers do, which more of a core's ports can compare.
+  // The clamp lands on 2^-bias, whose bits are those of 0. It lets a NaN
+  // through.
   Value lowest = b.number(-b.bias * ln2);
-  Value t = op.getExponent();
-  t = b.isDouble
-          ? b.select(b.less(lowest, t), t, lowest)
-          : b.fromBits(b.binary<arith::MinUIOp>(b.toBits(t), b.toBits(lowest)));
+  Value t =
+      b.select(b.less(op.getExponent(), lowest), lowest, op.getExponent());
 
   Value shifted = b.fma(t, b.number(log2e), b.roundingShift());
   Value fraction = b.fma(t, b.number(log2e), b.sub(b.roundingShift(), shifted));
