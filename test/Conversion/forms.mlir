@@ -3,7 +3,7 @@
 // DEFINE: %{loops} = softmax-run %s --cpu=x86-64-v3 --threads=1 --emit=loops
 // RUN: %{loops} --form=safe --schedule=residency=streaming | FileCheck %s --check-prefix=SAFE
 // RUN: %{loops} --form=online | FileCheck %s --check-prefix=ONLINE
-// RUN: %{loops} --form=blocked --block-size=1024 --schedule=nontemporal=true \
+// RUN: %{loops} --form=blocked --block-size=1024 --schedule=nontemporal=true,trailing=false \
 // RUN:   | FileCheck %s --check-prefix=BLOCKED
 // RUN: softmax-run %examples/naive_softmax.mlir --form=as-written --emit=loops \
 // RUN:   | FileCheck %s --check-prefix=NAIVE --implicit-check-not=maximumf
