@@ -100,6 +100,21 @@ static void replaceLaunchArguments(LaunchOp launch) {
   launch.getBody()->eraseArguments(0, launch.getBody()->getNumArguments());
 }
 
+/// Moves into `branch` the loads and arithmetic just before it that only it
+/// uses, so that one thread, and not all, reads a row's label.
+static void sinkInto(scf::IfOp branch) {
+  Operation *op = branch->getPrevNode();
+  while (op && (isMemoryEffectFree(op) ||
+                isa<memref::LoadOp, vector::MaskedLoadOp>(op))) {
+    Operation *previous = op->getPrevNode();
+    if (llvm::all_of(op->getUsers(), [&](Operation *user) {
+          return branch.getThenRegion().isAncestor(user->getParentRegion());
+        }))
+      op->moveBefore(&branch.thenBlock()->front());
+    op = previous;
+  }
+}
+
 /// PTX allows fewer characters in a name than MLIR does.
 static std::string nameKernel(LaunchOp launch, gpu::GPUModuleOp module) {
   std::string name =
@@ -129,6 +144,8 @@ static void outline(LaunchOp launch, gpu::GPUModuleOp module) {
   kernel.getBody().takeBody(launch.getRegion());
   rewriter.setInsertionPointToEnd(&kernel.front());
   rewriter.replaceOpWithNewOp<gpu::ReturnOp>(kernel.front().getTerminator());
+  for (scf::IfOp branch : kernel.front().getOps<scf::IfOp>())
+    sinkInto(branch);
   grantRegisters(kernel, threads);
   lowerAllReduces(kernel, threads, cluster);
   kernel.walk([&](memref::GetGlobalOp use) {
