@@ -1,0 +1,80 @@
+"""As much of libsoftmax's C API as the benchmark needs, for any version of Python."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+from collections.abc import Sequence
+from ctypes import POINTER, byref, c_char_p, c_int32, c_int64, c_size_t, c_uint8, c_void_p
+from typing import Any
+
+import torch
+from suite import ROOT
+
+library = ctypes.CDLL(str(ROOT / "lib" / "libsoftmax.so"))
+library.softmaxGetError.restype = c_char_p
+
+_DL_CUDA = 2
+_DL_CODES = {torch.int64: 0, torch.float32: 2, torch.bfloat16: 4}
+
+
+class _Options(ctypes.Structure):
+    _TEXTS = ("target", "chip", "entry", "form", "schedule", "sourceName", "tuningFile", "cacheDir")
+    _fields_ = [
+        ("structSize", c_size_t),
+        *((name, c_char_p) for name in _TEXTS),
+        ("blockSize", c_int64),
+        ("device", c_int32),
+        ("batchInvariant", c_int32),
+    ]
+
+
+class DLTensor(ctypes.Structure):
+    _fields_ = [
+        ("data", c_void_p),
+        ("device_type", c_int32),
+        ("device_id", c_int32),
+        ("ndim", c_int32),
+        ("code", c_uint8),
+        ("bits", c_uint8),
+        ("lanes", ctypes.c_uint16),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("byte_offset", ctypes.c_uint64),
+    ]
+
+
+def describe(tensor: torch.Tensor, address: int) -> DLTensor:
+    """A dense tensor like `tensor`, at `address` on the first GPU."""
+    shape = (c_int64 * tensor.dim())(*tensor.shape)
+    code, bits = _DL_CODES[tensor.dtype], 8 * tensor.element_size()
+    return DLTensor(address, _DL_CUDA, 0, tensor.dim(), code, bits, 1, shape, None, 0)
+
+
+def _check(status: int) -> None:
+    if status != 0:
+        raise RuntimeError(library.softmaxGetError().decode())
+
+
+def _as_arguments(*lists: Sequence[DLTensor]) -> list[Any]:
+    arrays = [(DLTensor * len(each))(*each) for each in lists]
+    return [value for array in arrays for value in (array, c_size_t(len(array)))]
+
+
+class Program:
+    def __init__(self, source: str, target: str) -> None:
+        options = _Options(ctypes.sizeof(_Options), target.encode(), tuningFile=b"off")
+        text, self.handle = source.encode(), c_void_p()
+        _check(
+            library.softmaxCompile(text, c_size_t(len(text)), byref(options), byref(self.handle))
+        )
+
+    def run(self, inputs: Sequence[DLTensor], results: Sequence[DLTensor], stream: int) -> None:
+        _check(library.softmaxRun(self.handle, *_as_arguments(inputs, results), c_void_p(stream)))
+
+    def get_schedule(self, inputs: Sequence[DLTensor], results: Sequence[DLTensor]) -> str:
+        text = c_char_p()
+        _check(library.softmaxGetStats(self.handle, *_as_arguments(inputs, results), byref(text)))
+        stats = json.loads(text.value or b"")
+        library.softmaxFreeText(text)
+        return str(stats["kernels"][0]["schedule"])

@@ -1,0 +1,60 @@
+"""Compares every element of a contestant's result with PyTorch in f64."""
+
+from __future__ import annotations
+
+import torch
+from devices import Tensors
+from suite import TOP, Problem
+from targets import COPIES, OURS
+
+CHUNK_ELEMENTS = 1 << 26
+
+
+def _last_place(values: torch.Tensor, fraction_bits: int) -> torch.Tensor:
+    return torch.exp2(values.abs().log2().floor() - fraction_bits)
+
+
+def _check_rows(problem: Problem, is_ours: bool, inputs: Tensors, results: Tensors) -> None:
+    x = inputs[0].double()
+    peak = x.amax(1, keepdim=True)
+    shifted = x - peak
+    log_sum = shifted.exp().sum(1, keepdim=True).log()
+    actual = [results[0].double()]
+    if problem.op in ("softmax", "softmax_topk"):
+        if problem.op == "softmax_topk":
+            # Any of several tied columns may be named.
+            actual.append((shifted.gather(1, results[1]) - log_sum).exp())
+            shifted = shifted.topk(TOP).values
+        scale = expected = (shifted - log_sum).exp()
+        bound = (32 - 2 * shifted) * 2.0**-23 * expected
+    else:
+        if problem.op == "cross_entropy":
+            expected = (log_sum - shifted.gather(1, inputs[1][:, None])).squeeze(1)
+        else:
+            expected = shifted - log_sum if problem.writes_rows else (peak + log_sum).squeeze(1)
+        scale = 1 + expected.abs()
+        bound = (32 + 2 * expected.abs()) * 2.0**-23
+        if problem.op == "logsumexp":
+            bound += _last_place(peak.squeeze(1), 23)
+
+    # We are held to the numerical contract. A peer only has to compute the same function.
+    if not is_ours:
+        bound = scale * (1e-3 if problem.element == "f32" else 2.0**-5)
+    elif problem.element == "bf16":
+        bound += _last_place(expected, 7)
+    for values in actual:
+        if values.shape != expected.shape:
+            raise ValueError(f"wrong result: its shape is {tuple(values.shape)}")
+        if wrong := int((~((values - expected).abs() <= bound)).sum()):
+            raise ValueError(f"wrong result: {wrong} of {expected.numel()} are out of bounds")
+
+
+def check(problem: Problem, contestant: str, inputs: Tensors, results: Tensors) -> None:
+    if contestant in COPIES:
+        if not torch.equal(results[0], inputs[0].view(-1)[: len(results[0])]):
+            raise ValueError("wrong result: the copy differs")
+        return
+    step = max(CHUNK_ELEMENTS * problem.shape[0] // problem.elements, 1)
+    for first in range(0, problem.shape[0], step):
+        chunks = ([t[first : first + step] for t in each] for each in (inputs, results))
+        _check_rows(problem, contestant == OURS, *chunks)

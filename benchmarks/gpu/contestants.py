@@ -1,0 +1,79 @@
+"""Each way to solve a problem. All allocate their results, which costs nothing in a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Union
+
+import capi
+import torch
+from devices import Card, Rehearsal, Tensors
+from suite import TOP, Problem
+from targets import COMPILED, COPY_KERNEL, EAGER, MEMCPY, OURS, TRITON
+
+Device = Union[Card, Rehearsal]
+Solver = Callable[..., Tensors]
+
+IN_TORCH: dict[str, Solver] = {
+    "softmax": lambda x: [torch.softmax(x, 1)],
+    "log_softmax": lambda x: [torch.log_softmax(x, 1)],
+    "logsumexp": lambda x: [torch.logsumexp(x, 1)],
+    "cross_entropy": lambda x, y: [torch.nn.functional.cross_entropy(x, y, reduction="none")],
+    "softmax_topk": lambda x: list(torch.softmax(x, 1).topk(TOP)),
+}
+
+
+class Ours:
+    def __init__(self, problem: Problem, device: Device) -> None:
+        self.problem, self.device = problem, device
+        self.program = capi.Program(problem.source, device.target)
+
+    def _allocate(self, x: torch.Tensor) -> Tensors:
+        if self.problem.op == "softmax_topk":
+            return [x.new_empty((len(x), TOP), dtype=each) for each in (x.dtype, torch.int64)]
+        return [torch.empty_like(x) if self.problem.writes_rows else x.new_empty(len(x))]
+
+    def __call__(self, *inputs: torch.Tensor) -> Tensors:
+        results = self._allocate(inputs[0])
+        self.device.launch(self.program, inputs, results)
+        return results
+
+    def get_schedule(self, inputs: Tensors) -> str:
+        results = self._allocate(inputs[0])
+        return self.program.get_schedule(
+            *([capi.describe(t, t.data_ptr()) for t in each] for each in (inputs, results))
+        )
+
+
+def _copier(copy: Callable[[torch.Tensor], torch.Tensor]) -> Callable[[Problem, Device], Solver]:
+    def make(problem: Problem, _: Device) -> Solver:
+        # Where no row is written, a copy of half of the input moves the same bytes.
+        count = problem.elements // (1 if problem.writes_rows else 2)
+        return lambda x, *_: [copy(x.view(-1)[:count])]
+
+    return make
+
+
+def _compiled(problem: Problem, device: Device) -> Solver:
+    # Otherwise each shape would count against the limit on recompiling.
+    torch.compiler.reset()
+    solver = IN_TORCH[problem.op]
+    return torch.compile(solver, dynamic=False, fullgraph=True, backend=device.compile_backend)
+
+
+def _triton(problem: Problem, _: Device) -> Solver:
+    import triton_peer  # Here, so that only this contestant fails without Triton.
+
+    if problem.op == "softmax_topk":
+        return lambda x: list(triton_peer.run("softmax", x).topk(TOP))
+    return lambda *inputs: [triton_peer.run(problem.op, *inputs)]
+
+
+MAKERS: dict[str, Callable[[Problem, Device], Solver]] = {
+    OURS: Ours,
+    MEMCPY: _copier(torch.clone),
+    COPY_KERNEL: _copier(lambda x: x * 1),
+    EAGER: lambda problem, _: IN_TORCH[problem.op],
+    COMPILED: _compiled,
+    TRITON: _triton,
+}

@@ -1,0 +1,123 @@
+"""Times the problems that run.py names, and tells it of each step in a line of JSON.
+
+This is a process of its own because a kernel's fault ruins its CUDA context. run.py then knows
+whose turn it was, and starts again without that contestant.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import statistics
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import torch
+import torch._inductor.config
+from checks import check
+from contestants import MAKERS, Device, Ours, Solver
+from devices import Card, Rehearsal, Tensors
+from suite import REHEARSAL, SUITE, Problem
+
+DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
+
+
+def tell(**event: object) -> None:
+    print(f"\nevent {json.dumps(event)}", flush=True)
+
+
+def make_inputs(problem: Problem, device: Device) -> Tensors:
+    torch.manual_seed(0)
+    x = torch.randn(problem.shape, dtype=DTYPES[problem.element], device=device.name).mul_(3)
+    if problem.op != "cross_entropy":
+        return [x]
+    return [x, torch.randint(problem.shape[1], problem.shape[:1], device=device.name)]
+
+
+class Contest:
+    """All contestants on one problem, with the same inputs and the same number of launches."""
+
+    def __init__(self, problem: Problem, device: Device) -> None:
+        self.problem, self.device = problem, device
+        first = make_inputs(problem, device)
+        # By the time that an input comes round again, the others have pushed it out of L2.
+        copies = -(-3 * device.cache_bytes // first[0].nbytes)
+        self.inputs = [first, *([t.clone() for t in first] for _ in range(copies - 1))]
+        self.launches = copies * max(min(device.bytes_in_a_graph // problem.bytes, 64) // copies, 1)
+        self.replays: dict[str, Callable[[], float]] = {}
+        self.results: dict[str, dict[int, Tensors]] = {}
+
+    @contextmanager
+    def turn(self, name: str) -> Iterator[None]:
+        tell(turn=name)
+        try:
+            yield
+            self.device.synchronize()
+        except Exception as error:
+            traceback.print_exc()
+            self.replays.pop(name, None)
+            tell(failed=name, cause=f"{type(error).__name__}: {error}"[:300])
+            # This ends the process if the context is ruined.
+            self.device.synchronize()
+
+    def enter(self, name: str, solve: Solver) -> None:
+        # Keeping the results makes the outputs rotate too.
+        results = self.results[name] = {}
+
+        def work() -> None:
+            for launch in range(self.launches):
+                slot = launch % len(self.inputs)
+                results[slot] = solve(*self.inputs[slot])
+
+        solve(*self.inputs[0])  # This compiles and tunes, which a capture would forbid.
+        replay = self.replays[name] = self.device.record(work)
+        replay()
+        last = len(self.inputs) - 1
+        check(self.problem, name, self.inputs[last], results[last])
+
+    def run(self, names: Sequence[str]) -> None:
+        for name in names:
+            with self.turn(name):
+                solve = MAKERS[name](self.problem, self.device)
+                self.enter(name, solve)
+                if isinstance(solve, Ours):
+                    tell(schedule=solve.get_schedule(self.inputs[0]))
+        samples: dict[str, list[float]] = {name: [] for name in self.replays}
+        for _ in range(self.device.rounds):
+            for name, replay in list(self.replays.items()):
+                with self.turn(name):
+                    samples[name].append(replay() / self.launches)
+        tell(seconds={name: statistics.median(samples[name]) for name in self.replays})
+
+
+def precompile(problem: Problem, names: Sequence[str], device: Device) -> None:
+    # Tests share the card now, so the tuning must be done again when it is quiet.
+    torch._inductor.config.autotune_local_cache = False
+    for name in names:
+        try:
+            MAKERS[name](problem, device)(*make_inputs(problem, device))
+        except Exception:
+            traceback.print_exc()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("plan", type=json.loads, help="pairs of a problem's index and contestants")
+    parser.add_argument("--rehearse", action="store_true")
+    parser.add_argument("--precompile", action="store_true", help="only fill the peers' caches")
+    options = parser.parse_args()
+    device = Rehearsal() if options.rehearse else Card()
+    tell(machine=f"{device.description}; PyTorch {torch.__version__}")
+    for index, names in options.plan:
+        problem = (REHEARSAL if options.rehearse else SUITE)[index]
+        tell(problem=index)
+        if options.precompile:
+            precompile(problem, names, device)
+        else:
+            Contest(problem, device).run(names)
+        torch.cuda.empty_cache()
+
+
+if __name__ == "__main__":
+    main()

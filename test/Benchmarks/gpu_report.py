@@ -1,0 +1,90 @@
+# RUN: env PYTHONPATH=%root/benchmarks:%root/benchmarks/gpu %python %s
+"""The GPU benchmark's verdicts, and that a contestant or a job fails alone."""
+
+import json
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+from unittest import mock
+
+import supervisor
+from jobs import Job, run_all
+from report import BANDWIDTH, Report
+from suite import Problem
+from targets import CONTESTANTS, COPIES, EAGER, OURS, PEERS, TRITON, evaluate
+
+# Stands in for measure.py. Triton always ends the process, and PyTorch hangs on one problem.
+MEASURE = """
+import json, sys, time
+def tell(**event):
+    print("event", json.dumps(event), flush=True)
+for index, names in json.loads(sys.argv[1]):
+    tell(problem=index)
+    for name in names:
+        tell(turn=name)
+        if name == "Triton":
+            sys.exit("illegal address")
+        if (index, name) == (1, "PyTorch"):
+            time.sleep(1000)
+    tell(seconds=dict.fromkeys(names, 1e-6))
+"""
+
+
+def softmax(*shape):
+    return Problem("softmax", shape, "f32")
+
+
+class Verdicts(unittest.TestCase):
+    def judge(self, copy=9.6, peer=21.0, even=9.6, peers=PEERS):
+        times = {
+            problem: {OURS: 10.0, **dict.fromkeys(COPIES, copy), **dict.fromkeys(peers, peer)}
+            for problem in (softmax(8192, 50257), softmax(8192, 50304), softmax(1, 128256))
+        }
+        times[softmax(8192, 50304)][OURS] = even
+        return [line.split("|")[2].strip() for line in evaluate([*times], times).splitlines()[2:]]
+
+    def test_each_target_can_be_missed(self):
+        self.assertEqual(self.judge(), ["met"] * 4)
+        self.assertEqual(self.judge(copy=9.4), ["missed", "met", "met", "met"])
+        self.assertEqual(self.judge(peer=19.0), ["met", "met", "missed", "met"])
+        self.assertEqual(self.judge(peer=9.9), ["met", "missed", "missed", "met"])
+        self.assertEqual(self.judge(even=9.5), ["met", "met", "met", "missed"])
+
+    def test_a_missing_peer_is_no_win(self):
+        self.assertEqual(self.judge(peers=[EAGER]), ["met", "undecided", "undecided", "met"])
+
+
+class Failures(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def test_crash_and_hang(self):
+        def make_job(name, plan):
+            return Job(name, [sys.executable, "-c", MEASURE, json.dumps(plan)])
+
+        report = Report(self.folder, "title", CONTESTANTS, [BANDWIDTH])
+        problems = [softmax(rows, 8) for rows in (1, 2, 3)]
+        with mock.patch.multiple(supervisor, make_job=make_job, PATIENCE=5):
+            runner = supervisor.Supervisor(problems, report, [])
+            self.assertTrue(runner.run(self.folder, time.monotonic() + 600))
+        results = json.loads((self.folder / "results.json").read_text())["results"]
+        failures = [result["failures"] for result in results]
+        self.assertEqual([set(each) for each in failures], [{TRITON}, {TRITON, EAGER}, {TRITON}])
+        self.assertIn("illegal address", failures[0][TRITON])
+        self.assertIn("no answer", failures[1][EAGER])
+        self.assertIn("left out", failures[2][TRITON])
+
+    def test_jobs(self):
+        jobs = [Job("good", ["true"]), Job("absent", [str(self.folder / "absent")])]
+        outcomes = run_all(jobs, self.folder, time.monotonic() + 600, 2)
+        self.assertEqual(outcomes, {"good": "passed", "absent": "failed"})
+        outcomes = run_all([Job("slow", ["sleep", "1000"])], self.folder, time.monotonic() + 0.2, 1)
+        self.assertEqual(outcomes, {"slow": "cut off"})
+
+
+if __name__ == "__main__":
+    unittest.main()
