@@ -42,7 +42,7 @@ func.func @softmax(%x: tensor<16x4096xf32>) -> tensor<16x4096xf32> {
 // sweep spends an exp on each block, and none on an element.
 // BLOCKED: %[[KEPT:.*]] = memref.view %scratch
 // BLOCKED: scf.for %{{.*}} = %c0 to %c4
-// BLOCKED: arith.maximumf
+// BLOCKED: arith.cmpf olt
 // BLOCKED: %[[E:.*]] = softmax.decay
 // BLOCKED: vector.store %[[E]], %[[KEPT]]
 // BLOCKED: softmax.merge lazy {{.*}} : f32
