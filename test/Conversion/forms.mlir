@@ -1,6 +1,6 @@
 // Each form can be read in the loops.
 
-// DEFINE: %{loops} = softmax-run %s --cpu=x86-64-v3 --threads=1 --emit=loops
+// DEFINE: %{loops} = softmax-run %s --cpu=x86-64-v3 --threads=1 --input=16x4096xf32=0 --emit=loops
 // RUN: %{loops} --form=safe --schedule=residency=streaming | FileCheck %s --check-prefix=SAFE
 // RUN: %{loops} --form=online | FileCheck %s --check-prefix=ONLINE
 // RUN: %{loops} --form=blocked --block-size=1024 --schedule=nontemporal=true,trailing=false \
