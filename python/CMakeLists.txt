@@ -24,7 +24,8 @@ set_target_properties(SoftmaxPython PROPERTIES
   INSTALL_RPATH $ORIGIN/lib)
 
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/softmax_mlir)
-file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} softmax_mlir/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS softmax_mlir)
+file(GLOB entries RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} softmax_mlir/*)
 list(FILTER entries EXCLUDE REGEX __pycache__)
 foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${entry} ${CMAKE_CURRENT_BINARY_DIR}/${entry}

@@ -58,7 +58,8 @@ def softmax(
     """
     result: Array
     try:
-        if temperature is mask is softcap is dtype is None and not zero_masked_rows:
+        is_plain = temperature is None and mask is None and softcap is None and dtype is None
+        if is_plain and not zero_masked_rows:
             result = _plain_softmax(x, axis, out)
         else:
             rows = rows_of(type_of(x), axis)
@@ -87,7 +88,7 @@ def log_softmax(
     """The logarithm of `softmax`, with the same options, computed so that nothing underflows."""
     result: Array
     try:
-        if temperature is mask is softcap is dtype is None:
+        if temperature is None and mask is None and softcap is None and dtype is None:
             result = _plain_log_softmax(x, axis, out)
         else:
             rows = rows_of(type_of(x), axis)

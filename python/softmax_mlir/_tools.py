@@ -12,4 +12,4 @@ def main() -> NoReturn:
     # Python ignores these, and the tool would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    os.execv(tool, [tool, *sys.argv[1:]])
+    os.execv(tool, [str(tool), *sys.argv[1:]])
