@@ -200,7 +200,7 @@ std::string Kernel::getStats(const nb::tuple &arguments, nb::handle out) {
 }
 
 std::string Kernel::emit(const std::string &stage, const nb::tuple &arguments) {
-  if (arguments.size() == 0)
+  if (arguments.empty())
     return getText([&](char **text) {
       return softmaxEmit(firstProgram, stage.c_str(), nullptr, 0, text);
     });
