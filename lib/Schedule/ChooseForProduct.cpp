@@ -47,7 +47,7 @@ static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
 
 static int64_t chooseSplits(const Problem &problem, int64_t queries,
                             int64_t wanted, int64_t most) {
-  if (problem.batchInvariant)
+  if (problem.batchInvariant || queries == 0)
     return 1;
   int64_t splits = std::min((wanted + queries - 1) / queries,
                             problem.length / kShortestSlice);
