@@ -62,7 +62,7 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
     Softmax_Count<"0", "for a sweep between two products, the lanes of the inner sum that a worker holds, or the longest one if tiles lie across queries; 0 leaves it a loop">:$depth,
     Softmax_Flag<"store results past the cache">:$nontemporal,
     Softmax_Flag<"fetch the next block, or the next row, while computing this one's exponentials">:$overlap,
-    Softmax_Flag<"write each row during the next one's exponentials, where whole tiles of both lie in scratch">:$trailing
+    Softmax_Flag<"write each row during the next one's exponentials, if those are kept in scratch over several blocks">:$trailing
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

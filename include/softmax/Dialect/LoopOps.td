@@ -86,9 +86,9 @@ def Softmax_MergeOp : Softmax_Op<"merge", [Pure, SameVariadicOperandSize]> {
 def Softmax_DecayOp : Softmax_Op<"decay", [Pure, SameOperandsAndResultType]> {
   let summary = "exp of a value that is not positive";
   let description = [{
-    exp(t) for t <= 0, which needs no test for overflow or NaN. It is exactly 1 at 0 and exactly 0
-    at -inf, and may be 0 where the true value is subnormal. For any other t the value is left
-    open. With `bits`, a relative error of 2^-bits is good enough.
+    exp(t) for t <= 0, which needs no test for overflow. It is exactly 1 at 0, exactly 0 at -inf
+    and NaN at NaN, and may be 0 where the true value is subnormal. For a positive t the value is
+    left open. With `bits`, a relative error of 2^-bits is good enough.
 
     ```mlir
     %e = softmax.decay %t : vector<8xf32>
