@@ -68,7 +68,8 @@ static void enqueue(Lane *lane) {
   DLTensor x = {lane->x, {kDLCUDA, 0}, 2, {kDLFloat, 32, 1}, shape, NULL, 0};
   DLTensor y = x;
   y.data = lane->y;
-  SoftmaxStatus status = softmaxRun(lane->program, &x, 1, &y, 1, lane->call.stream);
+  SoftmaxStatus status =
+      softmaxRun(lane->program, &x, 1, &y, 1, lane->call.stream);
   require(status == SOFTMAX_OK, softmaxGetError());
 }
 
@@ -81,7 +82,8 @@ static void check(Lane *lane) {
       sum += exp(lane->input[i]);
     /* No score is more than 8 from the max. */
     for (int i = row; i < row + LENGTH; ++i)
-      require(fabs(lane->output[i] * sum / exp(lane->input[i]) - 1) <= (32 + 2 * 8) * 0x1p-23,
+      require(fabs(lane->output[i] * sum / exp(lane->input[i]) - 1) <=
+                  (32 + 2 * 8) * 0x1p-23,
               "a result is out of bounds");
   }
 }
@@ -117,13 +119,15 @@ int main(int count, char **arguments) {
     options.target = arguments[1];
     options.schedule = schedules[number];
     SoftmaxProgram *program;
-    SoftmaxStatus status = softmaxCompile(source, strlen(source), &options, &program);
+    SoftmaxStatus status =
+        softmaxCompile(source, strlen(source), &options, &program);
     require(status == SOFTMAX_OK, softmaxGetError());
 
     Lane *first = openLane(program, 1), *second = openLane(program, 2);
     replayCapture(first);
     pthread_t thread;
-    require(!pthread_create(&thread, NULL, callRepeatedly, second), "cannot start a thread");
+    require(!pthread_create(&thread, NULL, callRepeatedly, second),
+            "cannot start a thread");
     callRepeatedly(first);
     pthread_join(thread, NULL);
     closeLane(first);

@@ -101,7 +101,12 @@ class Attention(unittest.TestCase):
     def test_memory_does_not_grow_with_queries_times_keys(self):
         def peak_bytes(length):
             inputs = [f"--input=1x{length}x64xf32=1"] * 3
-            command = [*COMMAND, str(EXAMPLES / "causal_attention.mlir"), *inputs, "--input=index=64"]
+            command = [
+                *COMMAND,
+                str(EXAMPLES / "causal_attention.mlir"),
+                *inputs,
+                "--input=index=64",
+            ]
             with subprocess.Popen([*command, "--stats"], stdout=subprocess.DEVNULL) as process:
                 _, status, usage = os.wait4(process.pid, 0)
             self.assertEqual(status, 0)

@@ -88,7 +88,9 @@ class Collectives(unittest.TestCase):
     @on_every_target
     def test_softmaxes_over_different_axes_in_one_kernel(self, *options):
         x = matrix(shape=(ROWS, 45))
-        source = kernel(softmax_text("x", "i", "p") + softmax_text("p", "j", "y"), [("y", "ij", "f32")], j=45)
+        source = kernel(
+            softmax_text("x", "i", "p") + softmax_text("p", "j", "y"), [("y", "ij", "f32")], j=45
+        )
         assert_near(run(source, [x], *options).outputs[0], softmax(softmax(x.astype(float), 0), 1))
 
     @on_every_target
@@ -109,7 +111,9 @@ class Collectives(unittest.TestCase):
         %picked = softmax.pick %table at %index over %k : f32
         %y = arith.addf %x, %picked : f32"""
         inputs = [("x", "ij", "f32"), ("table", "ik", "f32"), ("at", "ij", "i64")]
-        (y,) = run(kernel(body, [("y", "ij", "f32")], inputs, k=11), [x, table, at], *options).outputs
+        (y,) = run(
+            kernel(body, [("y", "ij", "f32")], inputs, k=11), [x, table, at], *options
+        ).outputs
         picked = np.take_along_axis(table, at.clip(0, 10), 1)
         np.testing.assert_array_equal(y, np.where((at >= 0) & (at < 11), x + picked, np.nan))
 
@@ -117,7 +121,9 @@ class Collectives(unittest.TestCase):
     def test_top_k_with_ties_and_nan_then_renormalised(self, *options):
         x = matrix().round(1)
         x[0], x[1, 10:], x[2, 77] = 0, -np.inf, np.nan
-        body = "%best, %where = softmax.top_k %x over %j into %r : f32" + softmax_text("best", "r", "y")
+        body = "%best, %where = softmax.top_k %x over %j into %r : f32" + softmax_text(
+            "best", "r", "y"
+        )
         source = kernel(body, [("y", "ir", "f32"), ("where", "ir", "index")], r=64)
         y, where = run(source, [x], *options, results=2).outputs
         order = np.argsort(-np.where(np.isnan(x), np.inf, x), axis=1, kind="stable")[:, :64]
@@ -155,7 +161,9 @@ class Collectives(unittest.TestCase):
     def test_other_math(self, *options):
         x = np.linspace(0.1, 0.9, ROWS * COLUMNS, dtype=np.float32).reshape(ROWS, COLUMNS)
         names = "sin cos tan sinh cosh tanh asinh atanh exp2 expm1 log2 log1p sqrt floor ceil trunc"
-        functions = {name: getattr(np, name.replace("a", "arc", name[0] == "a")) for name in names.split()}
+        functions = {
+            name: getattr(np, name.replace("a", "arc", name[0] == "a")) for name in names.split()
+        }
         functions |= {"absf": abs, "roundeven": np.rint, "rsqrt": lambda x: x**-0.5}
         functions |= {"erf": np.vectorize(math.erf), "atan": np.arctan}
         body = "\n".join(f"%{name} = math.{name} %x : f32" for name in functions)

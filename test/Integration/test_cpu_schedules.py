@@ -59,11 +59,17 @@ class CpuSchedules(unittest.TestCase):
 
     def test_streaming_stores_at_any_alignment(self):
         pinned = "--schedule=nontemporal=true,overlap=true"
-        for length, offset, alignment in ((2048, 0, "whole"), (2051, 0, "peeled"), (96, 3, "peeled")):
+        for length, offset, alignment in (
+            (2048, 0, "whole"),
+            (2051, 0, "peeled"),
+            (96, 3, "peeled"),
+        ):
             for type in ("f32", "bf16"):
                 placed = f"--place=results:offset={offset}"
                 schedule = self.schedule_of([9, length], pinned, placed, type=type)
-                self.assertEqual((schedule["nontemporal"], schedule["alignment"]), ("true", alignment))
+                self.assertEqual(
+                    (schedule["nontemporal"], schedule["alignment"]), ("true", alignment)
+                )
 
     def test_rows_written_during_the_next_row(self):
         pinned = "--schedule=trailing=true"

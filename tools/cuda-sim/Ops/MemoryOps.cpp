@@ -122,10 +122,12 @@ static void emitStore(Decoder &d, const Transfer &t) {
 template <typename Fn>
 static void withPiece(Type type, Fn fn) {
   if (type.totalBits() == 8)
-    return type.isSigned() ? fn(int8_t()) : fn(uint8_t());
+    return type.isSigned() ? fn(static_cast<int8_t>(0))
+                           : fn(static_cast<uint8_t>(0));
   if (type.totalBits() == 16)
-    return type.isSigned() ? fn(int16_t()) : fn(uint16_t());
-  fn(uint32_t());
+    return type.isSigned() ? fn(static_cast<int16_t>(0))
+                           : fn(static_cast<uint16_t>(0));
+  fn(static_cast<uint32_t>(0));
 }
 
 /// Fills the upper rows of 64-bit registers that received narrower values.

@@ -32,11 +32,14 @@ void withInteger(Decoder &d, Type type, Fn fn) {
     d.reject();
   switch (type.bits) {
   case 16:
-    return type.isSigned() ? fn(int16_t()) : fn(uint16_t());
+    return type.isSigned() ? fn(static_cast<int16_t>(0))
+                           : fn(static_cast<uint16_t>(0));
   case 32:
-    return type.isSigned() ? fn(int32_t()) : fn(uint32_t());
+    return type.isSigned() ? fn(static_cast<int32_t>(0))
+                           : fn(static_cast<uint32_t>(0));
   case 64:
-    return type.isSigned() ? fn(int64_t()) : fn(uint64_t());
+    return type.isSigned() ? fn(static_cast<int64_t>(0))
+                           : fn(static_cast<uint64_t>(0));
   default:
     d.reject();
   }
@@ -47,11 +50,11 @@ template <typename Fn>
 void withBits(Decoder &d, Type type, Fn fn) {
   switch (type.totalBits()) {
   case 16:
-    return fn(uint16_t());
+    return fn(static_cast<uint16_t>(0));
   case 32:
-    return fn(uint32_t());
+    return fn(static_cast<uint32_t>(0));
   case 64:
-    return fn(uint64_t());
+    return fn(static_cast<uint64_t>(0));
   default:
     d.reject();
   }
