@@ -17,7 +17,6 @@ import tempfile
 import unittest
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partialmethod
 from pathlib import Path
 from typing import Any, Union
 
@@ -113,11 +112,14 @@ class _Variants:
     def __init__(self, test: Callable[..., None], forms: Sequence[str]) -> None:
         self.test, self.forms = test, forms
 
+    def _bind(self, *options: str) -> Callable[[unittest.TestCase], None]:
+        return lambda case: self.test(case, *options)
+
     def __set_name__(self, owner: type[unittest.TestCase], name: str) -> None:
         delattr(owner, name)
         for target in TARGETS:
             for form in self.forms:
-                variant = partialmethod(self.test, f"--target={target}", f"--form={form}")
+                variant = self._bind(f"--target={target}", f"--form={form}")
                 setattr(owner, f"{name}_{target}_{form}".replace("-", "_"), variant)
 
 

@@ -40,7 +40,7 @@ DeviceCall::DeviceCall(Device &device, const HostCall &host)
     : device(device), host(host) {
   for (const Tensor &tensor : host.getTensors()) {
     const Layout &layout = tensor.getLayout();
-    if (!layout.type.isTensor && buffers.size() < host.arguments.size()) {
+    if (!layout.type.isTensor) {
       buffers.push_back(tensor.getBuffer());
       continue;
     }

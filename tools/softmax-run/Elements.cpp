@@ -79,17 +79,26 @@ int64_t runner::loadInteger(ElementType type, const char *address) {
   }
 }
 
-void runner::storeFloat(ElementType type, char *address, double value) {
+void runner::storeFloats(ElementType type, char *address,
+                         ArrayRef<double> values) {
+  auto storeAll = [&](auto encode) {
+    for (size_t i = 0; i < values.size(); ++i)
+      storeAs(address + i * sizeof(encode(0)), encode(values[i]));
+  };
   switch (type) {
   case ElementType::F16:
-    return storeAs(address, Half::encode(value));
+    return storeAll([](double value) { return Half::encode(value); });
   case ElementType::BF16:
-    return storeAs(address, BFloat::encode(value));
+    return storeAll([](double value) { return BFloat::encode(value); });
   case ElementType::F32:
-    return storeAs(address, float(value));
+    return storeAll([](double value) { return float(value); });
   default:
-    return storeAs(address, value);
+    return storeAll([](double value) { return value; });
   }
+}
+
+void runner::storeFloat(ElementType type, char *address, double value) {
+  storeFloats(type, address, value);
 }
 
 void runner::storeInteger(ElementType type, char *address, int64_t value) {

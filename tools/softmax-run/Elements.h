@@ -5,6 +5,8 @@
 
 #include "softmax/Jit/Signature.h"
 
+#include "llvm/ADT/ArrayRef.h"
+
 #include <cstring>
 
 namespace mlir::softmax::runner {
@@ -27,6 +29,9 @@ int64_t loadInteger(ElementType type, const char *address);
 
 /// Rounds to nearest, ties to even, once.
 void storeFloat(ElementType type, char *address, double value);
+/// The same for a dense array.
+void storeFloats(ElementType type, char *address,
+                 llvm::ArrayRef<double> values);
 /// `value` must be within the type's limits.
 void storeInteger(ElementType type, char *address, int64_t value);
 

@@ -29,21 +29,26 @@ struct Generator {
   uint64_t state;
   uint64_t integerBound;
 
-  void generate(int64_t first, int64_t count, char *elements) const {
+  bool isScalar() const { return !tensor.getLayout().type.isTensor; }
+
+  void generateFloats(int64_t first, int64_t count, char *elements) const {
+    SmallVector<double, 0> values;
+    values.resize_for_overwrite(count);
+    for (int64_t i = 0; i < count; ++i)
+      values[i] = toBellCurve(getRandomBits(state, first + i));
+    if (isScalar())
+      values[0] = 0.5 + double(getRandomBits(state, 0)) * 0x1p-64;
+    storeFloats(tensor.getElementType(), elements, values);
+  }
+
+  void generateIntegers(int64_t first, int64_t count, char *elements) const {
     ElementType type = tensor.getElementType();
-    bool isScalar = !tensor.getLayout().type.isTensor;
-    bool holdsFloats = isFloat(type);
-    unsigned bytes = getByteSize(type);
     for (int64_t i = 0; i < count; ++i) {
       uint64_t bits = getRandomBits(state, first + i);
-      char *element = elements + i * bytes;
-      if (holdsFloats)
-        storeFloat(type, element,
-                   isScalar ? 0.5 + bits * 0x1p-64 : toBellCurve(bits));
-      else if (type == ElementType::I1)
-        storeInteger(type, element, isScalar || bits % 4 != 0);
-      else
-        storeInteger(type, element, isScalar ? 1 : bits % integerBound);
+      uint64_t value =
+          type == ElementType::I1 ? bits % 4 != 0 : bits % integerBound;
+      storeInteger(type, elements + i * getByteSize(type),
+                   isScalar() ? 1 : int64_t(value));
     }
   }
 
@@ -51,7 +56,10 @@ struct Generator {
     std::vector<char> chunk(Tensor::kChunk * sizeof(int64_t));
     for (int64_t first = begin; first < end; first += Tensor::kChunk) {
       int64_t count = std::min(Tensor::kChunk, end - first);
-      generate(first, count, chunk.data());
+      if (isFloat(tensor.getElementType()))
+        generateFloats(first, count, chunk.data());
+      else
+        generateIntegers(first, count, chunk.data());
       tensor.write(first, count, chunk.data());
     }
   }
