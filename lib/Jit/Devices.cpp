@@ -45,10 +45,11 @@ Expected<SoftmaxRtDevice *> mlir::softmax::openGpu(int32_t ordinal) {
   SoftmaxRtCall call = {};
   softmaxRtOpenDevice(&call, nullptr, ordinal);
   if (call.failed)
-    return makeFailure(static_cast<SoftmaxStatus>(call.failed),
-                       Twine(call.error) + "; without a GPU, the target "
-                                           "cuda-sim runs the same code on a "
-                                           "simulator");
+    return makeFailure(
+        static_cast<SoftmaxStatus>(call.failed),
+        Twine(call.error) +
+            "; without a GPU, the target cuda-sim (--target=cuda-sim) runs the "
+            "same code on a simulator");
   return call.device;
 }
 
