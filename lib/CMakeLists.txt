@@ -1,6 +1,7 @@
 add_subdirectory(CAPI)
 add_subdirectory(Conversion)
 add_subdirectory(Dialect)
+add_subdirectory(Import)
 add_subdirectory(Jit)
 add_subdirectory(Pipelines)
 add_subdirectory(Reference)

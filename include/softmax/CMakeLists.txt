@@ -8,6 +8,7 @@ softmax_tablegen(Dialect/Attributes.td Dialect/Attributes.h.inc -gen-attrdef-dec
 softmax_tablegen(Dialect/Attributes.td Dialect/Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=softmax)
 softmax_tablegen(Dialect/Interfaces.td Dialect/Interfaces.h.inc -gen-op-interface-decls)
 softmax_tablegen(Dialect/Interfaces.td Dialect/Interfaces.cpp.inc -gen-op-interface-defs)
+softmax_tablegen(Import/Passes.td Import/Passes.h.inc -gen-pass-decls -name Import)
 softmax_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Transforms)
 softmax_tablegen(Reference/Passes.td Reference/Passes.h.inc -gen-pass-decls -name Reference)
 softmax_tablegen(Conversion/Passes.td Conversion/Passes.h.inc -gen-pass-decls -name Conversion)

@@ -126,7 +126,7 @@ Error Compiler::load(llvm::MemoryBufferRef source,
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   derived = parsed->clone();
   if (failed(asReference ? makeIntoReference()
-                         : runStages(*derived, Stage::Expand, Stage::Block)))
+                         : runStages(*derived, Stage::Import, Stage::Block)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
 
   func::FuncOp entry = getEntry(*derived);
@@ -294,7 +294,7 @@ Compiler::emit(StringRef name,
   }
   FirstError diagnostics(&context);
   if (failed(runStages(*module,
-                       last < Stage::Schedule ? Stage::Expand : Stage::Schedule,
+                       last < Stage::Schedule ? Stage::Import : Stage::Schedule,
                        last)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
 

@@ -2,8 +2,9 @@
 
 #include "TuningKeys.h"
 #include "softmax/Conversion/Passes.h"
+#include "softmax/Conversion/Reshapes.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -46,13 +47,19 @@ static DictionaryAttr describeBuffer(Builder &builder,
   return attributes.getDictionary(builder.getContext());
 }
 
-static Layout getTemporaryLayout(AffineMap map, ArrayRef<int64_t> extents) {
+/// Has no strides where an index is divided, which hides a size.
+static Layout getDenseLayout(AffineMap map, ArrayRef<int64_t> extents,
+                             int64_t address) {
   SmallVector<int64_t> sizes;
   for (AffineExpr index : map.getResults()) {
+    if (isa<AffineBinaryOpExpr>(index))
+      return {};
     auto axis = dyn_cast<AffineDimExpr>(index);
     sizes.push_back(axis ? extents[axis.getPosition()] : 1);
   }
-  return Layout::dense(sizes);
+  Layout layout = Layout::dense(sizes);
+  layout.address = address;
+  return layout;
 }
 
 /// A schedule is tuned on one call, but looked up for longer rows too.
@@ -130,6 +137,8 @@ FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
   Builder builder(function);
   // Where bufferization will put each tensor. Any other has no known layout.
   DenseMap<Value, Layout> layouts;
+  // Dense tensors, whose reshapes are dense too.
+  DenseMap<Value, int64_t> addresses;
   SmallVector<Attribute> described, schedules;
   size_t arguments = function.getNumArguments();
   for (auto [number, buffer] : llvm::enumerate(buffers)) {
@@ -143,21 +152,35 @@ FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
     if (number < arguments ||
         writesResultDirectly(
             value,
-            cast<DictionaryAttr>(described.back()).get(kInPlaceAttribute)))
-      layouts.try_emplace(value, layout);
+            cast<DictionaryAttr>(described.back()).get(kInPlaceAttribute))) {
+      if (layouts.try_emplace(value, layout).second && layout.isDense)
+        addresses[value] = layout.address;
+    } else if (OpResult source = getReshapedResult(value);
+               source && layout.isDense && alias == kNoArgument) {
+      addresses.try_emplace(source, layout.address);
+    }
   }
 
   std::vector<KernelSummary> summaries;
   for (auto [entry, extents] : llvm::zip(kernels, sizes.kernels)) {
     KernelOp kernel = entry.op;
     CallShape call{llvm::to_vector(extents), {}};
-    for (Value input : kernel.getInputs())
-      call.layouts.push_back(layouts.lookup(input));
+    for (auto [number, input] : llvm::enumerate(kernel.getInputs())) {
+      Value source = lookThroughReshapes(input);
+      bool isDense = addresses.contains(source) ||
+                     source.getDefiningOp<arith::ConstantOp>();
+      call.layouts.push_back(isDense && !layouts.contains(input)
+                                 ? getDenseLayout(kernel.getMap(number),
+                                                  extents,
+                                                  addresses.lookup(source))
+                                 : layouts.lookup(input));
+    }
     for (OpResult result : kernel.getResults()) {
-      Layout temporary = getTemporaryLayout(
-          kernel.getOutputMap(result.getResultNumber()), extents);
-      call.layouts.push_back(
-          layouts.try_emplace(result, temporary).first->second);
+      if (!layouts.contains(result))
+        layouts[result] =
+            getDenseLayout(kernel.getOutputMap(result.getResultNumber()),
+                           extents, addresses[result]);
+      call.layouts.push_back(layouts[result]);
     }
     KernelSummary &summary = summaries.emplace_back();
     FailureOr<ArrayAttr> chosen =

@@ -1,6 +1,7 @@
 #include "softmax/Pipelines/Pipelines.h"
 
 #include "softmax/Conversion/Passes.h"
+#include "softmax/Import/Passes.h"
 #include "softmax/Transforms/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -28,9 +29,9 @@ llvm::Expected<Form> softmax::parseForm(StringRef name) {
 }
 
 ArrayRef<StringLiteral> softmax::getStageNames() {
-  static constexpr std::array<StringLiteral, 9> names = {
-      "expand",    "stabilize", "online", "block",       "schedule",
-      "bufferize", "loops",     "target", "llvm-dialect"};
+  static constexpr std::array<StringLiteral, 11> names = {
+      "import",   "expand",    "fuse",  "stabilize", "online",      "block",
+      "schedule", "bufferize", "loops", "target",    "llvm-dialect"};
   return names;
 }
 
@@ -39,12 +40,23 @@ static void addCleanup(OpPassManager &passes) {
   passes.addPass(createCSEPass());
 }
 
-static void addExpand(OpPassManager &passes) {
+static void addImport(OpPassManager &passes, bool keepLinalg) {
   passes.addPass(createInlinerPass(llvm::StringMap<OpPassManager>(),
                                    [](OpPassManager &) {}));
   passes.addPass(createSymbolDCEPass());
+  passes.addPass(createConvertLinalgPass({keepLinalg}));
+}
+
+static void addExpand(OpPassManager &passes) {
   passes.nest<func::FuncOp>().addPass(createExpandPass());
   passes.addPass(createCheckShapesPass());
+}
+
+static void addFuse(OpPassManager &passes) {
+  passes.nest<func::FuncOp>().addPass(createFusePass());
+  // After fusion, a sum of 16-bit floats stays wide until it is stored.
+  passes.nest<func::FuncOp>().addPass(createWidenPass());
+  addCleanup(passes);
 }
 
 static void addOnline(OpPassManager &passes, Form form) {
@@ -103,10 +115,13 @@ static void addLLVMDialect(OpPassManager &passes,
 static void addStage(OpPassManager &passes, const PipelineOptions &options,
                      Stage stage) {
   switch (stage) {
+  case Stage::Import:
+    return addImport(passes, /*keepLinalg=*/false);
   case Stage::Expand:
     addExpand(passes);
-    passes.nest<func::FuncOp>().addPass(createWidenPass());
     return addCleanup(passes);
+  case Stage::Fuse:
+    return addFuse(passes);
   case Stage::Stabilize:
     if (options.form != Form::AsWritten)
       passes.nest<func::FuncOp>().addPass(createStabilizePass());
@@ -139,6 +154,7 @@ void softmax::addStages(OpPassManager &passes, const PipelineOptions &options,
 
 void softmax::addStagesBeforeReference(OpPassManager &passes,
                                        const PipelineOptions &options) {
+  addImport(passes, /*keepLinalg=*/true);
   addExpand(passes);
   addStage(passes, options, Stage::Stabilize);
 }
@@ -174,7 +190,7 @@ struct CommonFlags : PassPipelineOptions<Derived> {
     addStages(passes,
               {target.str(), processor.str(), form, blockSize, batchInvariant,
                anyAlignment, schedule},
-              Stage::Expand, Stage::LLVMDialect);
+              Stage::Import, Stage::LLVMDialect);
   }
 };
 

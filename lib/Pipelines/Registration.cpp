@@ -2,6 +2,7 @@
 
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Import/Passes.h"
 #include "softmax/Pipelines/Pipelines.h"
 #include "softmax/Reference/Reference.h"
 #include "softmax/Transforms/Passes.h"
@@ -9,15 +10,18 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/BufferViewFlowOpInterfaceImpl.h"
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/Transforms/BufferViewFlowOpInterfaceImpl.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/SubsetInsertionOpInterfaceImpl.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -26,10 +30,11 @@
 using namespace mlir;
 
 void softmax::registerDialects(DialectRegistry &registry) {
-  registry
-      .insert<SoftmaxDialect, affine::AffineDialect, arith::ArithDialect,
-              func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
-              memref::MemRefDialect, scf::SCFDialect, tensor::TensorDialect>();
+  registry.insert<SoftmaxDialect, affine::AffineDialect, arith::ArithDialect,
+                  cf::ControlFlowDialect, ml_program::MLProgramDialect,
+                  tosa::TosaDialect, func::FuncDialect, linalg::LinalgDialect,
+                  math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+                  tensor::TensorDialect>();
   func::registerInlinerExtension(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 
@@ -49,6 +54,7 @@ void softmax::registerDialects(DialectRegistry &registry) {
 }
 
 void softmax::registerPassesAndPipelines() {
+  registerImportPasses();
   registerTransformsPasses();
   registerConversionPasses();
   registerReferencePasses();

@@ -1,18 +1,26 @@
 softmax_library(SoftmaxTransforms
   Block.cpp
   Expand.cpp
+  Fusion/Cost.cpp
+  Fusion/Fuse.cpp
+  Fusion/Merge.cpp
+  Fusion/Reshapes.cpp
+  KernelDraft.cpp
   KernelRewriter.cpp
   Online.cpp
   Rules/Linearity.cpp
   Rules/Log.cpp
+  Rules/Masked.cpp
   Rules/Matchers.cpp
   Rules/Monotone.cpp
   Rules/Pick.cpp
+  Rules/Poison.cpp
   Rules/Reassociate.cpp
   Rules/Rebase.cpp
   Rules/Share.cpp
   Rules/Shift.cpp
   Safe.cpp
+  Size.cpp
   Stabilize.cpp
   Widen.cpp
   LINK SoftmaxDialect

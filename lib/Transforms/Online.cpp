@@ -24,7 +24,8 @@ static SmallVector<unsigned> countSweeps(const KernelRewriter &rewriter) {
 /// rounding only if no other collective keeps the kernel's last sweep alive.
 static void deriveOnlineForm(KernelRewriter &rewriter, bool dropRounding) {
   const SmallVector<KernelRewriter::Rule> gainful{
-      rules::log, rules::monotone, rules::pick, rules::share, rules::rebase};
+      rules::log,    rules::monotone, rules::pick,  rules::masked,
+      rules::poison, rules::share,    rules::rebase};
   SmallVector<KernelRewriter::Rule> all = gainful;
   all.push_back(dropRounding ? rules::linearityPastRounding : rules::linearity);
 

@@ -32,7 +32,9 @@ struct PipelineOptions {
 /// In the order that they run. Those before `Schedule` know neither the target
 /// nor any size that the IR does not state.
 enum class Stage : uint8_t {
+  Import,
   Expand,
+  Fuse,
   Stabilize,
   Online,
   Block,

@@ -18,6 +18,22 @@ def ExpandPass : Pass<"softmax-expand"> {
   let dependentDialects = ["::mlir::softmax::SoftmaxDialect"];
 }
 
+def FusePass : Pass<"softmax-fuse"> {
+  let summary = "Inlines kernels into the kernels that read them";
+  let description = [{
+    Merges a producer into its consumer wherever each reduction stays one sweep of each row. A value
+    that is needed elsewhere is computed again if it is cheap, and otherwise becomes another result.
+    Reshapes between kernels move out of the way, by splitting axes that are not reduced.
+
+    Reductions are repeated in one case: dot products that feed a softmax, which is itself only
+    reduced against a further operand along the same axis.
+
+    It takes the sizes of a kernel's operands to match its extents, so run `--softmax-check-shapes`
+    first. A kernel that has a schedule is left alone.
+  }];
+  let dependentDialects = ["::mlir::softmax::SoftmaxDialect"];
+}
+
 def WidenPass : Pass<"softmax-widen"> {
   let summary = "Computes f16 and bf16 kernels in f32";
   let description = [{
@@ -43,9 +59,9 @@ def StabilizePass : Pass<"softmax-stabilize"> {
 def OnlinePass : Pass<"softmax-online"> {
   let summary = "Derives the online form from the safe form";
   let description = [{
-    Applies the rules log, monotone, pick, rebase, share and linearity to each kernel until none
-    matches, so that a sum of exponentials no longer waits for its max. The rules change rounding.
-    A remark gives the sweeps before and after, and others say why a rule declined.
+    Applies the rules log, monotone, pick, masked, poison, share, rebase and linearity to each kernel
+    until none matches, so that a sum of exponentials no longer waits for its max. The rules change
+    rounding. A remark gives the sweeps before and after, and others say why a rule declined.
   }];
   let options = [
     Option<"dropRounding", "drop-rounding", "bool", "true",

@@ -1,7 +1,10 @@
 #include "Support/CodeBuilder.h"
 #include "softmax/Conversion/Passes.h"
+#include "softmax/Conversion/Reshapes.h"
 #include "softmax/Dialect/AxisAnalysis.h"
+#include "softmax/Schedule/Choose.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -56,6 +59,31 @@ static MemRefType getBufferType(Type type, Attribute layout) {
                          dyn_cast_or_null<StridedLayoutAttr>(layout));
 }
 
+static void writeInto(OpResult result, Value buffer) {
+  auto kernel = cast<KernelOp>(result.getOwner());
+  OpBuilder before(kernel);
+  kernel.getOutputsMutable()[result.getResultNumber()].set(
+      bufferization::ToTensorOp::create(before, kernel.getLoc(),
+                                        result.getType(), buffer,
+                                        /*restrict=*/true, /*writable=*/true));
+}
+
+/// Views the dense `buffer` of `reshaped` in the shape of its `source`.
+static Value undoReshape(Value buffer, Value reshaped, OpResult source) {
+  auto kernel = cast<KernelOp>(source.getOwner());
+  CodeBuilder b(kernel);
+  MemRefType type = getBufferType(source.getType(), nullptr);
+  if (auto expand = reshaped.getDefiningOp<tensor::ExpandShapeOp>())
+    return memref::CollapseShapeOp::create(b, type, buffer,
+                                           expand.getReassociationIndices());
+  return memref::ExpandShapeOp::create(
+      b, type, buffer,
+      reshaped.getDefiningOp<tensor::CollapseShapeOp>()
+          .getReassociationIndices(),
+      tensor::getMixedSizes(b, b.getLoc(),
+                            kernel.getOutputs()[source.getResultNumber()]));
+}
+
 /// Appends a parameter for each result, and has kernels write into it.
 static void bindResults(func::FuncOp function) {
   Block &body = function.front();
@@ -69,14 +97,18 @@ static void bindResults(func::FuncOp function) {
                       function.getResultAttr(number, kLayoutAttribute)),
         function.getLoc());
     auto kernel = value.getDefiningOp<KernelOp>();
-    if (writesResultDirectly(
-            value, function.getResultAttr(number, kInPlaceAttribute)) &&
-        bound.insert(value).second) {
-      OpBuilder before(kernel);
-      kernel.getOutputsMutable()[cast<OpResult>(value).getResultNumber()].set(
-          bufferization::ToTensorOp::create(
-              before, kernel.getLoc(), value.getType(), buffer,
-              /*restrict=*/true, /*writable=*/true));
+    Attribute inPlace = function.getResultAttr(number, kInPlaceAttribute);
+    if (OpResult source = getReshapedResult(value);
+        source && !inPlace &&
+        !function.getResultAttr(number, kLayoutAttribute) &&
+        bound.insert(source).second) {
+      Value view = undoReshape(buffer, value, source);
+      writeInto(source, view);
+      copies.emplace_back(source, view);
+      continue;
+    }
+    if (writesResultDirectly(value, inPlace) && bound.insert(value).second) {
+      writeInto(cast<OpResult>(value), buffer);
     } else if (!kernel && llvm::any_of(llvm::seq(function.getNumResults()),
                                        [&](unsigned other) {
                                          return function.getResultAttr(
@@ -158,6 +190,37 @@ static LogicalResult freeAfterLastUse(func::FuncOp function) {
   return failure(result.wasInterrupted());
 }
 
+/// Upstream's lowering crashes where a dimension becomes several dynamic ones.
+static void lowerDynamicExpansion(memref::ExpandShapeOp expand) {
+  MemRefType type = expand.getResultType();
+  if (type.getNumDynamicDims() < 2)
+    return;
+  CodeBuilder b(expand);
+  auto source = memref::ExtractStridedMetadataOp::create(b, expand.getSrc());
+  auto [knownStrides, knownOffset] = type.getStridesAndOffset();
+  auto preferKnown = [&](int64_t known, Value value) -> OpFoldResult {
+    if (ShapedType::isDynamic(known))
+      return value;
+    return b.getIndexAttr(known);
+  };
+  SmallVector<OpFoldResult> sizes = expand.getMixedOutputShape();
+  SmallVector<OpFoldResult> strides(sizes.size());
+  for (auto [group, innermost] :
+       llvm::zip(expand.getReassociationIndices(), source.getStrides())) {
+    Value stride = innermost;
+    for (int64_t dim : llvm::reverse(group)) {
+      Value size = getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes[dim]);
+      sizes[dim] = preferKnown(type.getDimSize(dim), size);
+      strides[dim] = preferKnown(knownStrides[dim], stride);
+      stride = b.mul(stride, size);
+    }
+  }
+  expand->replaceAllUsesWith(memref::ReinterpretCastOp::create(
+      b, type, source.getBaseBuffer(),
+      preferKnown(knownOffset, source.getOffset()), sizes, strides));
+  expand.erase();
+}
+
 static LogicalResult verifyBoundary(func::FuncOp function) {
   if (!function.getBody().hasOneBlock())
     return function.emitOpError("must have a body of one block");
@@ -209,6 +272,10 @@ struct BufferizePass : softmax::impl::BufferizePassBase<BufferizePass> {
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (failed(bufferize(function, state)))
         return signalPassFailure();
+    getOperation().walk(lowerDynamicExpansion);
+    // Schedules count on constants being aligned as temporaries are.
+    for (auto global : getOperation().getOps<memref::GlobalOp>())
+      global.setAlignment(kLargestAlignment);
   }
 };
 } // namespace

@@ -1,6 +1,7 @@
 // Chooses schedules from the IR alone, by imagining the calls that may come.
 
 #include "softmax/Conversion/Passes.h"
+#include "softmax/Conversion/Reshapes.h"
 #include "softmax/Schedule/Choose.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -32,8 +33,10 @@ struct Scenario {
 static bool hasDenseLayout(Value buffer) {
   if (auto memref = dyn_cast<MemRefType>(buffer.getType()))
     return memref.getLayout().isIdentity();
+  buffer = lookThroughReshapes(buffer);
   if (buffer.getDefiningOp())
-    return isa<KernelOp, tensor::EmptyOp>(buffer.getDefiningOp());
+    return isa<KernelOp, tensor::EmptyOp, arith::ConstantOp>(
+        buffer.getDefiningOp());
   auto argument = cast<BlockArgument>(buffer);
   auto function = dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp());
   return function &&

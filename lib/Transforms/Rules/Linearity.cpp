@@ -24,13 +24,13 @@ public:
         rewriter(rewriter) {}
 
   /// The sum of `others` times `value`.
-  Value build(Product others, Value value);
+  Value build(Factors others, Value value);
   bool movedAnything() const { return moved; }
 
 private:
-  Value buildThrough(const Product &others, Value late);
-  Value buildTerms(const Product &others, Operation *addOrSubtract);
-  Value buildPlain(const Product &summand);
+  Value buildThrough(const Factors &others, Value late);
+  Value buildTerms(const Factors &others, Operation *addOrSubtract);
+  Value buildPlain(const Factors &summand);
   Value decline(const Twine &reason);
 
   bool isLate(Value value) const {
@@ -68,12 +68,12 @@ bool EarlySum::derivesFrom(Value invariant, Value varying) const {
   });
 }
 
-Value EarlySum::build(Product others, Value value) {
+Value EarlySum::build(Factors others, Value value) {
   if (matchPattern(value, m_AnyZeroFloat()))
     return value;
   others.include(value, axis, sweeps, rewriter);
 
-  Product inside, outside;
+  Factors inside, outside;
   outside.negated = others.negated;
   Value obstacle;
   bool hasExp = false;
@@ -108,7 +108,7 @@ Value EarlySum::build(Product others, Value value) {
   return buildThrough(inside, obstacle);
 }
 
-Value EarlySum::buildPlain(const Product &summand) {
+Value EarlySum::buildPlain(const Factors &summand) {
   if (!summand.factors.empty())
     return rewriter.reduce(
         ReduceKind::Add, summand.build(nullptr, sum.getType(), rewriter), axis);
@@ -117,7 +117,7 @@ Value EarlySum::buildPlain(const Product &summand) {
   return arith::SIToFPOp::create(rewriter, sum.getType(), count);
 }
 
-Value EarlySum::buildThrough(const Product &others, Value late) {
+Value EarlySum::buildThrough(const Factors &others, Value late) {
   if (auto extend = late.getDefiningOp<arith::ExtFOp>()) {
     auto round = extend.getIn().getDefiningOp<arith::TruncFOp>();
     if (!round || round.getIn().getType() != late.getType())
@@ -145,7 +145,7 @@ Value EarlySum::buildThrough(const Product &others, Value late) {
                                  ifFalse);
 }
 
-Value EarlySum::buildTerms(const Product &others, Operation *addOrSubtract) {
+Value EarlySum::buildTerms(const Factors &others, Operation *addOrSubtract) {
   Value varying = addOrSubtract->getOperand(0);
   Value invariant = addOrSubtract->getOperand(1);
   if (rewriter.varies(invariant, axis))

@@ -83,7 +83,7 @@ softmax::matchShiftedExp(Value value, Value axis,
   }
 }
 
-void Product::include(Value value, Value axis, unsigned sweeps,
+void Factors::include(Value value, Value axis, unsigned sweeps,
                       const KernelRewriter &rewriter) {
   SmallVector<Value> pending{value};
   while (!pending.empty()) {
@@ -106,7 +106,7 @@ void Product::include(Value value, Value axis, unsigned sweeps,
   }
 }
 
-Value Product::build(Value start, Type type, ScalarBuilder &builder) const {
+Value Factors::build(Value start, Type type, ScalarBuilder &builder) const {
   Value result = start;
   for (Factor factor : factors)
     if (!factor.divides)

@@ -57,7 +57,7 @@ struct Factor {
 };
 
 /// A flattened tree of multiplications, divisions and negations.
-struct Product {
+struct Factors {
   SmallVector<Factor> factors;
   bool negated = false;
 

@@ -28,7 +28,7 @@ LogicalResult rules::rebase(Operation *op, KernelRewriter &rewriter) {
   if (!sum)
     return failure();
   Value axis = sum.getAxis();
-  Product weight;
+  Factors weight;
   weight.include(sum.getValue(), axis,
                  rewriter.sweepsBefore(sum.getValue(), axis), rewriter);
 

@@ -23,6 +23,12 @@ LogicalResult monotone(Operation *op, KernelRewriter &rewriter);
 /// sum select(j == label, v, 0) = v at label
 LogicalResult pick(Operation *op, KernelRewriter &rewriter);
 
+/// and (s == -inf) = (max s == -inf)
+LogicalResult masked(Operation *op, KernelRewriter &rewriter);
+
+/// select(m is NaN, x, m) = m, where such a row is NaN either way
+LogicalResult poison(Operation *op, KernelRewriter &rewriter);
+
 /// sum w * exp(s - r) = exp(m - r) * sum w * exp(s - m)
 LogicalResult rebase(Operation *op, KernelRewriter &rewriter);
 

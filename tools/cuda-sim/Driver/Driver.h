@@ -76,9 +76,14 @@ struct Function {
   FunctionAttributes attributes;
 };
 
+struct Module {
+  std::map<std::string, Handle> functions;
+  std::vector<uint64_t> globals;
+};
+
 /// What the primary context owns.
 struct Context {
-  HandleTable<std::map<std::string, Handle>> modules{"module"};
+  HandleTable<Module> modules{"module"};
   HandleTable<Function> functions{"function"};
   HandleTable<Stream> streams{"stream"};
   HandleTable<Event> events{"event"};

@@ -61,15 +61,25 @@ private:
 } // namespace
 
 static Handle loadModule(Driver &driver, const char *text) {
-  std::vector<Kernel> kernels = parseModule(text);
+  Module module;
+  std::vector<std::vector<uint8_t>> contents;
+  std::vector<Kernel> kernels =
+      parseModule(text, [&](const std::vector<uint8_t> &bytes) {
+        contents.push_back(bytes);
+        return module.globals.emplace_back(driver.memory.reserveAddress());
+      });
   for (const Kernel &kernel : kernels)
     driver.getChip().checkKernel(kernel);
-  std::map<std::string, Handle> functions;
+  for (size_t i = 0; i < contents.size(); ++i) {
+    driver.memory.allocate(module.globals[i], contents[i].size(),
+                           uint64_t(driver.getChip().memoryGiB) << 30);
+    driver.memory.find(module.globals[i], 0)->bytes = std::move(contents[i]);
+  }
   for (Kernel &kernel : kernels) {
-    Handle &handle = functions[kernel.name];
+    Handle &handle = module.functions[kernel.name];
     handle = driver.context.functions.add({std::move(kernel), {}});
   }
-  return driver.context.modules.add(std::move(functions));
+  return driver.context.modules.add(std::move(module));
 }
 
 CUDA_SIM_API cuModuleLoadDataEx(Handle *module, const char *image,
@@ -92,8 +102,10 @@ CUDA_SIM_API cuModuleLoadDataEx(Handle *module, const char *image,
 CUDA_SIM_API cuModuleUnload(Handle module) {
   return enter(Needs::Context, [&](Driver &driver) {
     driver.checkUnsafeCall("cuModuleUnload");
-    for (const auto &entry : driver.context.modules[module])
+    for (const auto &entry : driver.context.modules[module].functions)
       driver.context.functions.remove(entry.second);
+    for (uint64_t address : driver.context.modules[module].globals)
+      driver.memory.free(address);
     driver.context.modules.remove(module);
   });
 }
@@ -101,7 +113,7 @@ CUDA_SIM_API cuModuleUnload(Handle module) {
 CUDA_SIM_API cuModuleGetFunction(Handle *function, Handle module,
                                  const char *name) {
   return enter(Needs::Context, [&](Driver &driver) {
-    const auto &functions = driver.context.modules[module];
+    const auto &functions = driver.context.modules[module].functions;
     auto found = functions.find(&deref(name));
     if (found == functions.end())
       fail(Result::NotFound, "the module has no kernel '", name, "'");

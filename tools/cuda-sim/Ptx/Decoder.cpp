@@ -95,8 +95,7 @@ std::vector<Operand> Decoder::elements(size_t index, size_t count) {
   return parts;
 }
 
-/// The bits of a literal, as an operand of the given width.
-static uint64_t parseLiteral(const Operand &operand, unsigned bits) {
+uint64_t cudasim::parseLiteral(const Operand &operand, unsigned bits) {
   std::string_view word = operand.word;
   bool isSingle = startsWith(word, "0f") || startsWith(word, "0F");
   bool isDouble = startsWith(word, "0d") || startsWith(word, "0D");

@@ -28,6 +28,9 @@ struct Operand {
   }
 };
 
+/// The bits of a literal, as an operand of the given width.
+uint64_t parseLiteral(const Operand &operand, unsigned bits);
+
 /// Whether a register must be as wide as the instruction's type. ld, st and cvt
 /// allow wider ones.
 enum class Fit { Exact, OrWider };

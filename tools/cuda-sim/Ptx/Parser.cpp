@@ -5,19 +5,23 @@
 #include "Ops/Ops.h"
 #include "Ptx/Lexer.h"
 
+#include <cstring>
+
 using namespace cudasim;
 
 namespace {
 
 class Parser {
 public:
-  explicit Parser(std::string_view text) : lexer(text) {}
+  Parser(std::string_view text, const GlobalPlacer &place)
+      : lexer(text), place(place) {}
   std::vector<Kernel> parse();
 
 private:
   void parseHeader();
   void parseModuleDirective();
   bool skipAnnotation(std::string_view directive);
+  void parseGlobal();
   void parseKernel();
   void parseKernelDirective(Kernel &kernel);
   void parseBody(Kernel &kernel, Symbols &symbols);
@@ -32,6 +36,7 @@ private:
   void resolveBranches(Kernel &kernel);
 
   Lexer lexer;
+  const GlobalPlacer &place;
   Target target;
   Scope moduleScope;
   std::vector<Kernel> kernels;
@@ -96,9 +101,41 @@ void Parser::parseModuleDirective() {
     Symbol symbol = parseVariable(Space::Shared);
     moduleScope[symbol.variable.name] = symbol;
     lexer.expect(";");
+  } else if (directive == ".global") {
+    parseGlobal();
   } else if (!skipAnnotation(directive)) {
     failUnknownDirective(directive);
   }
+}
+
+/// What an initializer leaves out is zero.
+void Parser::parseGlobal() {
+  if (lexer.accept(".align"))
+    lexer.takeCount();
+  size_t width = (parseType().totalBits() + 7) / 8, count = 1;
+  Symbol &symbol = moduleScope[std::string(lexer.takeWord())];
+  bool isArray = lexer.accept("[");
+  if (isArray) {
+    count = lexer.takeCount();
+    lexer.expect("]");
+  }
+  std::vector<uint8_t> bytes(width * count);
+  if (lexer.accept("=")) {
+    if (isArray)
+      lexer.expect("{");
+    size_t next = 0;
+    do {
+      if (next == count)
+        fail(Result::InvalidPtx, "more than ", count, " initial values");
+      uint64_t value = parseLiteral(parseScalar(), 8 * width);
+      std::memcpy(&bytes[width * next++], &value, width);
+    } while (isArray && lexer.accept(","));
+    if (isArray)
+      lexer.expect("}");
+  }
+  lexer.expect(";");
+  symbol.space = Space::Global;
+  symbol.location = place(bytes);
 }
 
 void Parser::parseKernel() {
@@ -312,6 +349,7 @@ void Parser::resolveBranches(Kernel &kernel) {
   branches.clear();
 }
 
-std::vector<Kernel> cudasim::parseModule(std::string_view text) {
-  return Parser(text).parse();
+std::vector<Kernel> cudasim::parseModule(std::string_view text,
+                                         const GlobalPlacer &place) {
+  return Parser(text, place).parse();
 }

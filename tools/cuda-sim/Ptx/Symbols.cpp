@@ -68,7 +68,7 @@ const Symbol &Symbols::addSpecialRegister(const std::string &name) {
   symbol.bits = 32;
   symbol.isReadOnly = true;
   symbol.location = addRows(0, 1);
-  kernel.specialRows.push_back({*symbol.location, std::move(read)});
+  kernel.specialRows.push_back({uint32_t(*symbol.location), std::move(read)});
   return symbol;
 }
 

@@ -18,7 +18,7 @@ struct Symbol {
   Variable variable;
   /// A register's row or a variable's address. It is given at the first use, so
   /// that a kernel pays nothing for what it only declares.
-  std::optional<uint32_t> location;
+  std::optional<uint64_t> location;
   bool isReadOnly = false;
 };
 

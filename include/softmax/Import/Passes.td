@@ -1,0 +1,25 @@
+// From what front ends emit to kernels on tensors.
+
+#ifndef SOFTMAX_IMPORT_PASSES_TD
+#define SOFTMAX_IMPORT_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertLinalgPass : Pass<"convert-linalg-to-softmax", "ModuleOp"> {
+  let summary = "Turns linalg and TOSA on tensors into kernels";
+  let description = [{
+    Each linalg op whose reductions the dialect has becomes one kernel, and so do `arith` and `math`
+    on tensors, casts, and reshapes that only add or drop dimensions of size 1. TOSA goes through
+    upstream's conversion first. Any other linalg op stays for upstream's loops, with a remark.
+
+    On the way, globals and resources become constants, `cf.assert` becomes `softmax.require`, and
+    run-time tests for broadcasting are resolved or become indices.
+  }];
+  let options = [
+    Option<"keepLinalg", "keep-linalg", "bool", "false",
+           "Make no kernels, so that the reference does not depend on them">
+  ];
+  let dependentDialects = ["::mlir::softmax::SoftmaxDialect", "::mlir::linalg::LinalgDialect"];
+}
+
+#endif // SOFTMAX_IMPORT_PASSES_TD

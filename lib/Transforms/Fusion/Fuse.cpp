@@ -1,0 +1,269 @@
+// Decides which kernels to merge, and in what order.
+
+#include "Cost.h"
+#include "Merge.h"
+#include "Reshapes.h"
+#include "softmax/Transforms/Passes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::softmax {
+#define GEN_PASS_DEF_FUSEPASS
+#include "softmax/Transforms/Passes.h.inc"
+} // namespace mlir::softmax
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// Leaves room for what widening and the rules add.
+static constexpr unsigned kMaxFusedOps = kMaxKernelOps / 4;
+/// Each sweep recomputes the ones before it, so a long chain costs more fused.
+static constexpr unsigned kMaxFusedSweeps = 4;
+/// The most ops that are cheaper to repeat than to store.
+static constexpr unsigned kMaxRepeatedOps = 16;
+
+namespace {
+/// The producers that a round takes; each round also takes those before it.
+/// Small groups form first, so that a cut falls between two of them.
+enum class Round : uint8_t {
+  /// Those with no ops: broadcasts, transposes and constants.
+  Views,
+  /// Those with one consumer, but for finished rows that it would sweep again.
+  Groups,
+  /// Any with one consumer.
+  Chains,
+  /// Those that are needed elsewhere too.
+  Shared
+};
+
+class Fuser {
+public:
+  Fuser(Block &block, Round round) : block(block), round(round) {}
+  void run();
+
+private:
+  KernelOp absorbAny(KernelOp consumer);
+  KernelOp absorb(KernelOp producer, KernelOp consumer);
+  KernelOp absorbSole(KernelOp producer, KernelOp consumer);
+  KernelOp absorbShared(KernelOp producer, KernelOp consumer);
+  KernelOp absorbWithScores(KernelOp producer, KernelOp consumer);
+  KernelOp mergeIfGainful(KernelOp producer, KernelOp consumer,
+                          const MergeOptions &options = {}) const;
+  KernelOp getProducer(Value input) const;
+
+  Block &block;
+  Round round;
+  /// `isBeforeInBlock` would number the block anew after most merges.
+  DenseMap<Operation *, unsigned> positions;
+};
+} // namespace
+
+static bool isFusible(KernelOp kernel) {
+  return kernel && kernel.hasPureTensorSemantics() && !kernel.getSchedule();
+}
+
+static bool isOnlyUsedBy(KernelOp producer, KernelOp consumer) {
+  return llvm::all_of(producer->getUsers(),
+                      [&](Operation *user) { return user == consumer; });
+}
+
+/// Whether a dot product in `consumer` visits `producer`'s elements repeatedly.
+static bool isContractedAgain(KernelOp producer, KernelOp consumer,
+                              const KernelCost &cost) {
+  if (!cost.contracts || !cost.rowAxis || cost.writesRows)
+    return false;
+  return llvm::any_of(llvm::enumerate(consumer.getInputs()), [&](auto input) {
+    AxisSet axes = AxisSet::of(consumer.getMap(input.index()));
+    return input.value().getDefiningOp() == producer &&
+           axes.contains(*cost.rowAxis) && !axes.contains(cost.batchAxes);
+  });
+}
+
+/// Has the uses of `consumer`, and of the `kept` results, use `merged`.
+static void replace(KernelOp consumer, ArrayRef<OpResult> kept,
+                    KernelOp merged) {
+  consumer->replaceAllUsesWith(
+      merged.getResults().take_front(consumer.getNumResults()));
+  consumer.erase();
+  for (auto [old, result] :
+       llvm::zip(kept, merged.getResults().take_back(kept.size())))
+    OpResult(old).replaceAllUsesWith(result);
+}
+
+KernelOp Fuser::getProducer(Value input) const {
+  auto producer = input.getDefiningOp<KernelOp>();
+  return isFusible(producer) && producer->getBlock() == &block ? producer
+                                                               : nullptr;
+}
+
+KernelOp Fuser::mergeIfGainful(KernelOp producer, KernelOp consumer,
+                               const MergeOptions &options) const {
+  KernelCost first(producer), second(consumer);
+  if (first.ops != 0 && second.ops != 0 &&
+      first.ops + second.ops > kMaxFusedOps)
+    return nullptr;
+  if (first.hasCostlyOps && isContractedAgain(producer, consumer, second))
+    return nullptr;
+  KernelOp merged = merge(producer, consumer, options);
+  if (!merged)
+    return nullptr;
+
+  KernelCost both(merged);
+  bool addsSweep = both.sweeps > std::max(first.sweeps, second.sweeps);
+  // Rows that only had their max subtracted still wait for their sum.
+  bool sweepsAgain =
+      addsSweep && first.writesRows && !first.reducesOnlyToMaxima;
+  if (both.strayReductions > first.strayReductions + second.strayReductions ||
+      both.ops > std::max({kMaxFusedOps, first.ops, second.ops}) ||
+      (addsSweep && both.sweeps > kMaxFusedSweeps) ||
+      (sweepsAgain && round < Round::Chains) ||
+      (!options.kept.empty() && !both.outputsShareRows)) {
+    merged.erase();
+    return nullptr;
+  }
+  replace(consumer, options.kept, merged);
+  return merged;
+}
+
+/// The one case in which repeating reductions pays: dot products are swept
+/// several times, only to be reduced against another operand along the same
+/// axis. The rules make that one sweep, and the products are never stored.
+KernelOp Fuser::absorbWithScores(KernelOp producer, KernelOp consumer) {
+  KernelCost rows(producer), sum(consumer);
+  if (!sum.contracts || sum.reductions != 1 || sum.writesRows ||
+      rows.sweeps < 2 || !rows.hasCostlyOps || rows.strayReductions != 0)
+    return nullptr;
+  for (auto [input, buffer] : llvm::enumerate(producer.getInputs())) {
+    KernelOp scores = getProducer(buffer);
+    if (!scores || !isOnlyUsedBy(scores, producer) ||
+        !producer.getMap(input).isFunctionOfDim(rows.rowAxis.value_or(0)))
+      continue;
+    KernelCost products(scores);
+    if (!products.contracts || products.reductions != 1)
+      continue;
+    OwningOpRef<KernelOp> half = merge(producer, consumer, {});
+    // The depth stays an axis of its own, even where keys are values too.
+    OwningOpRef<KernelOp> whole =
+        half ? merge(scores, *half, {{}, /*reusesAxes=*/false}) : nullptr;
+    if (!whole)
+      continue;
+    KernelCost all(*whole);
+    if (all.rowAxis != sum.rowAxis || all.sweeps != rows.sweeps ||
+        all.reductions != rows.reductions + 2 || all.ops > kMaxFusedOps)
+      continue;
+    replace(consumer, {}, *whole);
+    return whole.release();
+  }
+  return nullptr;
+}
+
+KernelOp Fuser::absorbSole(KernelOp producer, KernelOp consumer) {
+  if (round >= Round::Chains)
+    if (KernelOp merged = absorbWithScores(producer, consumer))
+      return merged;
+  return mergeIfGainful(producer, consumer);
+}
+
+KernelOp Fuser::absorbShared(KernelOp producer, KernelOp consumer) {
+  KernelCost cost(producer);
+  bool isCheap = cost.reductions == 0 && !cost.hasCostlyOps &&
+                 cost.ops <= kMaxRepeatedOps && cost.fullInputs <= 1;
+  if (isCheap && llvm::all_of(producer->getUsers(), llvm::IsaPred<KernelOp>))
+    return mergeIfGainful(producer, consumer);
+
+  MergeOptions options;
+  for (OpResult result : producer.getResults()) {
+    for (Operation *user : result.getUsers()) {
+      if (user == consumer)
+        continue;
+      if (positions.at(block.findAncestorOpInBlock(*user)) <=
+          positions.at(consumer))
+        return nullptr;
+      if (!llvm::is_contained(options.kept, result))
+        options.kept.push_back(result);
+    }
+  }
+  return mergeIfGainful(producer, consumer, options);
+}
+
+KernelOp Fuser::absorb(KernelOp producer, KernelOp consumer) {
+  if (producer.getBody()->without_terminator().empty())
+    return mergeIfGainful(producer, consumer);
+  if (round >= Round::Groups && isOnlyUsedBy(producer, consumer))
+    return absorbSole(producer, consumer);
+  return round >= Round::Shared ? absorbShared(producer, consumer) : nullptr;
+}
+
+/// Erases `kernel` if nothing uses it, and likewise the kernels before it.
+static void eraseIfUnused(KernelOp kernel) {
+  if (!kernel->use_empty())
+    return;
+  SetVector<KernelOp> producers;
+  for (Value input : kernel.getInputs())
+    if (auto producer = input.getDefiningOp<KernelOp>())
+      producers.insert(producer);
+  kernel.erase();
+  for (KernelOp producer : producers)
+    if (producer->use_empty())
+      producer.erase();
+}
+
+KernelOp Fuser::absorbAny(KernelOp consumer) {
+  unsigned position = positions.at(consumer);
+  SetVector<KernelOp> producers;
+  for (Value input : consumer.getInputs())
+    if (KernelOp producer = getProducer(input))
+      producers.insert(producer);
+  for (KernelOp producer : producers) {
+    if (KernelOp merged = absorb(producer, consumer)) {
+      positions[merged] = position;
+      eraseIfUnused(producer);
+      return merged;
+    }
+  }
+  return nullptr;
+}
+
+void Fuser::run() {
+  for (auto [position, op] : llvm::enumerate(block))
+    positions[&op] = position;
+  for (KernelOp kernel : llvm::make_early_inc_range(block.getOps<KernelOp>()))
+    while (isFusible(kernel))
+      kernel = absorbAny(kernel);
+}
+
+namespace {
+struct Fuse : softmax::impl::FusePassBase<Fuse> {
+  void runRounds(Round last) {
+    SetVector<Block *> blocks;
+    getOperation()->walk(
+        [&](KernelOp kernel) { blocks.insert(kernel->getBlock()); });
+    for (int round = 0; round <= static_cast<int>(last); ++round)
+      for (Block *block : blocks)
+        Fuser(*block, static_cast<Round>(round)).run();
+  }
+
+  /// Among other things, this frees results of uses that only ask for a size.
+  void simplify(bool movesReshapes) {
+    RewritePatternSet patterns(&getContext());
+    KernelOp::getCanonicalizationPatterns(patterns, &getContext());
+    tensor::DimOp::getCanonicalizationPatterns(patterns, &getContext());
+    tensor::EmptyOp::getCanonicalizationPatterns(patterns, &getContext());
+    if (movesReshapes)
+      populateReshapePatterns(patterns);
+    (void)applyPatternsGreedily(getOperation(), std::move(patterns),
+                                GreedyRewriteConfig().setUseTopDownTraversal());
+  }
+
+  void runOnOperation() override {
+    simplify(/*movesReshapes=*/false);
+    // Only once a group has formed is it known which of its axes are reduced,
+    // and so must not be split.
+    runRounds(Round::Groups);
+    simplify(/*movesReshapes=*/true);
+    runRounds(Round::Shared);
+    simplify(/*movesReshapes=*/false);
+  }
+};
+} // namespace

@@ -1,0 +1,57 @@
+#map = affine_map<(d0, d1) -> (d0, d1)>
+#map1 = affine_map<(d0, d1) -> (d0)>
+#map2 = affine_map<(d0, d1) -> (d0, 0)>
+module {
+  func.func @main(%arg0: tensor<?x?xf32>) -> tensor<?x?xf32> {
+    %c0 = arith.constant 0 : index
+    %c0_i64 = arith.constant 0 : i64
+    %cst = arith.constant 0xFF800000 : f32
+    %c1 = arith.constant 1 : index
+    %cst_0 = arith.constant 0.000000e+00 : f32
+    %dim = tensor.dim %arg0, %c0 : tensor<?x?xf32>
+    %0 = tensor.empty(%dim) : tensor<?xi64>
+    %1 = linalg.fill ins(%c0_i64 : i64) outs(%0 : tensor<?xi64>) -> tensor<?xi64>
+    %2 = tensor.empty(%dim) : tensor<?xf32>
+    %3 = linalg.fill ins(%cst : f32) outs(%2 : tensor<?xf32>) -> tensor<?xf32>
+    %4:2 = linalg.generic {indexing_maps = [#map, #map1, #map1], iterator_types = ["parallel", "reduction"]} ins(%arg0 : tensor<?x?xf32>) outs(%3, %1 : tensor<?xf32>, tensor<?xi64>) {
+    ^bb0(%in: f32, %out: f32, %out_2: i64):
+      %13 = linalg.index 1 : index
+      %14 = arith.index_cast %13 : index to i64
+      %15 = arith.maximumf %in, %out : f32
+      %16 = arith.cmpf ogt, %in, %out : f32
+      %17 = arith.select %16, %14, %out_2 : i64
+      linalg.yield %15, %17 : f32, i64
+    } -> (tensor<?xf32>, tensor<?xi64>)
+    %expanded = tensor.expand_shape %4#0 [[0, 1]] output_shape [%dim, 1] : tensor<?xf32> into tensor<?x1xf32>
+    %dim_1 = tensor.dim %arg0, %c1 : tensor<?x?xf32>
+    %5 = tensor.empty(%dim, %dim_1) : tensor<?x?xf32>
+    %6 = linalg.generic {indexing_maps = [#map, #map2, #map], iterator_types = ["parallel", "parallel"]} ins(%arg0, %expanded : tensor<?x?xf32>, tensor<?x1xf32>) outs(%5 : tensor<?x?xf32>) {
+    ^bb0(%in: f32, %in_2: f32, %out: f32):
+      %13 = arith.subf %in, %in_2 : f32
+      linalg.yield %13 : f32
+    } -> tensor<?x?xf32>
+    %7 = linalg.generic {indexing_maps = [#map, #map], iterator_types = ["parallel", "parallel"]} ins(%6 : tensor<?x?xf32>) outs(%5 : tensor<?x?xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      %13 = math.exp %in : f32
+      linalg.yield %13 : f32
+    } -> tensor<?x?xf32>
+    %8 = tensor.empty(%dim) : tensor<?x1xf32>
+    %9 = linalg.fill ins(%cst_0 : f32) outs(%8 : tensor<?x1xf32>) -> tensor<?x1xf32>
+    %10 = linalg.generic {indexing_maps = [#map, #map2], iterator_types = ["parallel", "reduction"]} ins(%7 : tensor<?x?xf32>) outs(%9 : tensor<?x1xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      %13 = arith.addf %in, %out : f32
+      linalg.yield %13 : f32
+    } -> tensor<?x1xf32>
+    %11 = linalg.generic {indexing_maps = [#map, #map], iterator_types = ["parallel", "parallel"]} ins(%10 : tensor<?x1xf32>) outs(%8 : tensor<?x1xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      %13 = math.log %in : f32
+      linalg.yield %13 : f32
+    } -> tensor<?x1xf32>
+    %12 = linalg.generic {indexing_maps = [#map, #map2, #map], iterator_types = ["parallel", "parallel"]} ins(%6, %11 : tensor<?x?xf32>, tensor<?x1xf32>) outs(%5 : tensor<?x?xf32>) {
+    ^bb0(%in: f32, %in_2: f32, %out: f32):
+      %13 = arith.subf %in, %in_2 : f32
+      linalg.yield %13 : f32
+    } -> tensor<?x?xf32>
+    return %12 : tensor<?x?xf32>
+  }
+}

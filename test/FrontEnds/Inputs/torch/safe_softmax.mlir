@@ -1,0 +1,70 @@
+#map = affine_map<(d0, d1) -> (d0, d1)>
+#map1 = affine_map<(d0, d1) -> (d0)>
+#map2 = affine_map<(d0, d1) -> (d0, 0)>
+module {
+  func.func @main(%arg0: tensor<5x37xf32>) -> tensor<5x37xf32> {
+    %c0_i64 = arith.constant 0 : i64
+    %cst = arith.constant 0xFF800000 : f32
+    %cst_0 = arith.constant 0.000000e+00 : f32
+    %true = arith.constant true
+    %cst_1 = arith.constant dense<0.000000e+00> : tensor<5x37xf32>
+    %cst_2 = arith.constant 0xFFF0000000000000 : f64
+    %0 = tensor.empty() : tensor<5xi64>
+    %1 = linalg.fill ins(%c0_i64 : i64) outs(%0 : tensor<5xi64>) -> tensor<5xi64>
+    %2 = tensor.empty() : tensor<5xf32>
+    %3 = linalg.fill ins(%cst : f32) outs(%2 : tensor<5xf32>) -> tensor<5xf32>
+    %4:2 = linalg.generic {indexing_maps = [#map, #map1, #map1], iterator_types = ["parallel", "reduction"]} ins(%arg0 : tensor<5x37xf32>) outs(%3, %1 : tensor<5xf32>, tensor<5xi64>) {
+    ^bb0(%in: f32, %out: f32, %out_3: i64):
+      %18 = linalg.index 1 : index
+      %19 = arith.index_cast %18 : index to i64
+      %20 = arith.maximumf %in, %out : f32
+      %21 = arith.cmpf ogt, %in, %out : f32
+      %22 = arith.select %21, %19, %out_3 : i64
+      linalg.yield %20, %22 : f32, i64
+    } -> (tensor<5xf32>, tensor<5xi64>)
+    %expanded = tensor.expand_shape %4#0 [[0, 1]] output_shape [5, 1] : tensor<5xf32> into tensor<5x1xf32>
+    %5 = tensor.empty() : tensor<5x37xf32>
+    %6 = linalg.generic {indexing_maps = [#map, #map2, #map], iterator_types = ["parallel", "parallel"]} ins(%arg0, %expanded : tensor<5x37xf32>, tensor<5x1xf32>) outs(%5 : tensor<5x37xf32>) {
+    ^bb0(%in: f32, %in_3: f32, %out: f32):
+      %18 = arith.subf %in, %in_3 : f32
+      linalg.yield %18 : f32
+    } -> tensor<5x37xf32>
+    %7 = linalg.generic {indexing_maps = [#map, #map], iterator_types = ["parallel", "parallel"]} ins(%6 : tensor<5x37xf32>) outs(%5 : tensor<5x37xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      %18 = math.exp %in : f32
+      linalg.yield %18 : f32
+    } -> tensor<5x37xf32>
+    %8 = tensor.empty() : tensor<5x1xf32>
+    %9 = linalg.fill ins(%cst_0 : f32) outs(%8 : tensor<5x1xf32>) -> tensor<5x1xf32>
+    %10 = linalg.generic {indexing_maps = [#map, #map2], iterator_types = ["parallel", "reduction"]} ins(%7 : tensor<5x37xf32>) outs(%9 : tensor<5x1xf32>) {
+    ^bb0(%in: f32, %out: f32):
+      %18 = arith.addf %in, %out : f32
+      linalg.yield %18 : f32
+    } -> tensor<5x1xf32>
+    %11 = linalg.generic {indexing_maps = [#map, #map2, #map], iterator_types = ["parallel", "parallel"]} ins(%7, %10 : tensor<5x37xf32>, tensor<5x1xf32>) outs(%5 : tensor<5x37xf32>) {
+    ^bb0(%in: f32, %in_3: f32, %out: f32):
+      %18 = arith.divf %in, %in_3 : f32
+      linalg.yield %18 : f32
+    } -> tensor<5x37xf32>
+    %12 = tensor.empty() : tensor<5x37xi1>
+    %13 = linalg.generic {indexing_maps = [#map, #map], iterator_types = ["parallel", "parallel"]} ins(%arg0 : tensor<5x37xf32>) outs(%12 : tensor<5x37xi1>) {
+    ^bb0(%in: f32, %out: i1):
+      %18 = arith.extf %in : f32 to f64
+      %19 = arith.cmpf oeq, %18, %cst_2 : f64
+      linalg.yield %19 : i1
+    } -> tensor<5x37xi1>
+    %14 = tensor.empty() : tensor<5x1xi1>
+    %15 = linalg.fill ins(%true : i1) outs(%14 : tensor<5x1xi1>) -> tensor<5x1xi1>
+    %16 = linalg.generic {indexing_maps = [#map, #map2], iterator_types = ["parallel", "reduction"]} ins(%13 : tensor<5x37xi1>) outs(%15 : tensor<5x1xi1>) {
+    ^bb0(%in: i1, %out: i1):
+      %18 = arith.andi %in, %out : i1
+      linalg.yield %18 : i1
+    } -> tensor<5x1xi1>
+    %17 = linalg.generic {indexing_maps = [#map2, #map, #map, #map], iterator_types = ["parallel", "parallel"]} ins(%16, %cst_1, %11 : tensor<5x1xi1>, tensor<5x37xf32>, tensor<5x37xf32>) outs(%5 : tensor<5x37xf32>) {
+    ^bb0(%in: i1, %in_3: f32, %in_4: f32, %out: f32):
+      %18 = arith.select %in, %in_3, %in_4 : f32
+      linalg.yield %18 : f32
+    } -> tensor<5x37xf32>
+    return %17 : tensor<5x37xf32>
+  }
+}
