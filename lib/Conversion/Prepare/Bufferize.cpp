@@ -146,6 +146,18 @@ static void bindArguments(func::FuncOp function) {
   }
 }
 
+/// CSE leaves one empty tensor for all the ops of a shape, and the analysis
+/// would weigh each of its writers against every other.
+static void unshareDestinations(func::FuncOp function) {
+  for (auto empty : llvm::to_vector(function.getOps<tensor::EmptyOp>())) {
+    for (OpOperand &use : llvm::make_early_inc_range(empty->getUses()))
+      if (use.getOwner()->getBlock() == empty->getBlock())
+        use.set(OpBuilder(use.getOwner()).clone(*empty)->getResult(0));
+    if (empty->use_empty())
+      empty.erase();
+  }
+}
+
 static LogicalResult copyByKernel(OpBuilder &builder, Location location,
                                   Value source, Value target) {
   if (source == target)
@@ -244,6 +256,7 @@ static LogicalResult bufferize(func::FuncOp function,
     return failure();
   bindResults(function);
   bindArguments(function);
+  unshareDestinations(function);
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
   function.setType(FunctionType::get(function.getContext(),
