@@ -22,7 +22,7 @@ static SpecialReader findSpecialRegister(const std::string &name) {
       {"%nclusterid", &P::clusterCount},
       {"%cluster_ctaid", &P::blockInCluster},
       {"%cluster_nctaid", &P::clusterSize}};
-  for (auto [prefix, member] : vectors)
+  for (const auto &[prefix, member] : vectors)
     for (unsigned axis = 0; axis < 3; ++axis)
       if (name == prefix + '.' + "xyz"[axis])
         return [at = member, axis](const P &p) { return (p.*at)[axis]; };
