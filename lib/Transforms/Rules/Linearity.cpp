@@ -78,20 +78,21 @@ Value EarlySum::build(Factors others, Value value) {
   Value obstacle;
   bool hasExp = false;
   for (Factor factor : others.factors) {
-    if (!isLate(factor.value)) {
-      inside.factors.push_back(factor);
-    } else if (!rewriter.varies(factor.value, axis)) {
+    bool waits = isLate(factor.value);
+    if (waits && !rewriter.varies(factor.value, axis)) {
       outside.factors.push_back(factor);
-    } else if (!hasExp && canRebase(factor)) {
-      hasExp = true;
-      inside.factors.push_back(factor);
-    } else if (factor.divides) {
-      return nullptr;
-    } else if (obstacle) {
-      inside.factors.push_back(factor);
-    } else {
-      obstacle = factor.value;
+      continue;
     }
+    if (waits && !hasExp && canRebase(factor)) {
+      hasExp = true;
+      waits = false;
+    }
+    if (waits && factor.divides)
+      return nullptr;
+    if (waits && !obstacle)
+      obstacle = factor.value;
+    else
+      inside.factors.push_back(factor);
   }
 
   // x / max x is there to keep the sum in range, as the shift does for an exp.

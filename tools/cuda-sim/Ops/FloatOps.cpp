@@ -108,7 +108,7 @@ static void decodeExtremum(Decoder &d, FloatFormat format) {
     // -0 counts as less than +0.
     bool isLess = a == b ? std::signbit(a) : a < b;
     auto ordered = isLess == isMax ? b : a;
-    auto ifNaN = (a != a) == keepsNaN ? a : b;
+    auto ifNaN = std::isunordered(a, a) == keepsNaN ? a : b;
     return std::isunordered(a, b) ? ifNaN : ordered;
   };
   if (d.operandCount() < 4)
