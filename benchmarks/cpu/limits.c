@@ -79,5 +79,5 @@ __attribute__((min_vector_width(512))) static void runChains(void *context,
 double multiplyAndAdd(void) {
   size_t threads = pthreadpool_get_threads_count(pool);
   pthreadpool_parallelize_1d(pool, runChains, NULL, threads, /*flags=*/0);
-  return 2.0 * threads * kSteps * kChains * (kVectorBytes / sizeof(float));
+  return 2.0 * threads * kSteps * kChains * kVectorBytes / sizeof(float);
 }
