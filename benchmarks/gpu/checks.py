@@ -14,6 +14,13 @@ def _last_place(values: torch.Tensor, fraction_bits: int) -> torch.Tensor:
     return torch.exp2(values.abs().log2().floor() - fraction_bits)
 
 
+def _require_within(values: torch.Tensor, expected: torch.Tensor, bound: torch.Tensor) -> None:
+    if values.shape != expected.shape:
+        raise ValueError(f"wrong result: its shape is {tuple(values.shape)}")
+    if wrong := int((~((values - expected).abs() <= bound)).sum()):
+        raise ValueError(f"wrong result: {wrong} of {expected.numel()} are out of bounds")
+
+
 def _check_rows(problem: Problem, is_ours: bool, inputs: Tensors, results: Tensors) -> None:
     x = inputs[0].double()
     peak = x.amax(1, keepdim=True)
@@ -43,16 +50,27 @@ def _check_rows(problem: Problem, is_ours: bool, inputs: Tensors, results: Tenso
     elif problem.element == "bf16":
         bound += _last_place(expected, 7)
     for values in actual:
-        if values.shape != expected.shape:
-            raise ValueError(f"wrong result: its shape is {tuple(values.shape)}")
-        if wrong := int((~((values - expected).abs() <= bound)).sum()):
-            raise ValueError(f"wrong result: {wrong} of {expected.numel()} are out of bounds")
+        _require_within(values, expected, bound)
+
+
+def _check_attention(problem: Problem, is_ours: bool, inputs: Tensors, results: Tensors) -> None:
+    k, v, q = (each.double() for each in inputs)
+    scores = q.view(len(k), problem.queries, -1) @ k.mT * k.shape[2] ** -0.5
+    expected = (scores.softmax(-1) @ v).view(q.shape)
+    if is_ours:
+        bound = 2e-5 + _last_place(expected, 23 if problem.element == "f32" else 7)
+    else:
+        bound = expected.abs().max() * 2.0**-5
+    _require_within(results[0].double(), expected, bound)
 
 
 def check(problem: Problem, contestant: str, inputs: Tensors, results: Tensors) -> None:
     if contestant in COPIES:
         if not torch.equal(results[0], inputs[0].view(-1)[: len(results[0])]):
             raise ValueError("wrong result: the copy differs")
+        return
+    if problem.op == "attention":
+        _check_attention(problem, contestant == OURS, inputs, results)
         return
     step = max(CHUNK_ELEMENTS * problem.shape[0] // problem.elements, 1)
     for first in range(0, problem.shape[0], step):

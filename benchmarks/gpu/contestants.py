@@ -8,11 +8,19 @@ from typing import Union
 import capi
 import torch
 from devices import Card, Rehearsal, Tensors
-from suite import TOP, Problem
+from suite import ELEMENT_BYTES, TOP, Problem
 from targets import COMPILED, COPY_KERNEL, EAGER, MEMCPY, OURS, TRITON
 
 Device = Union[Card, Rehearsal]
 Solver = Callable[..., Tensors]
+
+
+def _attend(k: torch.Tensor, v: torch.Tensor, q: torch.Tensor) -> Tensors:
+    """As queries of one head, a group's heads reach PyTorch's fused kernels in every type."""
+    grouped = q.view(1, len(k), -1, q.shape[2])
+    fused = torch.nn.functional.scaled_dot_product_attention
+    return [fused(grouped, k[None], v[None]).reshape(q.shape)]
+
 
 IN_TORCH: dict[str, Solver] = {
     "softmax": lambda x: [torch.softmax(x, 1)],
@@ -20,6 +28,7 @@ IN_TORCH: dict[str, Solver] = {
     "logsumexp": lambda x: [torch.logsumexp(x, 1)],
     "cross_entropy": lambda x, y: [torch.nn.functional.cross_entropy(x, y, reduction="none")],
     "softmax_topk": lambda x: list(torch.softmax(x, 1).topk(TOP)),
+    "attention": _attend,
 }
 
 
@@ -28,18 +37,21 @@ class Ours:
         self.problem, self.device = problem, device
         self.program = capi.Program(problem.source, device.target)
 
-    def _allocate(self, x: torch.Tensor) -> Tensors:
+    def _allocate(self, inputs: Tensors) -> Tensors:
+        x = inputs[0]
+        if self.problem.op == "attention":
+            return [torch.empty_like(inputs[-1])]
         if self.problem.op == "softmax_topk":
             return [x.new_empty((len(x), TOP), dtype=each) for each in (x.dtype, torch.int64)]
         return [torch.empty_like(x) if self.problem.writes_rows else x.new_empty(len(x))]
 
     def __call__(self, *inputs: torch.Tensor) -> Tensors:
-        results = self._allocate(inputs[0])
+        results = self._allocate(inputs)
         self.device.launch(self.program, inputs, results)
         return results
 
     def get_schedule(self, inputs: Tensors) -> str:
-        results = self._allocate(inputs[0])
+        results = self._allocate(inputs)
         return self.program.get_schedule(
             *([capi.describe(t, t.data_ptr()) for t in each] for each in (inputs, results))
         )
@@ -47,8 +59,8 @@ class Ours:
 
 def _copier(copy: Callable[[torch.Tensor], torch.Tensor]) -> Callable[[Problem, Device], Solver]:
     def make(problem: Problem, _: Device) -> Solver:
-        # Where no row is written, a copy of half of the input moves the same bytes.
-        count = problem.elements // (1 if problem.writes_rows else 2)
+        # A copy moves each of its elements twice.
+        count = problem.bytes // ELEMENT_BYTES[problem.element] // 2
         return lambda x, *_: [copy(x.view(-1)[:count])]
 
     return make

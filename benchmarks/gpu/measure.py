@@ -29,7 +29,11 @@ def tell(**event: object) -> None:
 
 def make_inputs(problem: Problem, device: Device) -> Tensors:
     torch.manual_seed(0)
-    x = torch.randn(problem.shape, dtype=DTYPES[problem.element], device=device.name).mul_(3)
+    dtype = DTYPES[problem.element]
+    x, *others = (torch.randn(s, dtype=dtype, device=device.name) for s in problem.operand_shapes)
+    if problem.op == "attention":
+        return [x, *others]
+    x.mul_(3)
     if problem.op != "cross_entropy":
         return [x]
     return [x, torch.randint(problem.shape[1], problem.shape[:1], device=device.name)]
@@ -42,7 +46,7 @@ class Contest:
         self.problem, self.device = problem, device
         first = make_inputs(problem, device)
         # By the time that an input comes round again, the others have pushed it out of L2.
-        copies = -(-3 * device.cache_bytes // first[0].nbytes)
+        copies = -(-3 * device.cache_bytes // sum(t.nbytes for t in first))
         self.inputs = [first, *([t.clone() for t in first] for _ in range(copies - 1))]
         self.launches = copies * max(min(device.bytes_in_a_graph // problem.bytes, 64) // copies, 1)
         self.replays: dict[str, Callable[[], float]] = {}

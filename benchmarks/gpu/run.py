@@ -89,7 +89,12 @@ class Run:
         self.check("every schedule", self.list_tests("gpu_schedules.py"), "schedules")
 
     def precompile_peers(self) -> list[Running]:
-        plan = [(i, [targets.COMPILED, targets.TRITON]) for i in range(len(self.problems))]
+        compiled = [targets.COMPILED, targets.TRITON]
+        plan = [
+            (index, compiled)
+            for index, problem in enumerate(self.problems)
+            if targets.COMPILED in targets.list_contestants(problem)
+        ]
         count = max(CORES // 2, 1)
         jobs = [
             make_job(f"precompile-{first}", plan[first::count], "--precompile", *self.options)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +14,16 @@ TOP = 5
 
 @dataclass(frozen=True)
 class Problem:
-    """`op` along axis 1."""
+    """`op` along axis 1.
+
+    For attention, `shape` is the heads, length and depth of the keys, and of the values. Each of
+    those heads serves `queries` query heads, with one query each.
+    """
 
     op: str
     shape: tuple[int, ...]
     element: str
+    queries: int = 1
 
     @property
     def group(self) -> str:
@@ -26,6 +32,8 @@ class Problem:
     @property
     def name(self) -> str:
         shape = "x".join(map(str, self.shape))
+        if self.queries > 1:
+            shape += f", {self.queries} queries a head"
         return shape if self.op == "softmax" else f"{self.op} {shape}"
 
     @property
@@ -38,13 +46,22 @@ class Problem:
 
     @property
     def bytes(self) -> int:
-        return self.elements * ELEMENT_BYTES[self.element] * (2 if self.writes_rows else 1)
+        passes = 2 if self.writes_rows or self.op == "attention" else 1
+        return self.elements * ELEMENT_BYTES[self.element] * passes
+
+    @property
+    def operand_shapes(self) -> list[tuple[int, ...]]:
+        """Of the floats. The first is `shape`."""
+        if self.op != "attention":
+            return [self.shape]
+        return [self.shape, self.shape, (self.shape[0] * self.queries, 1, self.shape[2])]
 
     @property
     def inputs(self) -> list[str]:
         """The arguments' types, as softmax-run spells them."""
         labels = [f"{self.shape[0]}xi64"] if self.op == "cross_entropy" else []
-        return ["x".join([*map(str, self.shape), self.element]), *labels]
+        floats = ["x".join([*map(str, shape), self.element]) for shape in self.operand_shapes]
+        return [*floats, *labels]
 
     @property
     def source(self) -> str:
@@ -54,11 +71,30 @@ class Problem:
                 f"func.func @{self.op}(%x: {tensor}) -> {tensor} {{\n"
                 f"  %y = softmax.{self.op} %x axis(1) : {tensor}\n  return %y : {tensor}\n}}\n"
             )
+        if self.op == "attention":
+            return _decoding(self.element, scale=self.shape[2] ** -0.5)
         text = (ROOT / "examples" / f"{self.op}.mlir").read_text()
         if self.element == "bf16":
             # An infinity is written as its bits.
             text = text.replace("f32", "bf16").replace("0x7F800000", "0x7F80")
         return text
+
+
+def _decoding(element: str, scale: float) -> str:
+    """examples/attention.mlir as a function of K, V and Q, which computes in f32."""
+    tensor = f"tensor<?x?x?x{element}>"
+    text = (ROOT / "examples" / "attention.mlir").read_text().replace("tensor<?x?x?xf32>", tensor)
+    header = (
+        f"@attention(%K: {tensor}, %V: {tensor}, %Q: {tensor}) -> {tensor} {{\n"
+        f"%scale = arith.constant {scale:.9e} : f32"
+    )
+    text = re.sub(r"@attention\(.*?\{", header, text, count=1, flags=re.DOTALL)
+    if element == "f32":
+        return text
+    text = re.sub(r"%([qkv]) = ", r"%narrow_\1 = ", text)
+    widen = "".join(f"%{x} = arith.extf %narrow_{x} : {element} to f32\n" for x in "qkv")
+    narrow = f"%r = arith.truncf %result : f32 to {element}\nsoftmax.yield %r : {element}"
+    return text.replace("%qk = ", f"{widen}%qk = ").replace("softmax.yield %result : f32", narrow)
 
 
 # A shape for each target comes first, since a run may be cut off.
@@ -86,6 +122,11 @@ OTHER_OPS = ["cross_entropy", "logsumexp", "log_softmax", "softmax_topk"]
 
 SUITE = [Problem("softmax", shape, element) for shape in SHAPES for element in ELEMENT_BYTES]
 SUITE += [Problem(op, (4096, 128256), element) for element in ELEMENT_BYTES for op in OTHER_OPS]
+SUITE += [
+    Problem("attention", (heads, keys, 128), element, queries)
+    for element in ELEMENT_BYTES
+    for heads, keys, queries in ((32, 8192, 1), (8, 32768, 4))
+]
 
 # Small enough for the simulator, and for Triton's interpreter.
 REHEARSAL = [
@@ -97,4 +138,6 @@ REHEARSAL = [
     Problem("softmax", (100, 64), "f32"),
     Problem("softmax", (2, 19, 16, 24), "f32"),
     *(Problem(op, (2, 40000), element) for element in ELEMENT_BYTES for op in OTHER_OPS),
+    Problem("attention", (2, 1024, 128), "f32"),
+    Problem("attention", (2, 1024, 128), "bf16", queries=4),
 ]

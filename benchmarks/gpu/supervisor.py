@@ -27,7 +27,7 @@ def make_job(name: str, plan: object, *options: str) -> Job:
 
 
 def _shorten(schedule: str) -> str:
-    usual = ("cluster = 1", "splits = 1", "across = -1", "unroll = 1")
+    usual = ("cluster = 1", "splits = 1", "across = -1", "unroll = 1", "bundle = 1")
     fields = [f for f in schedule.split(", ") if f not in usual and not f.endswith("false")]
     return ", ".join(fields)
 
@@ -71,7 +71,7 @@ class Supervisor:
         # Ours is never given up: each problem has another kernel.
         return [
             name
-            for name in targets.CONTESTANTS
+            for name in targets.list_contestants(self.problems[index])
             if name not in self.results[index].failures
             and (name == targets.OURS or self.losses[name] < MOST_LOSSES)
         ]
@@ -111,7 +111,7 @@ class Supervisor:
         self.pending.remove(index)
         result = self.results[index]
         result.seconds = seconds
-        for name in targets.CONTESTANTS:
+        for name in targets.list_contestants(self.problems[index]):
             if name not in seconds:
                 result.failures.setdefault(name, cause)
         self.report.add(result)

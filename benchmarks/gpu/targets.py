@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from report import format_table
 from suite import Problem
@@ -12,6 +12,12 @@ OURS, MEMCPY, COPY_KERNEL = "softmax-mlir", "memcpy", "copy kernel"
 EAGER, COMPILED, TRITON = "PyTorch", "torch.compile", "Triton"
 COPIES, PEERS = [MEMCPY, COPY_KERNEL], [EAGER, COMPILED, TRITON]
 CONTESTANTS = [OURS, *COPIES, *PEERS]
+
+
+def list_contestants(problem: Problem) -> list[str]:
+    """PyTorch's attention is one fused kernel already, and there is none here in Triton."""
+    return [OURS, *COPIES, EAGER] if problem.op == "attention" else CONTESTANTS
+
 
 Times = Mapping[Problem, Mapping[str, float]]
 
@@ -30,12 +36,12 @@ class Target:
     def measure(self, problem: Problem, times: Times) -> tuple[float | None, bool]:
         """The ratio, if there is one, and whether every rival has a part in it."""
         shape = (problem.shape[0], self.length) if self.length else problem.shape
-        theirs = times.get(Problem(problem.op, shape, problem.element), {})
+        theirs = times.get(replace(problem, shape=shape), {})
         rivals = [theirs[name] for name in self.rivals if name in theirs]
         ours = times.get(problem, {}).get(OURS)
         if not ours or not rivals:
             return None, False
-        return min(rivals) / ours, len(rivals) == len(self.rivals)
+        return min(rivals) / ours, len(rivals) == len({*self.rivals} & {*list_contestants(problem)})
 
 
 def _is_softmax(rows: range, shortest: int) -> Callable[[Problem], bool]:

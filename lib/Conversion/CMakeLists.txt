@@ -1,6 +1,7 @@
 softmax_library(SoftmaxConversion
   HostToLLVM/HostToLLVM.cpp
   HostToLLVM/RuntimeCalls.cpp
+  KernelToLoops/Bundle.cpp
   KernelToLoops/Exponentials.cpp
   KernelToLoops/KernelToLoops.cpp
   KernelToLoops/LaneComparison.cpp
@@ -18,6 +19,7 @@ softmax_library(SoftmaxConversion
   KernelToLoops/RowWalk.cpp
   KernelToLoops/Rows.cpp
   KernelToLoops/Scope.cpp
+  KernelToLoops/ShiftedLoads.cpp
   KernelToLoops/TiledProduct.cpp
   KernelToLoops/TopKReduction.cpp
   Prepare/Bufferize.cpp

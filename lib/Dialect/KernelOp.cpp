@@ -113,7 +113,7 @@ LogicalResult KernelOp::verify() {
   return success();
 }
 
-static bool isScalar(Type type) {
+bool softmax::isScalar(Type type) {
   return type.isIndex() ||
          isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type) ||
          (type.isSignlessInteger() &&

@@ -57,6 +57,10 @@ FailureOr<SizeProgram> SizeProgram::create(func::FuncOp source) {
     program.kernelAxes.push_back(kernel.getNumAxes());
     llvm::append_range(wanted, kernel.getExtents());
   }
+  for (KernelOp kernel : function.getOps<KernelOp>()) {
+    program.kernelDivisors.push_back(kernel.getDivisors().size());
+    llvm::append_range(wanted, kernel.getDivisors());
+  }
   terminator->setOperands(wanted);
   function.removeResAttrsAttr();
   function.setType(
@@ -168,7 +172,8 @@ SizeProgram::run(ArrayRef<SoftmaxRtBuffer> arguments) const {
   Outcome outcome;
   outcome.results = take(resultRanks);
   SmallVector<Sizes> temporaries = take(temporaryRanks);
-  outcome.kernels = take(kernelAxes);
+  outcome.extents = take(kernelAxes);
+  outcome.divisors = take(kernelDivisors);
   for (const Sizes &sizes : llvm::concat<Sizes>(outcome.results, temporaries))
     if (llvm::any_of(sizes, [](int64_t size) { return size < 0; }) ||
         !fitsElementLimit(sizes))

@@ -16,8 +16,8 @@ public:
   using Sizes = SmallVector<int64_t, 4>;
   struct Outcome {
     SmallVector<Sizes> results;
-    /// The extents of each kernel that stands directly in the function.
-    SmallVector<Sizes> kernels;
+    /// Of each kernel that stands directly in the function.
+    SmallVector<Sizes> extents, divisors;
   };
 
   static FailureOr<SizeProgram> create(func::FuncOp function);
@@ -36,7 +36,7 @@ private:
   OwningOpRef<func::FuncOp> function;
   llvm::BitVector scalarsRead;
   /// How the returned values divide among results, temporaries and kernels.
-  SmallVector<size_t> resultRanks, temporaryRanks, kernelAxes;
+  SmallVector<size_t> resultRanks, temporaryRanks, kernelAxes, kernelDivisors;
 };
 
 } // namespace mlir::softmax

@@ -70,13 +70,12 @@ static bool holdsRow(const Schedule &schedule, const KernelProfile &profile,
     return false;
   if (!machine.isGpu() || schedule.residency != Residency::Scratch)
     return true;
-  // Each block keeps its max too, and combining workers needs room of its own.
-  constexpr double kReservedBytes = 12 << 10;
+  // Each block keeps its max too.
   double blocks = std::ceil(double(length) / double(schedule.getBlockSpan()));
   int64_t lanes = schedule.getThreadsPerGroup() *
                   (schedule.isAcross() ? schedule.width : 1);
   return blocks * double((schedule.block + 1) * lanes * profile.computeBytes) <=
-         double(machine.sharedMemoryBytes) - kReservedBytes;
+         double(machine.getScratchBytes());
 }
 
 static bool isValid(const Schedule &schedule, MLIRContext *context) {
@@ -162,9 +161,10 @@ FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
   }
 
   std::vector<KernelSummary> summaries;
-  for (auto [entry, extents] : llvm::zip(kernels, sizes.kernels)) {
+  for (auto [entry, extents, divisors] :
+       llvm::zip(kernels, sizes.extents, sizes.divisors)) {
     KernelOp kernel = entry.op;
-    CallShape call{llvm::to_vector(extents), {}};
+    CallShape call{llvm::to_vector(extents), {}, llvm::to_vector(divisors)};
     for (auto [number, input] : llvm::enumerate(kernel.getInputs())) {
       Value source = lookThroughReshapes(input);
       bool isDense = addresses.contains(source) ||

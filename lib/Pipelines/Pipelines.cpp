@@ -84,8 +84,8 @@ static void addBufferize(OpPassManager &passes,
 }
 
 static void addLoops(OpPassManager &passes) {
-  passes.addPass(createLowerKernelsPass());
   passes.addPass(createConvertLinalgToLoopsPass());
+  passes.addPass(createLowerKernelsPass());
   addCleanup(passes);
 }
 

@@ -8,7 +8,7 @@ using namespace mlir::softmax;
 static constexpr int64_t kVeryMany = int64_t(1) << 24;
 
 int64_t softmax::roundToBucket(int64_t size) {
-  auto power = static_cast<int64_t>(llvm::bit_ceil<uint64_t>(size));
+  int64_t power = ceilPowerOfTwo(size);
   return power >= 4 && size <= power / 4 * 3 ? power / 4 * 3 : power;
 }
 
@@ -120,7 +120,7 @@ void Geometry::chooseAlignment(Schedule &schedule, bool mayPeel) const {
   AxisSet rowAxes = profile.batchAxes | AxisSet::of(*profile.rowAxis);
   std::optional<SmallVector<int64_t>> followed;
   int64_t uncovered = 0;
-  bool whole = false;
+  bool whole = false, mayShift = false;
   for (unsigned buffer = profile.buffers.size(); buffer-- > 0;) {
     AffineMap map = profile.buffers[buffer].map;
     if (!map.isFunctionOfDim(along))
@@ -137,13 +137,22 @@ void Geometry::chooseAlignment(Schedule &schedule, bool mayPeel) const {
       if (whole || (mayPeel && rowAxes.contains(AxisSet::of(map))))
         followed = phases;
     }
-    if (!isTracked || phases != followed)
+    if (!isTracked || phases != followed) {
       uncovered |= int64_t(1) << buffer;
+      mayShift |= followed && !profile.buffers[buffer].isOutput &&
+                  isContiguous(buffer, along);
+    }
   }
   schedule.alignment = !followed || unit == 1 ? Alignment::None
                        : whole                ? Alignment::Whole
                                               : Alignment::Peeled;
   schedule.unaligned = schedule.alignment == Alignment::None ? 0 : uncovered;
+
+  // Shifted loads reach past their tiles, into the ends that peeling leaves.
+  Schedule peeled = schedule;
+  peeled.alignment = Alignment::Peeled;
+  if (mayShift && mayPeel && shiftsLoads(peeled))
+    schedule = peeled;
 }
 
 /// Lanes lie along two axes here. Whole tiles need no masks, even in buffers
@@ -276,10 +285,15 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
     auto getSize = [&](std::optional<unsigned> axis) {
       return axis ? std::max<int64_t>(geometry.getExtent(*axis), 1) : 1;
     };
-    if (chooseForProduct(
-            problem,
-            {getSize(axes->depth), getSize(axes->value), getSize(axes->query)},
-            schedule)) {
+    int64_t group = axes->groupDivisor
+                        ? std::clamp<int64_t>(
+                              call.divisors[*axes->groupDivisor], 1, 1 << 16)
+                        : 1;
+    if (chooseForProduct(problem,
+                         {getSize(axes->depth), getSize(axes->value),
+                          getSize(axes->query),
+                          group * geometry.count(axes->sharing)},
+                         schedule)) {
       geometry.chooseAlignmentForDepth(schedule);
       return schedule;
     }

@@ -23,18 +23,12 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
   if (problem.perElement || !(problem.contiguous || problem.fitsPanel)) {
     vectors = 1;
     width = native;
-  } else if (problem.fitsPanel && problem.length > kStepsPerBlock) {
+  } else if (problem.fitsPanel) {
     // The panels then stay in the first-level cache.
-    width = native;
+    width = problem.length > 2 * kStepsPerBlock ? native : 2 * native;
   } else if (schedule.isAcross()) {
     width = std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(problem.extentAcross),
                                 native, width);
-  } else if (problem.machine.isX86() && problem.machine.vectorBytes < 64 &&
-             problem.elementBytes > 2 && !outgrowsCache(problem) &&
-             problem.length <= 2048) {
-    // Four at once spill from sixteen registers, which shows until a cache is
-    // the cost.
-    width = 2 * native;
   }
   if (!(schedule.isAcross() ? profile.freedom.lanesAcross
                             : profile.freedom.lanesAlong))
@@ -58,8 +52,8 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
 static int64_t chooseSplits(const Problem &problem, const Schedule &schedule) {
   if (schedule.isAcross() || !problem.profile.freedom.splits ||
       problem.rows >= problem.machine.cores ||
-      problem.pinned.get("residency", Residency::Streaming) !=
-          Residency::Streaming)
+      problem.pinned.get("residency", Residency::Streaming) ==
+          Residency::Registers)
     return 1;
   int64_t slices = std::min(problem.machine.cores / problem.rows,
                             problem.length / kShortestSlice);
@@ -77,7 +71,8 @@ void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
   int64_t longestKept =
       problem.machine.sharedCacheBytes / 8 / (profile.computeBytes * lanes);
   bool keeps = profile.reusesExponentials && profile.writesRow &&
-               !problem.perElement && schedule.splits == 1 &&
+               !problem.perElement &&
+               (schedule.splits == 1 || profile.hasOnline) &&
                problem.length <= longestKept && schedule.block >= 16;
   schedule.residency = pinned.get("residency", keeps ? Residency::Scratch
                                                      : Residency::Streaming);
@@ -97,11 +92,9 @@ void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
                                     outgrowsCache(problem));
   schedule.overlap =
       pinned.get("overlap", problem.trafficBytes > machine.privateCacheBytes);
-  // A short row's stores drain while the next row starts. A long one's do not.
   schedule.trailing =
-      pinned.get("trailing", schedule.nontemporal && keeps &&
-                                 problem.length * profile.computeBytes >
-                                     machine.privateCacheBytes / 64);
+      pinned.get("trailing", keeps && !schedule.isAcross() &&
+                                 schedule.splits == 1 && problem.rows > 1);
   if (schedule.nontemporal && schedule.block % schedule.simd == 0)
     schedule.alignment = Alignment::Peeled;
   schedule.workers = pinned.get<int64_t>("workers", 1);

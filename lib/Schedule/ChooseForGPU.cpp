@@ -8,7 +8,6 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-static constexpr int64_t kWarp = 32;
 /// Blocks of short rows are filled up to this many threads.
 static constexpr int64_t kFewestThreads = 128;
 /// Beyond this, two blocks of resident rows no longer share a multiprocessor,
@@ -22,15 +21,9 @@ static constexpr int64_t kStreamsPerCore = 4;
 static constexpr int64_t kLongestInCluster = 262144;
 /// A block with less of a row than this spends its time on barriers.
 static constexpr int64_t kShortestSlice = 2048;
-/// Shared memory that is left for combining workers.
-static constexpr int64_t kReservedBytes = 12 << 10;
 
 static int64_t ceilDiv(int64_t lhs, int64_t rhs) {
   return (lhs + rhs - 1) / rhs;
-}
-
-static int64_t ceilPowerOfTwo(int64_t value) {
-  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(value));
 }
 
 /// A tile past the row's end costs registers and instructions like any other,
@@ -127,8 +120,8 @@ int64_t Chooser::countStreams() const {
 /// Whole blocks of each worker, each with a base, within the shared memory.
 int64_t Chooser::getScratchCapacity(int64_t cluster) const {
   int64_t block = 4 * s.width;
-  int64_t perWorker = (machine.sharedMemoryBytes - kReservedBytes) /
-                      profile.computeBytes / kMostThreads;
+  int64_t perWorker =
+      machine.getScratchBytes() / profile.computeBytes / kMostThreads;
   return perWorker / (block + 1) * block * kMostThreads * cluster;
 }
 

@@ -18,10 +18,6 @@ static int64_t roundUp(int64_t size, int64_t unit) {
   return (size + unit - 1) / unit * unit;
 }
 
-static int64_t ceilPowerOfTwo(int64_t value) {
-  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(value));
-}
-
 static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
                         Schedule &s) {
   const Machine &machine = problem.machine;
@@ -54,13 +50,27 @@ static int64_t chooseSplits(const Problem &problem, int64_t queries,
   return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(splits), 1, most);
 }
 
+/// The largest that divides the rows evenly. A pinned one is a limit too, as a
+/// tuned entry serves other counts of heads.
+static int64_t chooseBundle(const Problem &problem, const ProductSizes &sizes,
+                            int64_t most) {
+  if (problem.batchInvariant || sizes.values > kMaxWidth)
+    return 1;
+  int64_t bundle = std::min(problem.pinned.get("bundle", most), kMaxBundle);
+  while (sizes.sharers % bundle != 0 ||
+         problem.rows / sizes.values % bundle != 0)
+    --bundle;
+  return bundle;
+}
+
 static void chooseLanesForCPU(const Problem &problem, const ProductSizes &sizes,
                               Schedule &s) {
   s.simd = problem.machine.vectorBytes / problem.profile.computeBytes;
   s.width = std::min(roundUp(sizes.values, s.simd), kMaxWidth);
   s.depth = roundUp(sizes.depth, s.simd);
   s.block = problem.perElement ? 1 << 30 : 32;
-  s.splits = chooseSplits(problem, problem.rows / sizes.values,
+  s.bundle = chooseBundle(problem, sizes, 8);
+  s.splits = chooseSplits(problem, problem.rows / sizes.values / s.bundle,
                           problem.machine.cores, 16);
   s.overlap = true;
 }
@@ -73,7 +83,11 @@ static void chooseLanesForGPU(const Problem &problem, const ProductSizes &sizes,
   s.rows = std::max<int64_t>(longest / s.width, 1);
   s.workers = problem.pinned.get("workers", std::max<int64_t>(128 / s.rows, 1));
   s.block = 4;
-  s.splits = chooseSplits(problem, problem.rows / sizes.values,
+  // Each row of a bundle has its own accumulators in a thread's registers.
+  s.bundle = chooseBundle(
+      problem, sizes,
+      std::max<int64_t>(128 / (s.width * problem.profile.computeBytes), 1));
+  s.splits = chooseSplits(problem, problem.rows / sizes.values / s.bundle,
                           8 * problem.machine.cores,
                           std::min<int64_t>(16 * s.workers, 512));
 }

@@ -22,6 +22,7 @@ static void forEachField(ScheduleT &schedule, Visit visit) {
   visit("nontemporal", schedule.nontemporal);
   visit("overlap", schedule.overlap);
   visit("trailing", schedule.trailing);
+  visit("bundle", schedule.bundle);
 }
 
 /// The words for a field's values in order, or none for a number.

@@ -9,6 +9,14 @@ bool softmax::hasEvenSteps(AffineMap map) {
   return llvm::none_of(map.getResults(), llvm::IsaPred<AffineBinaryOpExpr>);
 }
 
+bool softmax::shiftsLoads(const Schedule &s) {
+  // A warp must stay in step, as it does through an unrolled block.
+  bool isUnrolled = s.residency == Residency::Registers ||
+                    s.block <= kMaxSharedBlock * s.width;
+  return s.alignment == Alignment::Peeled && s.unaligned != 0 && s.width > 1 &&
+         s.workers >= kWarp && isUnrolled;
+}
+
 SmallVector<std::pair<unsigned, unsigned>>
 softmax::getMergeableAxes(KernelOp kernel) {
   auto canMerge = [&](unsigned outer, unsigned inner) {
@@ -65,14 +73,15 @@ static LogicalResult verifyDepth(const std::optional<Product> &product,
     return emitError() << "'depth' needs streaming rows and no cluster";
   if (s.across == product->axes.query) {
     OnlineOp online = product->online;
-    if (s.getThreadsPerGroup() * s.splits > 1 ||
+    if (s.getThreadsPerGroup() * s.splits * s.bundle > 1 ||
         s.width % (s.simd * s.unroll) != 0 || s.block > kMaxTiledBlock ||
         s.alignment != Alignment::None || !(s.blocked || online.getBlock()))
-      return emitError() << "tiles of queries need the blocked form with a "
-                            "'block' of at most "
-                         << kMaxTiledBlock
-                         << ", a 'width' that is a multiple of 'simd' times "
-                            "'unroll', one worker, no splits and no alignment";
+      return emitError()
+             << "tiles of queries need the blocked form with a "
+                "'block' of at most "
+             << kMaxTiledBlock
+             << ", a 'width' that is a multiple of 'simd' times "
+                "'unroll', one worker, and no splits, bundle or alignment";
   } else if (s.depth > kMaxWidth || (s.simd == 1 && s.depth != s.width) ||
              (s.sharesDepth() && (s.rows > 32 || s.block > kMaxSharedBlock))) {
     return emitError() << "lanes along the depth are at most " << kMaxWidth

@@ -32,6 +32,10 @@ struct Problem {
   bool batchInvariant = false;
 };
 
+inline int64_t ceilPowerOfTwo(int64_t value) {
+  return static_cast<int64_t>(llvm::bit_ceil<uint64_t>(value));
+}
+
 /// Rounds up to a power of two or one and a half times one, so that nearby
 /// sizes share their code.
 int64_t roundToBucket(int64_t size);
@@ -43,6 +47,8 @@ void chooseForGPU(const Problem &problem, Schedule &schedule);
 
 struct ProductSizes {
   int64_t depth, values, queries;
+  /// The neighbouring rows that have the same keys and values.
+  int64_t sharers;
 };
 
 /// For a profile with a product. False if the sizes or the pinned fields leave

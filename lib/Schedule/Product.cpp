@@ -1,6 +1,7 @@
 #include "softmax/Schedule/Product.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -36,6 +37,37 @@ static void findQueryAxis(Product &product, KernelOp kernel,
                                 analysis.axesOf(weight));
   product.queryFactor = left;
   product.rowFactor = right;
+}
+
+static void findSharing(Product &product, KernelOp kernel) {
+  Product::Axes &axes = product.axes;
+  SmallVector<AffineExpr> indices;
+  for (unsigned input = 0; input < kernel.getInputs().size(); ++input) {
+    AxisSet own = AxisSet::of(kernel.getMap(input));
+    if (own.contains(positionOf(product.online.getAxis())) &&
+        (own.contains(axes.depth) || own.contains(axes.value))) {
+      product.sharedInputs.push_back(input);
+      llvm::append_range(indices, kernel.getMap(input).getResults());
+    }
+  }
+  // Rows are numbered as the first output has them.
+  for (AffineExpr index : llvm::reverse(kernel.getOutputMap(0).getResults())) {
+    auto axis = dyn_cast<AffineDimExpr>(index);
+    if (!axis || axis.getPosition() == axes.value)
+      continue;
+    auto uses = llvm::filter_to_vector(indices, [&](AffineExpr use) {
+      return use.isFunctionOfDim(axis.getPosition());
+    });
+    if (uses.empty()) {
+      axes.sharing = axes.sharing | AxisSet::of(axis.getPosition());
+      continue;
+    }
+    if (auto division = dyn_cast<AffineBinaryOpExpr>(uses.front());
+        division && llvm::all_equal(uses))
+      axes.groupDivisor =
+          cast<AffineSymbolExpr>(division.getRHS()).getPosition();
+    return;
+  }
 }
 
 std::optional<Product> Product::find(KernelOp kernel,
@@ -75,5 +107,6 @@ std::optional<Product> Product::find(KernelOp kernel,
     if (analysis.varies(weight, *value))
       product.vectorWeight = number;
   findQueryAxis(product, kernel, analysis);
+  findSharing(product, kernel);
   return product;
 }

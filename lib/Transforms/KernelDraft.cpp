@@ -8,13 +8,6 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-bool softmax::isScalar(Type type) {
-  return type.isIndex() ||
-         isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type) ||
-         (type.isSignlessInteger() &&
-          llvm::is_contained({1, 8, 16, 32, 64}, type.getIntOrFloatBitWidth()));
-}
-
 Indices softmax::getIndices(KernelOp kernel, unsigned buffer) {
   Indices indices;
   for (AffineExpr expr : kernel.getMap(buffer).getResults()) {

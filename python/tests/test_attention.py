@@ -5,7 +5,7 @@ import pytest
 import reference
 import softmax_mlir as sm
 import torch
-from support import normal, to_f64
+from support import ROOT, normal, to_f64
 
 
 def operands(queries=9, keys=21, key_heads=2, element="f32"):
@@ -66,6 +66,22 @@ def test_agrees_with_pytorch_on_a_models_layout():
         q.double(), k.double(), v.double(), is_causal=True, enable_gqa=True
     )
     reference.assert_near(sm.attention(q, k, v, causal=True).numpy(), expected.numpy())
+
+
+def test_a_layer_of_distilgpt2():
+    from transformers import AutoModel, AutoTokenizer
+
+    name = "distilbert/distilgpt2"
+    model = AutoModel.from_pretrained(name, dtype=torch.float32)
+    text = (ROOT / "docs/design.md").read_text(encoding="utf-8")
+    tokens = AutoTokenizer.from_pretrained(name)(text, return_tensors="pt").input_ids[:, :300]
+    with torch.no_grad():
+        layer, hidden = model.h[3], model(tokens, output_hidden_states=True).hidden_states[3]
+        projected = layer.attn.c_attn(layer.ln_1(hidden))
+    q, k, v = projected.view(1, 300, 3, 12, 64).permute(2, 0, 3, 1, 4).numpy()
+    expected = expect(q, k, v, causal=True, scale=0.125)
+    reference.assert_near(sm.attention(q, k, v, causal=True), expected)
+    reference.assert_near(sm.attention(q[:, :, -1:], k, v), expected[:, :, -1:])
 
 
 def test_mistakes_are_named():

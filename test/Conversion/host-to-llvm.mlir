@@ -7,10 +7,10 @@
 // CHECK: llvm.call @softmaxRtFail(%[[CALL]],
 // CHECK: llvm.call @softmaxRtFree(%[[CALL]],
 // CHECK-NEXT: llvm.return
-// CHECK: %[[TASK:.*]] = llvm.mlir.addressof @entry.task
+// CHECK: %[[TASK:.*]] = llvm.mlir.addressof @entry.task0
 // CHECK: llvm.call @softmaxRtParallelFor(%[[CALL]], %[[TASK]],
 // CHECK: llvm.call @softmaxRtFree(%[[CALL]],
-// CHECK: llvm.func internal @entry.task
+// CHECK: llvm.func internal @entry.task0
 // CHECK: llvm.store
 func.func @entry(%n: index, %ok: i1, %value: f32) {
   %buffer = memref.alloc(%n) : memref<?xf32>

@@ -49,12 +49,20 @@ class Schedules(unittest.TestCase):
         places = ["--place=args:offset=1", "--place=results:offset=2"]
         self.check(kind, device, rows, "--form=safe", *places)
 
+    def every_shift(self, kind, device):
+        """With a padding of 1, each row of the input misses the output's boundaries anew."""
+        x = random([8, kind.length])
+        x[3, 5:-9] = -np.inf
+        rows = [(x, "softmax", "bf16"), (x[:4, : kind.length // 8 * 8], "log_softmax", "f32")]
+        rows += [(x[:2], "softmax", "f64"), (x[:, :17], "softmax", "f16")]
+        self.check(kind, device, rows, "--place=args:offset=1,pad=1")
+
 
 for kind in KINDS:
     for device in DEVICES:
         tests = [Schedules.values, Schedules.in_place]
         if device != SM_80:
-            tests += [Schedules.whole_tiles, Schedules.misaligned_safe_form]
+            tests += [Schedules.whole_tiles, Schedules.misaligned_safe_form, Schedules.every_shift]
         elif kind.needs_clusters:
             continue
         for test in tests:

@@ -93,10 +93,23 @@ class Attention(unittest.TestCase):
 
     @unittest.skipUnless("cuda-sim" in TARGETS, "needs the simulator's count of bytes")
     def test_decoding_reads_keys_and_values_once(self):
-        qkv = operands(2, 1, 8192, 128)
-        stats = self.check(qkv, "--target=cuda-sim").stats
-        traffic = stats["global_bytes_read"] + stats["global_bytes_written"]
-        self.assertLess(traffic, 1.02 * (qkv[1].nbytes + qkv[2].nbytes))
+        for heads, queries, groups in ((2, 1, 2), (4, 1, 1), (1, 3, 1), (4, 2, 2), (8, 1, 1)):
+            qkv = operands(heads, queries, 8192, 128, groups=groups)
+            stats = self.check(qkv, "--target=cuda-sim").stats
+            traffic = stats["global_bytes_read"] + stats["global_bytes_written"]
+            # The slices' partial results are the rest, and each query has its own.
+            allowance = 1 + 0.02 * heads * queries / groups
+            self.assertLess(traffic, allowance * (qkv[1].nbytes + qkv[2].nbytes))
+
+    @on_every_target
+    def test_bundles_divide_the_rows_that_share_keys(self, *options):
+        cases = [(6, 1, 2, 3), (4, 3, 2, 6), (11, 1, 1, 1), (12, 1, 1, 6), (3, 1, 3, 1)]
+        for heads, queries, groups, bundle in cases:
+            done = self.check(operands(heads, queries, 700, 40, 24, groups=groups), *options)
+            self.assertEqual(done.schedule["bundle"], str(bundle))
+        done = self.check(operands(2, 3, 100, 32), *options, "--schedule=bundle=2", window=2)
+        self.assertEqual(done.schedule["bundle"], "1")
+        self.check(operands(2, 3, 100, 32), *options, window=2)
 
     def test_memory_does_not_grow_with_queries_times_keys(self):
         def peak_bytes(length):

@@ -5,7 +5,7 @@ import re
 import unittest
 
 from gpu import emit, parse_fields
-from suite import SUITE
+from suite import SUITE, Problem
 
 OPTIONS = ["--target=cuda", "--chip=sm_90"]
 WIDE = r"\.global\.v(?:4\.b32|2\.b64)"
@@ -53,6 +53,23 @@ class Bodies(unittest.TestCase):
                 self.assertEqual(fields.get("residency") == "registers", len(kernels) == 1)
                 for kernel in kernels:
                     self.check_kernel(kernel, fields)
+
+    def test_a_padded_input_is_read_by_whole_vectors(self):
+        for element, tiles in (("bf16", 7), ("f32", 14)):
+            problem = Problem("softmax", (8192, 50257), element)
+            ptx = emit("ptx", problem.source, problem.inputs, *OPTIONS, "--place=arg1:pad=47")
+            # One more for a warp's first lane, and one element of the row's ends.
+            self.assertEqual(count("ld" + WIDE, ptx), tiles + 1)
+            self.assertEqual(count(r"ld\.global", ptx), tiles + 2)
+            self.assertEqual(count("st" + WIDE, ptx), tiles)
+
+    def test_decoding_reads_by_whole_vectors(self):
+        for problem in SUITE:
+            if problem.op == "attention":
+                sweep = emit("ptx", problem.source, problem.inputs, *OPTIONS).split(".entry")[1]
+                # Four keys and values a step, and the queries.
+                self.assertEqual(count("ld" + WIDE, sweep), 8 + problem.queries)
+                self.assertEqual(count(r"ld\.global", sweep), 8 + problem.queries)
 
 
 if __name__ == "__main__":

@@ -67,7 +67,8 @@ def LowerKernelsPass : Pass<"softmax-lower-kernels"> {
     schedules, under a test of that schedule's conditions. Within it each sweep evaluates, a tile at
     a time, what its collectives depend on. Reductions over other axes become inner loops.
   }];
-  let dependentDialects = ["memref::MemRefDialect", "scf::SCFDialect", "vector::VectorDialect"];
+  let dependentDialects = ["gpu::GPUDialect", "memref::MemRefDialect", "scf::SCFDialect",
+                           "vector::VectorDialect"];
 }
 
 def ConvertToCPUPass : Pass<"convert-softmax-to-cpu"> {

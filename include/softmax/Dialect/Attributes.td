@@ -34,8 +34,8 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
   let summary = "How a kernel's instances are laid over lanes, workers and memory";
   let description = [{
     A schedule changes the order of a kernel's sums, and nothing else about its result. A field
-    that is left out has its default. `capacity`, `max_rows`, `alignment`, `depth` and `merged` are conditions
-    on the call: they are tested when it runs, and the first of a kernel's schedules that fits is used.
+    that is left out has its default. `capacity`, `max_rows`, `alignment`, `depth`, `bundle` and `merged` are
+    conditions on the call: they are tested when it runs, and the first of a kernel's schedules that fits is used.
 
     ```mlir
     #softmax.schedule<width = 4, workers = 128, block = 32, blocked = true,
@@ -62,7 +62,8 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
     Softmax_Count<"0", "for a sweep between two products, the lanes of the inner sum that a worker holds, or the longest one if tiles lie across queries; 0 leaves it a loop">:$depth,
     Softmax_Flag<"store results past the cache">:$nontemporal,
     Softmax_Flag<"fetch the next block, or the next row, while computing this one's exponentials">:$overlap,
-    Softmax_Flag<"write each row during the next one's exponentials, if those are kept in scratch over several blocks">:$trailing
+    Softmax_Flag<"write each row during the next one's exponentials, if those are kept in scratch">:$trailing,
+    Softmax_Count<"1", "with `depth`, neighbouring rows that a worker takes together, so that it reads once what they share">:$bundle
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

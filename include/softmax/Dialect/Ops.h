@@ -28,6 +28,9 @@ inline int64_t getByteSize(Type scalar) {
   return scalar.isIndex() ? 8 : (scalar.getIntOrFloatBitWidth() + 7) / 8;
 }
 
+/// Whether a kernel can hold values of `type`.
+bool isScalar(Type type);
+
 /// Teaches one-shot bufferization about `softmax.kernel`.
 void registerBufferizationModels(DialectRegistry &registry);
 

@@ -8,7 +8,9 @@
 
 namespace mlir::softmax {
 
-constexpr int64_t kMaxWidth = 512;
+constexpr int64_t kMaxWidth = 512, kMaxBundle = 16;
+/// The workers that run in step on a GPU, and can read each other's registers.
+constexpr int64_t kWarp = 32;
 
 /// The fields of `#softmax.schedule`, which documents them.
 struct Schedule {
@@ -32,6 +34,7 @@ struct Schedule {
   bool nontemporal = false;
   bool overlap = false;
   bool trailing = false;
+  int64_t bundle = 1;
 
   bool isAcross() const { return across >= 0; }
   /// Whether a group's `rows` workers divide an inner sum among them.

@@ -63,6 +63,7 @@ struct Layout {
 struct CallShape {
   SmallVector<int64_t> extents;
   SmallVector<Layout> layouts;
+  SmallVector<int64_t> divisors;
 };
 
 struct Preferences {

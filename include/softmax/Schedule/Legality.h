@@ -21,6 +21,10 @@ SmallVector<std::pair<unsigned, unsigned>> getMergeableAxes(KernelOp kernel);
 /// without which its alignment is not tracked.
 bool hasEvenSteps(AffineMap map);
 
+/// Whether the inputs that peeling leaves misaligned are still read by aligned
+/// vectors, which a warp then shifts into place.
+bool shiftsLoads(const Schedule &schedule);
+
 struct Freedom {
   Freedom(KernelOp kernel, const AxisAnalysis &analysis);
 

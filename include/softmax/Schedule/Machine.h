@@ -25,6 +25,9 @@ struct Machine {
   bool isGpu() const { return chip != 0; }
   bool isX86() const { return llvm::StringRef(triple).starts_with("x86_64"); }
 
+  /// The shared memory that a row may take. The rest is for combining workers.
+  int64_t getScratchBytes() const { return sharedMemoryBytes - (12 << 10); }
+
   /// As LLVM spells them.
   std::string triple, processor, features;
   /// Threads of the pool, or multiprocessors.

@@ -17,6 +17,10 @@ struct Product {
     /// An axis of one factor of the inner sum that neither the other factor nor
     /// the vector weight has. Along it, both sums are matrix products.
     std::optional<unsigned> query;
+    /// Neighbouring rows have the same `sharedInputs` along these axes, and
+    /// then for as many indices of the next as this divisor of the kernel says.
+    AxisSet sharing;
+    std::optional<unsigned> groupDivisor;
   };
 
   static std::optional<Product> find(KernelOp kernel,
@@ -26,6 +30,8 @@ struct Product {
   OnlineOp online;
   ReduceOp dot;
   unsigned vectorWeight = 0;
+  /// The inputs that lie along the row, and the depth or the vector weight.
+  SmallVector<unsigned, 2> sharedInputs;
   /// With a query axis: the factor that has it, and the one along the row.
   Value queryFactor, rowFactor;
 };

@@ -7,9 +7,6 @@
 
 namespace mlir::softmax {
 
-/// Whether a kernel can hold values of `type`.
-bool isScalar(Type type);
-
 /// `axis floordiv divisor`, the axis alone, or with neither 0.
 struct Index {
   Value axis = nullptr, divisor = nullptr;

@@ -4,6 +4,7 @@
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Runtime.h"
 
+#include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -146,21 +147,36 @@ void RuntimeCalls::adoptEntrySignature(func::FuncOp function) {
   function.setType(b.getFunctionType(entry.getArgumentTypes(), {}));
 }
 
-void RuntimeCalls::returnOnFailure(func::FuncOp function) {
+/// The ops that can fail, each with the buffers that are still to be freed.
+static SmallVector<std::pair<Operation *, Values>> findExits(Region &body) {
+  DenseSet<Value> freed;
+  body.walk([&](memref::DeallocOp op) { freed.insert(op.getMemref()); });
+  DominanceInfo dominance;
+  DenseMap<Block *, Values> liveAtEnd;
   SmallVector<std::pair<Operation *, Values>> exits;
-  SmallVector<memref::DeallocOp> deallocations;
-  function.walk([&](memref::DeallocOp op) { deallocations.push_back(op); });
-  DominanceInfo dominance(function);
-  for (Operation &op : function.getOps()) {
-    if (!isa<RequireOp, memref::AllocOp>(op))
-      continue;
-    Values &live = exits.emplace_back(&op, Values()).second;
-    for (memref::DeallocOp free : deallocations)
-      if (dominance.properlyDominates(free.getMemref(), &op) &&
-          !dominance.dominates(free, &op))
-        live.push_back(free.getMemref());
+  for (Block *block : getBlocksSortedByDominance(body)) {
+    Values live;
+    if (!block->isEntryBlock() && dominance.isReachableFromEntry(block))
+      live = liveAtEnd.lookup(dominance.getNode(block)->getIDom()->getBlock());
+    auto define = [&](ValueRange values) {
+      llvm::copy_if(values, std::back_inserter(live),
+                    [&](Value value) { return freed.contains(value); });
+    };
+    define(block->getArguments());
+    for (Operation &op : *block) {
+      if (isa<RequireOp, memref::AllocOp>(op))
+        exits.emplace_back(&op, live);
+      if (auto free = dyn_cast<memref::DeallocOp>(op))
+        llvm::erase(live, free.getMemref());
+      define(op.getResults());
+    }
+    liveAtEnd[block] = live;
   }
+  return exits;
+}
 
+void RuntimeCalls::returnOnFailure(func::FuncOp function) {
+  auto exits = findExits(function.getBody());
   for (auto &[op, live] : llvm::reverse(exits)) {
     Block *before = op->getBlock();
     Block *after = before->splitBlock(op->getNextNode());
@@ -212,7 +228,8 @@ void RuntimeCalls::lowerLaunch(LaunchOp launch) {
   OpBuilder detached(b.getContext());
   auto task = LLVM::LLVMFuncOp::create(
       detached, launch.getLoc(),
-      launch->getParentOfType<LLVM::LLVMFuncOp>().getName().str() + ".task",
+      launch->getParentOfType<LLVM::LLVMFuncOp>().getName().str() + ".task" +
+          std::to_string(tasks++),
       LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
                                   {pointer, i64, i64, pointer}),
       LLVM::Linkage::Internal);

@@ -41,6 +41,7 @@ private:
   SymbolTable symbols;
   llvm::StringMap<LLVM::LLVMFuncOp> declared;
   llvm::StringMap<LLVM::GlobalOp> strings;
+  unsigned tasks = 0;
 };
 
 } // namespace mlir::softmax

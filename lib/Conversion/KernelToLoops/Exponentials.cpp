@@ -32,15 +32,23 @@ Value softmax::computeExponential(Value score, Tile &tile, Value base,
 }
 
 Exponentials::Exponentials(Scope &row, RowWalk &walk, const Plan &plan,
-                           Value bytes)
+                           LaunchOp launch, Value unit)
     : row(row), emission(row.getEmission()), b(emission.b), walk(walk),
       peaks(plan.peaks), keepsInOutput(plan.keepsInOutput) {
   if (emission.schedule.residency != Residency::Scratch || peaks.empty())
     return;
+  Value bytes = launch.getScratchBuffer(), first = b.index(0), size;
+  if (plan.lastingScratch) {
+    bytes = plan.lastingScratch;
+    size = plan.lastingShare;
+    first = b.mul(unit, size);
+  } else {
+    size = memref::DimOp::create(b, bytes, 0);
+  }
   Type type = peaks.front().score.getType();
-  Value size = b.div(memref::DimOp::create(b, bytes, 0), getByteSize(type));
-  scratch = memref::ViewOp::create(
-      b, MemRefType::get(ShapedType::kDynamic, type), bytes, b.index(0), size);
+  scratch =
+      memref::ViewOp::create(b, MemRefType::get(ShapedType::kDynamic, type),
+                             bytes, first, b.div(size, getByteSize(type)));
 }
 
 const Peak *Exponentials::find(Value score) const {
@@ -141,7 +149,9 @@ void Exponentials::keepEmpty(Value score, RowBlock &block) {
 }
 
 void Exponentials::assumeKept() {
-  offered.insert(peaks.front().score);
+  // A lone block's max is the row's, and is not stored.
+  if (!walk.hasOneBlock())
+    offered.insert(peaks.front().score);
   filledIn = 0;
 }
 

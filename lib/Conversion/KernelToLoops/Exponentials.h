@@ -24,8 +24,8 @@ Value computeExponential(Value score, Tile &tile, Value base,
 /// so a resident row keeps it, and a streaming row computes it again.
 class Exponentials {
 public:
-  /// `scratch` is the launch's, as bytes.
-  Exponentials(Scope &row, RowWalk &walk, const Plan &plan, Value scratch);
+  Exponentials(Scope &row, RowWalk &walk, const Plan &plan, LaunchOp launch,
+               Value unit);
 
   /// The blocked form offers each block's max, and then each of its tiles.
   void keepBase(Value score, RowBlock &block, Value max);

@@ -1,11 +1,13 @@
 // Replaces each kernel by a choice among its schedules.
 
+#include "KernelToLoops/Bundle.h"
 #include "KernelToLoops/Launches.h"
 #include "KernelToLoops/Rows.h"
 #include "KernelToLoops/TiledProduct.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Schedule/Legality.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -116,6 +118,7 @@ static Value testConditions(Emission &emission) {
   Value holds = testMerging(emission);
   holds = b.both(holds, testAlignment(emission));
   holds = b.both(holds, testDepth(emission));
+  holds = b.both(holds, testBundles(emission));
   if (int64_t longest = schedule.getLongestRow())
     holds = b.both(holds, b.less(getRowLength(emission), b.index(longest + 1)));
   if (schedule.maxRows != 0)

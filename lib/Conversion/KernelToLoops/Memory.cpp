@@ -97,6 +97,12 @@ Buffer Buffer::makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
   return panel;
 }
 
+Buffer Buffer::assumeAligned(int64_t width) const {
+  Buffer aligned = *this;
+  aligned.alignment = llvm::Align(width * getByteSize(element));
+  return aligned;
+}
+
 bool Buffer::isContiguousAlong(unsigned axis) const {
   bool found = false;
   for (auto [index, stride] : llvm::zip(map.getResults(), strides)) {
@@ -239,11 +245,14 @@ Value Buffer::loadBits(CodeBuilder &b, PositionLookup positions) const {
   return value;
 }
 
-Value Buffer::load(CodeBuilder &b, PositionLookup positions) const {
-  Value value = loadBits(b, positions);
+Value Buffer::fromBits(CodeBuilder &b, Value bits) const {
   if (element.isInteger(1))
-    return b.negate(b.equal(value, b.integer(0, value.getType())));
-  return element.isBF16() ? b.bitcast(value, element) : value;
+    return b.negate(b.equal(bits, b.integer(0, bits.getType())));
+  return element.isBF16() ? b.bitcast(bits, element) : bits;
+}
+
+Value Buffer::load(CodeBuilder &b, PositionLookup positions) const {
+  return fromBits(b, loadBits(b, positions));
 }
 
 void Buffer::store(CodeBuilder &b, PositionLookup positions,

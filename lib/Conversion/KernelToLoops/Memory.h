@@ -52,6 +52,9 @@ public:
   Buffer makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
                    unsigned across, const Position &rows) const;
 
+  /// This buffer, for tiles that are known to start on a multiple of `width`.
+  Buffer assumeAligned(int64_t width) const;
+
   Type getElementType() const { return element; }
 
   AffineMap getMap() const { return map; }
@@ -74,6 +77,7 @@ public:
   /// integer.
   Value loadBits(CodeBuilder &b, PositionLookup positions) const;
   void storeBits(CodeBuilder &b, PositionLookup positions, Value bits) const;
+  Value fromBits(CodeBuilder &b, Value bits) const;
   /// Asks for the cache lines `ahead` elements past a contiguous tile.
   void prefetch(CodeBuilder &b, PositionLookup positions, Value ahead,
                 bool forWrite) const;

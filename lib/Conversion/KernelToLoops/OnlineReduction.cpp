@@ -9,6 +9,29 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
+/// A max that keeps a NaN takes three SIMD instructions, not one. The sums keep
+/// it anyway, so it is enough to look again when they are NaN.
+static bool isHasty(const Scope &row) {
+  return row.getEmission().schedule.simd > 1;
+}
+
+static Value reduceScores(Scope &row, Value score, RowBlock &block,
+                          const Monoid &monoid) {
+  AxisSet axes =
+      row.getEmission().analysis.axesOf(score) - AxisSet::of(block.range.axis);
+  return block
+      .reduce(monoid, row.getLanes(axes),
+              [&](Tile &tile) { return Values{tile.scope.evaluate(score)}; })
+      .front();
+}
+
+Value softmax::findBlockMax(Scope &row, Value score, RowBlock &block) {
+  Type type = score.getType();
+  return reduceScores(row, score, block,
+                      isHasty(row) ? Monoid::hastyMax(type)
+                                   : Monoid::of(ReduceKind::Max, type));
+}
+
 namespace {
 /// Each element is a state of its own, merged into the rest lane by lane.
 class OnlineReduction : public Reduction {
@@ -61,19 +84,9 @@ public:
 
   Values reduce(RowBlock &block) override {
     Value score = op.getScore();
-    auto findMax = [&](const Monoid &monoid, RowBlock &tiles) {
-      return tiles
-          .reduce(
-              monoid, lanes.front(),
-              [&](Tile &tile) { return Values{tile.scope.evaluate(score)}; })
-          .front();
-    };
-    // A max that keeps a NaN takes three SIMD instructions, not one. The sums
-    // keep it anyway, so it is enough to look again when they are NaN.
-    Monoid exact = Monoid::of(ReduceKind::Max, score.getType());
-    bool isHasty = row.getEmission().schedule.simd > 1;
-    Value max =
-        findMax(isHasty ? Monoid::hastyMax(score.getType()) : exact, block);
+    Value max = block.bases.lookup(score);
+    if (!max)
+      max = findBlockMax(row, score, block);
 
     Value base = makeBase(b, max);
     Values state = block.reduce(
@@ -88,12 +101,13 @@ public:
           return terms;
         });
 
-    if (isHasty)
+    if (isHasty(row))
       max = b.choose(
           b.anyLane(b.isNaN(state.front())),
           [&] {
             RowBlock again = block.reopen();
-            return findMax(exact, again);
+            return reduceScores(row, score, again,
+                                Monoid::of(ReduceKind::Max, score.getType()));
           },
           [&] { return max; });
     if (exponentials)
@@ -108,29 +122,19 @@ public:
     return state;
   }
 
-  /// A block that a mask on the indices hides is neither read nor computed.
-  Values extend(Values running, RowBlock &block) override {
+  Value testHidden(const RowBlock &block) override {
     const Emission &emission = row.getEmission();
     bool isWorthTesting =
         exponentials && (emission.product || emission.schedule.simd > 1);
-    Value hidden =
-        isWorthTesting ? testHidden(row, op.getScore(), block.range) : nullptr;
-    if (!hidden)
-      return absorb(running, block);
-    if (emission.schedule.residency == Residency::Scratch)
-      b.when(hidden, [&] {
-        RowBlock empty = block.reopen();
-        exponentials->keepEmpty(op.getScore(), empty);
-      });
-    // A loop of at most one step, as it leaves the state alone if it has none.
-    return b.loop(b.index(0), b.select(hidden, b.index(0), b.index(1)),
-                  b.index(1), running, [&](Value, const Values &state) {
-                    RowBlock visible = block.reopen();
-                    return absorb(state, visible);
-                  });
+    return isWorthTesting ? softmax::testHidden(row, op.getScore(), block.range)
+                          : nullptr;
   }
 
-  Values absorb(const Values &running, RowBlock &block) {
+  void skip(RowBlock &block) override {
+    exponentials->keepEmpty(op.getScore(), block);
+  }
+
+  Values extend(Values running, RowBlock &block) override {
     Values addend = reduce(block);
     Value max = Monoid::of(ReduceKind::Max, op.getScore().getType())
                     .combine(b, {running.front()}, {addend.front()})

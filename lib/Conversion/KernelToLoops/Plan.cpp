@@ -35,11 +35,11 @@ Plan::Plan(Emission &emission) {
     return;
   auto online = dyn_cast<OnlineOp>(sweeps.front().collectives.front());
   isPlainlyBlocked = online && (online.getBlock() || s.blocked) && s.simd > 1 &&
-                     !s.isAcross() && s.residency == Residency::Scratch &&
-                     (s.capacity == 0 || s.capacity > s.block);
+                     !s.isAcross() && s.residency == Residency::Scratch;
   // The output may be the input, so nothing else may need the scores again.
   keepsInOutput =
       isPlainlyBlocked && !s.nontemporal && !s.trailing &&
+      (s.capacity == 0 || s.capacity > s.block) &&
       online.getWeights().size() == 1 &&
       llvm::equal(kernel.getYielded(), peaks.front().proportional) &&
       kernel.getOutputs().size() == 1 &&

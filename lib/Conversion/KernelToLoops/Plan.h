@@ -20,8 +20,8 @@ struct Sweep {
 struct Plan {
   explicit Plan(Emission &emission);
 
-  /// Whether the kernel is one blocked `online` op, over several blocks of SIMD
-  /// tiles along the row, and a sweep that writes from the kept exponentials.
+  /// Whether the kernel is one blocked `online` op, over SIMD tiles along the
+  /// row, and a sweep that writes from the kept exponentials.
   bool isPlainlyBlocked = false;
   SmallVector<Sweep> sweeps;
   SmallVector<Peak> peaks;
@@ -32,6 +32,9 @@ struct Plan {
   bool keepsInOutput = false;
   /// For a split row: a buffer for each member of each partial result.
   DenseMap<Operation *, Values> partials;
+  /// For a split row, scratch that lasts from one launch to the next, and each
+  /// unit's share of it in bytes.
+  Value lastingScratch, lastingShare;
 };
 
 } // namespace mlir::softmax

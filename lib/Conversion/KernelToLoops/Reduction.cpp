@@ -91,6 +91,22 @@ std::unique_ptr<Reduction> softmax::createReduction(Scope &row,
   return std::make_unique<PlainReduction>(row, kind, value, result);
 }
 
+static Values extendUnlessHidden(Reduction &reduction, const Values &running,
+                                 RowBlock &block) {
+  Value hidden = reduction.testHidden(block);
+  if (!hidden)
+    return reduction.extend(running, block);
+  CodeBuilder &b = reduction.getRow().getEmission().b;
+  b.when(hidden, [&] {
+    RowBlock empty = block.reopen();
+    reduction.skip(empty);
+  });
+  return b.update(b.negate(hidden), running, [&] {
+    RowBlock visible = block.reopen();
+    return reduction.extend(running, visible);
+  });
+}
+
 SmallVector<Values> softmax::sweep(RowWalk &walk, const Reductions &reductions,
                                    function_ref<void(RowBlock &)> enterBlock) {
   SmallVector<Values> states;
@@ -119,7 +135,7 @@ SmallVector<Values> softmax::sweep(RowWalk &walk, const Reductions &reductions,
         enterBlock(block);
         unpack(carried);
         for (auto [state, reduction] : llvm::zip(states, reductions))
-          state = reduction->extend(state, block);
+          state = extendUnlessHidden(*reduction, state, block);
         return pack();
       }));
   for (auto [state, reduction] : llvm::zip(states, reductions))

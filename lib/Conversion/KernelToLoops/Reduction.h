@@ -23,11 +23,18 @@ public:
   /// The partial result of one block alone.
   virtual Values reduce(RowBlock &block) = 0;
 
+  /// Whether a mask on the indices hides a block, so that it need be neither
+  /// read nor computed. Null if none can.
+  virtual Value testHidden(const RowBlock &) { return nullptr; }
+  /// Takes the place of `extend` for such a block.
+  virtual void skip(RowBlock &) {}
+
   /// Gives all workers of the row the combination of their partial results.
   virtual Values exchange(const Values &partial, const Schedule &schedule);
   /// Defines the collective's results in the row's scope.
   virtual void publish(const Values &total) = 0;
 
+  Scope &getRow() const { return row; }
   const Monoid &getMonoid() const { return monoid; }
   ArrayRef<int64_t> getLanes() const { return lanes; }
 
@@ -52,6 +59,9 @@ std::unique_ptr<Reduction> createOnlineReduction(Scope &row, OnlineOp op,
                                                  Exponentials *exponentials,
                                                  Value only);
 std::unique_ptr<Reduction> createTopKReduction(Scope &row, TopKOp op);
+
+/// The blocked form's first step, whose result is left open if there is a NaN.
+Value findBlockMax(Scope &row, Value score, RowBlock &block);
 
 /// Walks the row once and gives each reduction's partial result.
 SmallVector<Values> sweep(RowWalk &walk, const Reductions &reductions,

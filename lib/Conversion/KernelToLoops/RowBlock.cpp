@@ -25,6 +25,9 @@ RowBlock::loopOver(const TileRun &run, const Values &carried,
     }
     return body(stepTiles, std::move(state));
   };
+  if (run.longest == 1)
+    return b.update(b.less(run.first.index, run.end), carried,
+                    [&] { return visitStep(run.first.index, carried); });
   return b.loop(run.first.index, run.end, b.index(run.step * run.unroll),
                 carried, visitStep);
 }
@@ -53,8 +56,8 @@ Values RowBlock::reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,
     Values state = monoid.getIdentity(b, kept);
     size_t size = state.size();
     bool compensate = monoid.rounds && run.longest > kMostPlainTerms;
-    // Runs of an exact operation share one accumulator.
-    if (!monoid.rounds && !partials.empty())
+    // One accumulator serves all runs, unless that would add much rounding.
+    if ((!monoid.rounds || run.longest == 1) && !partials.empty())
       state = partials.pop_back_val();
     if (compensate)
       llvm::append_range(state, monoid.getIdentity(b, kept));
@@ -75,12 +78,25 @@ Values RowBlock::reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,
   return monoid.foldLanes(b, monoid.foldAll(b, partials), lanes.front());
 }
 
-RowBlock RowBlock::reopen() const {
-  RowBlock copy(row, axis, simd, number);
+RowBlock RowBlock::copyTo(Scope &owner) const {
+  RowBlock copy(owner, axis, simd, number);
+  copy.range = range;
   copy.runs = runs;
-  copy.prologue = prologue;
   for (const Tile &tile : tiles)
     copy.addTile(tile.position, tile.slot);
+  return copy;
+}
+
+RowBlock RowBlock::reopen() const {
+  RowBlock copy = copyTo(row);
+  copy.prologue = prologue;
+  return copy;
+}
+
+RowBlock RowBlock::follow(Scope &otherRow) {
+  RowBlock copy = copyTo(otherRow);
+  for (auto [tile, leader] : llvm::zip(copy.tiles, tiles))
+    tile.scope.follow(leader.scope);
   return copy;
 }
 

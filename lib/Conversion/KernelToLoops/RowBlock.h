@@ -74,14 +74,17 @@ public:
 
   /// The same tiles with nothing computed yet, for use under a condition.
   RowBlock reopen() const;
+  /// The same tiles in another row of a bundle.
+  RowBlock follow(Scope &otherRow);
 
   /// Covers the indices that any worker takes in this block.
   AxisRange range;
 
-  /// For each score, the max within this block.
+  /// For each score, the max within this block, once it has been found.
   DenseMap<Value, Value> bases;
 
 private:
+  RowBlock copyTo(Scope &owner) const;
   Values loopOver(const TileRun &run, const Values &carried,
                   function_ref<Values(std::deque<Tile> &, Values)> body);
 

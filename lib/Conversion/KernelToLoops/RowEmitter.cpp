@@ -1,5 +1,6 @@
 #include "KernelToLoops/RowEmitter.h"
 
+#include "KernelToLoops/Bundle.h"
 #include "KernelToLoops/Panel.h"
 #include "KernelToLoops/Rows.h"
 
@@ -34,7 +35,7 @@ RowEmitter::RowEmitter(Emission &emission, const Plan &plan, LaunchOp launch,
 
   if (emission.rowAxis) {
     walk.emplace(row, schedule, makeSlice());
-    exponentials.emplace(row, *walk, plan, launch.getScratchBuffer());
+    exponentials.emplace(row, *walk, plan, launch, unit);
   }
 }
 
@@ -127,23 +128,53 @@ void RowEmitter::emit(size_t first, size_t last) {
           });
 
     for (auto [op, reduction, partial] :
-         llvm::zip(current.collectives, reductions, partials)) {
-      Values total = reduction->exchange(partial, schedule);
-      if (number == last)
-        storePartial(op, total);
-      else
-        reduction->publish(total);
-    }
+         llvm::zip(current.collectives, reductions, partials))
+      conclude(op, *reduction, partial, number == last);
     if (number == last)
       return;
   }
-
-  writeOtherOutputs();
-  if (!plan.rowOutputs.empty())
-    writeRow();
+  write();
 }
 
-Values RowEmitter::reduceWhileWriting(RowEmitter &previous, Value exists) {
+void RowEmitter::emitBundle(std::deque<RowEmitter> &rows, size_t last) {
+  const Sweep &only = rows.front().plan.sweeps.front();
+  Reductions members;
+  for (RowEmitter &row : rows)
+    members.push_back(std::move(row.createReductions(only).front()));
+  SmallVector<Values> partials = sweepBundle(*rows.front().walk, members);
+  for (auto [row, member, partial] : llvm::zip(rows, members, partials)) {
+    row.conclude(only.collectives.front(), *member, partial, last == 0);
+    if (last != 0)
+      row.write();
+  }
+}
+
+void RowEmitter::conclude(Operation *collective, Reduction &reduction,
+                          const Values &partial, bool isForLater) {
+  Values total = reduction.exchange(partial, schedule);
+  if (isForLater)
+    storePartial(collective, total);
+  else
+    reduction.publish(total);
+}
+
+void RowEmitter::write() {
+  writeOtherOutputs();
+  if (plan.rowOutputs.empty())
+    return;
+  if (plan.lastingScratch)
+    exponentials->assumeKept();
+  writeRow();
+}
+
+Value RowEmitter::findMax() {
+  return findBlockMax(row, plan.peaks.front().score, walk->getOnlyBlock());
+}
+
+Values RowEmitter::reduceWhileWriting(RowEmitter &previous, Value exists,
+                                      Value max) {
+  if (max)
+    walk->getOnlyBlock().bases[plan.peaks.front().score] = max;
   Reductions reductions = createReductions(plan.sweeps.front());
   // Peeled rows share their slots only away from the ends, which are written
   // first.

@@ -17,11 +17,16 @@ public:
   /// Runs the sweeps from `first` to `last`, where the one past those that
   /// reduce is the one that writes.
   void emit(size_t first, size_t last);
+  /// The same from the first sweep on, for the rows of a bundle.
+  static void emitBundle(std::deque<RowEmitter> &rows, size_t last);
 
-  /// For a plan of one sweep: runs it, and meanwhile writes `previous`, if that
-  /// exists, from the scratch that this row takes over. Gives the sweep's
-  /// results.
-  Values reduceWhileWriting(RowEmitter &previous, Value exists);
+  bool hasOneBlock() const { return walk->hasOneBlock(); }
+  /// For a plainly blocked plan and a row of one block.
+  Value findMax();
+  /// For a plainly blocked plan: runs its sweep, and meanwhile writes
+  /// `previous`, if that exists, from the scratch that this row takes over.
+  /// `max` is null, or what `findMax` gave. Gives the sweep's results.
+  Values reduceWhileWriting(RowEmitter &previous, Value exists, Value max);
   /// Makes this the row whose sweep gave `results` and filled the scratch.
   void resume(const Values &results);
   /// `isWanted`, if given, picks the blocks.
@@ -30,6 +35,11 @@ public:
 private:
   Slice makeSlice();
   Reductions createReductions(const Sweep &sweep);
+  /// Combines the workers' partial results, for a later launch or else for the
+  /// rest of this one.
+  void conclude(Operation *collective, Reduction &reduction,
+                const Values &partial, bool isForLater);
+  void write();
   void storePartial(Operation *collective, const Values &partial);
   Values loadPartials(Operation *collective, const Reduction &reduction);
   PackedMatrix getPartials(Value buffer, int64_t lanes);

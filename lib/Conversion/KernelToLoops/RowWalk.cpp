@@ -1,5 +1,6 @@
 #include "KernelToLoops/RowWalk.h"
 
+#include "KernelToLoops/ShiftedLoads.h"
 #include "softmax/Schedule/Legality.h"
 
 using namespace mlir;
@@ -10,13 +11,18 @@ static constexpr int64_t kMostUnrolledTiles = kMaxSharedBlock;
 
 static bool isContiguous(const Schedule &schedule) { return schedule.simd > 1; }
 
+/// How far loads may reach past the whole tiles, at either end.
+static int64_t getMargin(const Schedule &schedule) {
+  return shiftsLoads(schedule) ? schedule.width : 0;
+}
+
 /// The single elements that a worker may have to take from the row's ends.
 static int64_t countEdgeTiles(const Schedule &schedule) {
   if (isContiguous(schedule) || schedule.isAcross() ||
       schedule.alignment == Alignment::Whole)
     return 0;
   int64_t ends = schedule.alignment == Alignment::Peeled ? 2 : 1;
-  return llvm::divideCeil(ends * (schedule.width - 1),
+  return llvm::divideCeil(ends * (schedule.width - 1 + getMargin(schedule)),
                           schedule.getWorkersPerRow());
 }
 
@@ -64,11 +70,15 @@ RowWalk::RowWalk(Scope &row, const Schedule &schedule, const Slice &slice)
                     : slice.begin;
     bodyEnd = slice.end;
   } else {
-    bodyBegin = slice.head ? b.add(slice.begin, b.min(slice.head, length))
+    int64_t margin = getMargin(schedule);
+    bodyBegin = slice.head ? b.add(slice.begin,
+                                   b.min(b.add(slice.head, margin), length))
                            : slice.begin;
     bodyEnd = schedule.alignment == Alignment::Whole
                   ? slice.end
                   : b.sub(slice.end, b.rem(b.sub(slice.end, bodyBegin), width));
+    if (margin != 0)
+      bodyEnd = b.max(b.add(bodyEnd, -margin), bodyBegin);
   }
   blocks = b.ceilDiv(b.sub(bodyEnd, bodyBegin), schedule.getBlockSpan());
   if (countEdgeTiles(schedule) > 0)
@@ -197,16 +207,26 @@ void RowWalk::fillInterleaved(RowBlock &block) {
     run.slotStep = slotStep;
     return block.addRun(run);
   }
+  Value first = position.index, lane;
+  bool shifts = slice.head && shiftsLoads(schedule);
+  if (shifts) {
+    lane = b.rem(slice.worker, kWarp);
+    first = b.add(first, b.mul(b.sub(slice.worker, lane), (count - 1) * width));
+    step = kWarp * width;
+  }
   // Each tile's test is then a 32-bit comparison with a constant.
-  Value first = position.index;
   Value room =
       b.max(b.min(b.sub(bodyEnd, first), b.index(count * step)), b.index(0));
   room = b.fold<arith::IndexCastOp>(b.getI32Type(), room);
+  SmallVector<Tile *> tiles;
   for (int64_t tile = 0; tile < count; ++tile) {
     position.index = b.add(first, tile * step);
     position.active = b.less(b.integer(tile * step, room.getType()), room);
-    block.addTile(position, b.add(slot, tile * slotStep));
+    tiles.push_back(&block.addTile(position, b.add(slot, tile * slotStep)));
   }
+  if (shifts)
+    loadShiftedInputs(row, tiles, b.equal(lane, b.index(kWarp - 1)),
+                      b.less(b.sub(first, b.mul(lane, width)), bodyEnd));
 }
 
 /// The head's elements and then the tail's, which belong to the first block.

@@ -90,8 +90,10 @@ Value Scope::compute(Value value) {
     unsigned axes = emission.kernel.getNumAxes();
     if (argument.getArgNumber() < axes)
       return computeAxis(argument.getArgNumber());
-    return emission.buffers[argument.getArgNumber() - axes].load(b,
-                                                                 getLookup());
+    unsigned input = argument.getArgNumber() - axes;
+    if (leader && llvm::is_contained(emission.product->sharedInputs, input))
+      return leader->evaluate(value);
+    return emission.buffers[input].load(b, getLookup());
   }
 
   auto result = cast<OpResult>(value);

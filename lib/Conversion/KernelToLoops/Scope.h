@@ -52,6 +52,8 @@ public:
   Value evaluate(Value value);
   /// States what `value` is here, in place of its definition.
   void define(Value value, Value emitted) { known[value] = emitted; }
+  /// Takes a product's shared inputs from the same tile of another row.
+  void follow(Scope &other) { leader = &other; }
   /// Notes the private buffer that holds a result of `top_k` for every rank.
   void defineRanked(Value value, Value buffer) { ranked[value] = buffer; }
 
@@ -80,7 +82,7 @@ private:
 
   Emission &emission;
   CodeBuilder &b;
-  Scope *parent = nullptr;
+  Scope *parent = nullptr, *leader = nullptr;
   Block *block;
   AxisSet bound;
   SmallVector<std::pair<unsigned, Position>, 1> positions;

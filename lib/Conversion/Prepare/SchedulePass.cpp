@@ -56,6 +56,8 @@ static CallShape imagineCall(KernelOp kernel, const KernelProfile &profile,
                            : axis == profile.rowAxis ? scenario.length
                                                      : std::exchange(rows, 3));
   }
+  for (Value divisor : kernel.getDivisors())
+    call.divisors.push_back(getConstantIntValue(divisor).value_or(1));
   for (auto [number, buffer] : llvm::enumerate(profile.buffers)) {
     SmallVector<int64_t> sizes;
     for (AffineExpr index : buffer.map.getResults()) {

@@ -12,8 +12,6 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-static constexpr int64_t kWarp = 32;
-
 Value softmax::getThreadNumber(CodeBuilder &b) {
   return arith::IndexCastUIOp::create(
       b, b.getI32Type(), gpu::ThreadIdOp::create(b, gpu::Dimension::x));

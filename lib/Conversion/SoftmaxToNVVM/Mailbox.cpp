@@ -65,9 +65,13 @@ Mailbox::Mailbox(CodeBuilder &b, Operation *user, int64_t slots, int64_t words,
 }
 
 Value Mailbox::allocate(Type element, int64_t count) {
-  Block *module = kernel->getBlock();
-  OpBuilder top = OpBuilder::atBlockBegin(module);
-  std::string name = "mailbox" + std::to_string(module->getOperations().size());
+  // A kernel's mailboxes stand just before it, and are numbered from there.
+  unsigned earlier = 0;
+  for (Operation *op = kernel->getPrevNode();
+       isa_and_nonnull<LLVM::GlobalOp>(op); op = op->getPrevNode())
+    ++earlier;
+  OpBuilder top(kernel);
+  std::string name = (kernel.getName() + "_mailbox" + Twine(earlier)).str();
   return LLVM::AddressOfOp::create(
       b, LLVM::GlobalOp::create(
              top, b.getLoc(), LLVM::LLVMArrayType::get(element, count),

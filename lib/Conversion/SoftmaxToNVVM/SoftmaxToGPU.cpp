@@ -100,6 +100,17 @@ static void replaceLaunchArguments(LaunchOp launch) {
   launch.getBody()->eraseArguments(0, launch.getBody()->getNumArguments());
 }
 
+/// Upstream has no NVVM for this. Unlike it, a shuffle is never moved.
+static void lowerRotation(gpu::RotateOp op) {
+  CodeBuilder b(op);
+  auto width = static_cast<int64_t>(op.getWidth());
+  Value source = b.rem(b.add(getThreadNumber(b), op.getOffset()), width);
+  op.replaceAllUsesWith(gpu::ShuffleOp::create(b, op.getValue(), source,
+                                               b.integer(width, b.getI32Type()),
+                                               gpu::ShuffleMode::IDX));
+  op.erase();
+}
+
 /// Moves into `branch` the loads and arithmetic just before it that only it
 /// uses, so that one thread, and not all, reads a row's label.
 static void sinkInto(scf::IfOp branch) {
@@ -116,18 +127,17 @@ static void sinkInto(scf::IfOp branch) {
 }
 
 /// PTX allows fewer characters in a name than MLIR does.
-static std::string nameKernel(LaunchOp launch, gpu::GPUModuleOp module) {
+static std::string nameKernel(LaunchOp launch, size_t number) {
   std::string name =
       launch->getParentOfType<func::FuncOp>().getName().take_front(64).str();
   std::replace_if(
       name.begin(), name.end(), [](char c) { return !llvm::isAlnum(c); }, '_');
   if (name.empty() || llvm::isDigit(name.front()))
     name.insert(0, "_");
-  return name + "_kernel" +
-         std::to_string(llvm::range_size(module.getOps<gpu::GPUFuncOp>()));
+  return name + "_kernel" + std::to_string(number);
 }
 
-static void outline(LaunchOp launch, gpu::GPUModuleOp module) {
+static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
   auto threads = static_cast<int32_t>(launch.getThreads());
   auto cluster = static_cast<int32_t>(launch.getCluster());
   replaceLaunchArguments(launch);
@@ -136,7 +146,7 @@ static void outline(LaunchOp launch, gpu::GPUModuleOp module) {
 
   rewriter.setInsertionPointToEnd(module.getBody());
   auto kernel = gpu::GPUFuncOp::create(
-      rewriter, launch.getLoc(), nameKernel(launch, module),
+      rewriter, launch.getLoc(), nameKernel(launch, number),
       rewriter.getFunctionType(ValueRange(captured), {}));
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
                   rewriter.getUnitAttr());
@@ -144,6 +154,7 @@ static void outline(LaunchOp launch, gpu::GPUModuleOp module) {
   kernel.getBody().takeBody(launch.getRegion());
   rewriter.setInsertionPointToEnd(&kernel.front());
   rewriter.replaceOpWithNewOp<gpu::ReturnOp>(kernel.front().getTerminator());
+  kernel.walk(lowerRotation);
   for (scf::IfOp branch : kernel.front().getOps<scf::IfOp>())
     sinkInto(branch);
   grantRegisters(kernel, threads);
@@ -262,7 +273,7 @@ struct ConvertToGPUPass
                   builder.getUnitAttr());
     auto module = gpu::GPUModuleOp::create(builder, host.getLoc(), "kernels");
     SymbolTable(host).insert(module);
-    for (LaunchOp launch : launches) {
+    for (auto [number, launch] : llvm::enumerate(launches)) {
       if (static_cast<int64_t>(launch.getCluster()) > machine->largestCluster)
         return emitError(launch.getLoc())
                << "the schedule has 'cluster' = " << launch.getCluster()
@@ -271,7 +282,7 @@ struct ConvertToGPUPass
       if (launch.getThreads() > 1024 || !launch.getRegion().hasOneBlock())
         return launch.emitOpError(
             "needs at most 1024 threads and a body of one block");
-      outline(launch, module);
+      outline(launch, number, module);
     }
     return lowerArithmetic(module);
   }

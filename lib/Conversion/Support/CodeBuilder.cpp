@@ -166,6 +166,22 @@ void CodeBuilder::when(Value condition, function_ref<void()> body) {
   body();
 }
 
+Values CodeBuilder::update(Value condition, const Values &values,
+                           function_ref<Values()> body) {
+  if (values.empty()) {
+    when(condition, body);
+    return values;
+  }
+  auto op = scf::IfOp::create(*this, ValueRange(values).getTypes(), condition,
+                              /*withElseRegion=*/true);
+  InsertionGuard guard(*this);
+  setInsertionPointToEnd(op.thenBlock());
+  scf::YieldOp::create(*this, body());
+  setInsertionPointToEnd(op.elseBlock());
+  scf::YieldOp::create(*this, values);
+  return Values(op.getResults());
+}
+
 void CodeBuilder::branch(Value condition, function_ref<void()> onTrue,
                          function_ref<void()> onFalse) {
   auto op = scf::IfOp::create(*this, condition, /*withElseRegion=*/true);

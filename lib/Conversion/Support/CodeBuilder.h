@@ -102,6 +102,9 @@ public:
               function_ref<Values(Value, Values)> body);
   void loop(Value begin, Value end, function_ref<void(Value)> body);
   void when(Value condition, function_ref<void()> body);
+  /// Gives what `body` does if `condition` holds, and otherwise `values`.
+  Values update(Value condition, const Values &values,
+                function_ref<Values()> body);
   Value choose(Value condition, function_ref<Value()> onTrue,
                function_ref<Value()> onFalse);
   void branch(Value condition, function_ref<void()> onTrue,

@@ -25,9 +25,13 @@ SmallVector<Value> softmax::isolate(Region &region,
     captured.push_back(value);
     inside.map(value, region.addArgument(value.getType(), value.getLoc()));
   };
-  for (Value value : used) {
-    bringIn(value);
-    replaceAllUsesInRegionWith(value, inside.lookup(value), region);
-  }
+  llvm::for_each(used, bringIn);
+  // A constant may have uses in a thousand other regions, so this looks at the
+  // region's operands and not at each value's uses.
+  region.walk([&](Operation *op) {
+    for (OpOperand &operand : op->getOpOperands())
+      if (Value replacement = inside.lookupOrNull(operand.get()))
+        operand.set(replacement);
+  });
   return captured;
 }
