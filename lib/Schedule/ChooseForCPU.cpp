@@ -27,8 +27,16 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
     // The panels then stay in the first-level cache.
     width = problem.length > 2 * kStepsPerBlock ? native : 2 * native;
   } else if (schedule.isAcross()) {
-    width = std::clamp<int64_t>(llvm::bit_ceil<uint64_t>(problem.extentAcross),
-                                native, width);
+    // Each index of the row is a stream of its own, so longer pieces of it pay,
+    // while the tile still fits the first-level cache.
+    if (problem.length <= 2 * kStepsPerBlock &&
+        problem.extentAcross >= 16 * width && !profile.hasNestedLoops)
+      width *= 2;
+    width = std::clamp(ceilPowerOfTwo(problem.extentAcross), native, width);
+  } else if (problem.length > kStepsPerBlock * width && profile.hasOnline) {
+    // Two tiles a step make a block twice as long, and halve what merging
+    // costs.
+    vectors *= 2;
   }
   if (!(schedule.isAcross() ? profile.freedom.lanesAcross
                             : profile.freedom.lanesAlong))
@@ -93,7 +101,8 @@ void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
   schedule.overlap =
       pinned.get("overlap", problem.trafficBytes > machine.privateCacheBytes);
   schedule.trailing =
-      pinned.get("trailing", keeps && !schedule.isAcross() &&
+      pinned.get("trailing", schedule.residency == Residency::Scratch &&
+                                 profile.hasOnline && !schedule.isAcross() &&
                                  schedule.splits == 1 && problem.rows > 1);
   if (schedule.nontemporal && schedule.block % schedule.simd == 0)
     schedule.alignment = Alignment::Peeled;

@@ -62,10 +62,17 @@ static void findSharing(Product &product, KernelOp kernel) {
       axes.sharing = axes.sharing | AxisSet::of(axis.getPosition());
       continue;
     }
-    if (auto division = dyn_cast<AffineBinaryOpExpr>(uses.front());
-        division && llvm::all_equal(uses))
-      axes.groupDivisor =
-          cast<AffineSymbolExpr>(division.getRHS()).getPosition();
+    if (!llvm::all_of(uses, llvm::IsaPred<AffineBinaryOpExpr>))
+      return;
+    auto getSymbol = [](AffineExpr use) {
+      return cast<AffineSymbolExpr>(cast<AffineBinaryOpExpr>(use).getRHS())
+          .getPosition();
+    };
+    auto getDivisor = [&](AffineExpr use) {
+      return kernel.getDivisors()[getSymbol(use)];
+    };
+    if (llvm::all_equal(llvm::map_to_vector(uses, getDivisor)))
+      axes.groupDivisor = getSymbol(uses.front());
     return;
   }
 }

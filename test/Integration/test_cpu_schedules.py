@@ -57,6 +57,18 @@ class CpuSchedules(unittest.TestCase):
             self.assertEqual(self.schedule_of([1, length], "--threads=4")["splits"], splits)
         self.assertEqual(self.schedule_of([4, 65536], "--threads=4")["splits"], "1")
 
+    def test_a_split_row_keeps_its_exponentials(self):
+        for type, options in (
+            ("f32", []),
+            ("f32", ["--place=result1:over=arg1"]),
+            ("f32", ["--form=safe", "--schedule=splits=3,residency=scratch"]),
+            ("f32", ["--schedule=splits=7,nontemporal=true"]),
+            ("bf16", []),
+        ):
+            schedule = self.schedule_of([5, 70001], "--threads=10", *options, type=type)
+            self.assertEqual(schedule["residency"], "scratch")
+            self.assertGreater(int(schedule["splits"]), 1)
+
     def test_streaming_stores_at_any_alignment(self):
         pinned = "--schedule=nontemporal=true,overlap=true"
         for length, offset, alignment in (
@@ -75,10 +87,16 @@ class CpuSchedules(unittest.TestCase):
         pinned = "--schedule=trailing=true"
         for shape, options in (([7, 2500], []), ([1, 4096], []), ([23, 9000], ["--threads=3"])):
             self.assertEqual(self.schedule_of(shape, pinned, *options)["trailing"], "true")
+        self.schedule_of([7, 2500], pinned, "--block-size=255")
         self.schedule_of([7, 2500], pinned, "--place=result1:over=arg1", type="bf16")
         for length in (1025, 2047, 2057, 3075, 4103, 4105):
             schedule = self.schedule_of([9, length], f"{pinned},nontemporal=true")
             self.assertEqual(schedule["alignment"], "peeled")
+
+    def test_rows_of_one_block_find_their_max_early(self):
+        for shape in ([2, 81], [3, 128], [9, 1000], [700, 385]):
+            self.assertEqual(self.schedule_of(shape, "--threads=3")["trailing"], "true")
+        self.schedule_of([9, 131], "--place=result1:over=arg1")
 
     def test_masks_on_the_indices(self):
         x = random([6, 5000]).astype(np.float32)

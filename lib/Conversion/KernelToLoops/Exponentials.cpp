@@ -9,7 +9,11 @@ using namespace mlir;
 using namespace mlir::softmax;
 
 /// In elements: past the next block, whose max is read in one burst.
-static constexpr int64_t kPrefetchDistance = 2048;
+static int64_t getPrefetchDistance(const Schedule &schedule) {
+  return schedule.isAcross()
+             ? 2 * schedule.width
+             : std::clamp<int64_t>(schedule.block, 1024, 4096) + 1024;
+}
 
 Value softmax::makeBase(CodeBuilder &b, Value max) {
   Type type = max.getType();
@@ -108,8 +112,7 @@ Value Exponentials::computeAndKeep(Value score, Tile &tile, Value base) {
   if (schedule.overlap && schedule.depth != 0)
     tile.scope.prefetchAlongRow(std::min<int64_t>(schedule.block, 32));
   else if (schedule.overlap)
-    tile.scope.prefetch(schedule.isAcross() ? 3 * schedule.width
-                                            : kPrefetchDistance);
+    tile.scope.prefetch(getPrefetchDistance(schedule));
   const Peak *peak = find(score);
   if (!peak)
     return computeExponential(score, tile, base);

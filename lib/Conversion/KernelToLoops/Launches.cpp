@@ -84,7 +84,7 @@ static void emitLaunch(Emission &emission, const Plan &plan, Value groups,
       schedule.getThreadsPerGroup(), schedule.cluster);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(launch.getBody());
-  if (schedule.trailing && plan.isPlainlyBlocked && schedule.splits == 1)
+  if (plan.trails)
     return emitTrailingRows(emission, plan, launch);
   b.loop(launch.getFirstUnit(), launch.getEndUnit(), [&](Value unit) {
     if (bundle == 1)

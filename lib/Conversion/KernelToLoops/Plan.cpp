@@ -36,9 +36,13 @@ Plan::Plan(Emission &emission) {
   auto online = dyn_cast<OnlineOp>(sweeps.front().collectives.front());
   isPlainlyBlocked = online && (online.getBlock() || s.blocked) && s.simd > 1 &&
                      !s.isAcross() && s.residency == Residency::Scratch;
+  // A block's ragged end would overwrite what the last row keeps of the next
+  // block.
+  trails =
+      isPlainlyBlocked && s.trailing && s.splits == 1 && s.block % s.simd == 0;
   // The output may be the input, so nothing else may need the scores again.
   keepsInOutput =
-      isPlainlyBlocked && !s.nontemporal && !s.trailing &&
+      isPlainlyBlocked && !s.nontemporal && !trails &&
       (s.capacity == 0 || s.capacity > s.block) &&
       online.getWeights().size() == 1 &&
       llvm::equal(kernel.getYielded(), peaks.front().proportional) &&

@@ -27,6 +27,8 @@ struct Plan {
   SmallVector<Peak> peaks;
   /// The outputs with an element for each of a row's, and all others.
   SmallVector<unsigned> rowOutputs, otherOutputs;
+  /// Whether each row is written during the next one's sweep.
+  bool trails = false;
   /// Whether the one output holds the exponentials between the two sweeps, in
   /// place of scratch. A long row then takes a third less of the cache.
   bool keepsInOutput = false;

@@ -87,9 +87,15 @@ Expected<std::string> mlir::softmax::generateCode(Operation *op,
     return createStringError("the module could not be translated to LLVM IR");
   module->setTargetTriple((*target)->getTargetTriple());
   module->setDataLayout((*target)->createDataLayout());
-  for (Function &function : *module)
-    if (!function.isDeclaration())
-      function.setDoesNotThrow();
+  for (Function &function : *module) {
+    if (function.isDeclaration())
+      continue;
+    function.setDoesNotThrow();
+    // Otherwise a spilled vector may straddle two pages, as the stack happens
+    // to lie, and its loop takes four times as long.
+    if (machine.isX86())
+      function.addFnAttr("stackrealign");
+  }
   if (Error error = optimize(*module, **target))
     return error;
 
