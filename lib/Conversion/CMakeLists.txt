@@ -1,6 +1,7 @@
 softmax_library(SoftmaxConversion
   HostToLLVM/HostToLLVM.cpp
   HostToLLVM/RuntimeCalls.cpp
+  KernelToLoops/BlockScores.cpp
   KernelToLoops/Bundle.cpp
   KernelToLoops/Exponentials.cpp
   KernelToLoops/KernelToLoops.cpp

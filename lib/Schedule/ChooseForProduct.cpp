@@ -87,7 +87,9 @@ static void chooseLanesForGPU(const Problem &problem, const ProductSizes &sizes,
   s.bundle = chooseBundle(
       problem, sizes,
       std::max<int64_t>(128 / (s.width * problem.profile.computeBytes), 1));
-  s.splits = chooseSplits(problem, problem.rows / sizes.values / s.bundle,
+  // A multiprocessor holds that many times fewer blocks, so they need no more
+  // slices.
+  s.splits = chooseSplits(problem, problem.rows / sizes.values,
                           8 * problem.machine.cores,
                           std::min<int64_t>(16 * s.workers, 512));
 }

@@ -3,6 +3,7 @@
 
 #include "KernelToLoops/Launches.h"
 
+#include "KernelToLoops/BlockScores.h"
 #include "KernelToLoops/RowEmitter.h"
 #include "KernelToLoops/Rows.h"
 
@@ -29,7 +30,8 @@ static void emitTrailingRows(Emission &emission, const Plan &plan,
   Values carried =
       Monoid::of(plan.sweeps.front().collectives.front()).getIdentity(b, 1);
   size_t results = carried.size();
-  if (rowAt(first).hasOneBlock())
+  if (rowAt(first).hasOneBlock() &&
+      !BlockScores::isWorthwhile(emission, plan.peaks.front().score))
     carried.append(b.loop(first, b.add(first, 2), b.index(1),
                           {carried[0], carried[0]}, lookAhead));
   carried = b.loop(first, launch.getEndUnit(), b.index(1), carried,

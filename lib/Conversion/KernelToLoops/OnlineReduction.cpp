@@ -1,5 +1,6 @@
 // The online and the blocked form of `softmax.online`.
 
+#include "KernelToLoops/BlockScores.h"
 #include "KernelToLoops/Exponentials.h"
 #include "KernelToLoops/Masks.h"
 #include "KernelToLoops/Reduction.h"
@@ -16,20 +17,26 @@ static bool isHasty(const Scope &row) {
 }
 
 static Value reduceScores(Scope &row, Value score, RowBlock &block,
-                          const Monoid &monoid) {
+                          const Monoid &monoid, BlockScores *scores = nullptr) {
   AxisSet axes =
       row.getEmission().analysis.axesOf(score) - AxisSet::of(block.range.axis);
   return block
       .reduce(monoid, row.getLanes(axes),
-              [&](Tile &tile) { return Values{tile.scope.evaluate(score)}; })
+              [&](Tile &tile) {
+                if (scores)
+                  scores->keep(tile);
+                return Values{tile.scope.evaluate(score)};
+              })
       .front();
 }
 
-Value softmax::findBlockMax(Scope &row, Value score, RowBlock &block) {
+Value softmax::findBlockMax(Scope &row, Value score, RowBlock &block,
+                            BlockScores *scores) {
   Type type = score.getType();
   return reduceScores(row, score, block,
                       isHasty(row) ? Monoid::hastyMax(type)
-                                   : Monoid::of(ReduceKind::Max, type));
+                                   : Monoid::of(ReduceKind::Max, type),
+                      scores);
 }
 
 namespace {
@@ -84,14 +91,25 @@ public:
 
   Values reduce(RowBlock &block) override {
     Value score = op.getScore();
+    // All of a block's loads are then in flight before its first shuffle.
+    if (Emission &emission = row.getEmission();
+        exponentials && emission.product)
+      for (unsigned input : emission.product->sharedInputs)
+        block.evaluateEarly(emission.kernel.getElement(input));
     Value max = block.bases.lookup(score);
-    if (!max)
-      max = findBlockMax(row, score, block);
+    std::optional<BlockScores> scores;
+    if (!max) {
+      if (exponentials && BlockScores::isWorthwhile(row.getEmission(), score))
+        scores.emplace(row, score, block);
+      max = findBlockMax(row, score, block, scores ? &*scores : nullptr);
+    }
 
     Value base = makeBase(b, max);
     Values state = block.reduce(
         Monoid::sums(score.getType(), weights.size()), getLanes().drop_front(),
         [&](Tile &tile) {
+          if (scores)
+            scores->recall(tile);
           Value exponential =
               exponentials ? exponentials->computeAndKeep(score, tile, base)
                            : computeExponential(score, tile, base);

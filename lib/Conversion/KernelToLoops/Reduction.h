@@ -7,6 +7,7 @@
 
 namespace mlir::softmax {
 
+class BlockScores;
 class Exponentials;
 
 /// One collective while a sweep computes it. A worker carries a running state
@@ -61,7 +62,8 @@ std::unique_ptr<Reduction> createOnlineReduction(Scope &row, OnlineOp op,
 std::unique_ptr<Reduction> createTopKReduction(Scope &row, TopKOp op);
 
 /// The blocked form's first step, whose result is left open if there is a NaN.
-Value findBlockMax(Scope &row, Value score, RowBlock &block);
+Value findBlockMax(Scope &row, Value score, RowBlock &block,
+                   BlockScores *scores = nullptr);
 
 /// Walks the row once and gives each reduction's partial result.
 SmallVector<Values> sweep(RowWalk &walk, const Reductions &reductions,

@@ -60,6 +60,12 @@ public:
   /// Has a tile that is not among this block's own do what they would.
   void runPrologue(Tile &tile) const { prologue(tile); }
 
+  /// Has the single tiles compute `value` now, and not where it is first used.
+  void evaluateEarly(Value value) {
+    for (Tile &tile : tiles)
+      tile.scope.evaluate(value);
+  }
+
   /// Combines the terms of all tiles, but for lanes that do not exist. `lanes`
   /// gives the width of each result, which is 1 unless tiles lie across rows.
   Values reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,

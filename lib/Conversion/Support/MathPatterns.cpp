@@ -5,6 +5,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/IR/Matchers.h"
 
 #include <cmath>
 
@@ -28,9 +29,21 @@ static LogicalResult expandMerge(MergeOp op, PatternRewriter &rewriter) {
       b, b.select(b.equal(left, right), b.real(0, type), exponent));
 
   Values merged{op.getLazy() ? base : b.select(b.isNaN(right), right, base)};
-  for (auto [lhs, rhs] : llvm::drop_begin(llvm::zip(op.getLhs(), op.getRhs())))
-    merged.push_back(b.fma(b.select(takesRight, lhs, rhs), factor,
-                           b.select(takesRight, rhs, lhs)));
+  Value one = b.real(1, type);
+  for (auto [lhs, rhs] :
+       llvm::drop_begin(llvm::zip(op.getLhs(), op.getRhs()))) {
+    // Choosing the operands gives both partners of an exchange the same bits. A
+    // running sum has no partner, and choosing its factors once is cheaper.
+    if (!op.getLazy()) {
+      merged.push_back(b.fma(b.select(takesRight, lhs, rhs), factor,
+                             b.select(takesRight, rhs, lhs)));
+      continue;
+    }
+    Value addend = matchPattern(rhs, m_AnyZeroFloat())
+                       ? rhs
+                       : b.mul(rhs, b.select(takesRight, one, factor));
+    merged.push_back(b.fma(lhs, b.select(takesRight, factor, one), addend));
+  }
   rewriter.replaceOp(op, merged);
   return success();
 }
