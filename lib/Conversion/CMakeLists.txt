@@ -20,6 +20,7 @@ softmax_library(SoftmaxConversion
   KernelToLoops/RowWalk.cpp
   KernelToLoops/Rows.cpp
   KernelToLoops/Scope.cpp
+  KernelToLoops/Selection.cpp
   KernelToLoops/ShiftedLoads.cpp
   KernelToLoops/TiledProduct.cpp
   KernelToLoops/TopKReduction.cpp

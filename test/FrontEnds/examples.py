@@ -1,8 +1,6 @@
 # RUN: %python %s
 """Each program in examples/fusion/ is one kernel of two sweeps, and agrees with NumPy."""
 
-import re
-import shlex
 import unittest
 
 import numpy as np
@@ -58,16 +56,6 @@ class Examples(unittest.TestCase):
         expected = expect("softmax", np.column_stack([X, sink]))
         actual = self.run_example("sink", [X, sink], options)
         assert_within(actual, *(each[:, :-1] for each in expected))
-
-    def test_command_in_each_header(self):
-        paths = sorted(EXAMPLES.glob("fusion/*.mlir"))
-        self.assertTrue(paths)
-        for path in paths:
-            with self.subTest(path.name):
-                text = path.read_text().replace("\\\n//", "")
-                words = shlex.split(re.search(r"\./dev run (.*)", text)[1])
-                self.assertEqual(words[0], f"examples/fusion/{path.name}")
-                run(path, [], *words[1:], "--check", results=0)
 
 
 if __name__ == "__main__":

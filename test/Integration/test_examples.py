@@ -87,13 +87,13 @@ class Examples(unittest.TestCase):
 
     @on_every_target
     def test_command_in_each_header(self, *options):
-        paths = sorted(EXAMPLES.glob("*.mlir"))
+        paths = sorted(EXAMPLES.rglob("*.mlir"))
         self.assertTrue(paths)
         for path in paths:
             with self.subTest(path.name):
                 text = path.read_text().replace("\\\n//", "")
                 words = shlex.split(re.search(r"\./dev run (.*)", text)[1])
-                self.assertEqual(words[0], f"examples/{path.name}")
+                self.assertEqual(words[0], str(path.relative_to(EXAMPLES.parent)))
                 run(path, [], *options, *words[1:], "--check", results=0)
 
 

@@ -54,6 +54,12 @@ static Choices combine(const Choices &firsts, const Choices &seconds) {
 static const Choices kResidencies = {
     "residency = registers", "residency = scratch", "residency = streaming"};
 
+/// Only rows that share their keys have one.
+static Choices varyBundle(const PinnedFields &best) {
+  return best.get<int64_t>("bundle", 1) == 1 ? Choices()
+                                             : scale(best, "bundle", {1, 2, 8});
+}
+
 static constexpr Round kCpuRounds[] = {
     [](const PinnedFields &) {
       int64_t threads = softmaxRtGetNumThreads();
@@ -73,7 +79,8 @@ static constexpr Round kCpuRounds[] = {
       return combine(
           combine(scale(best, "width", {4}), scale(best, "unroll", {4})),
           scale(best, "block", {1, 2}));
-    }};
+    },
+    varyBundle};
 
 static constexpr Round kGpuRounds[] = {
     [](const PinnedFields &) {
@@ -93,7 +100,8 @@ static constexpr Round kGpuRounds[] = {
       return best.get("residency", Residency::Streaming) == Residency::Registers
                  ? Choices()
                  : scale(best, "block", {2, 8});
-    }};
+    },
+    varyBundle};
 
 /// A field of `newer` takes the place of the same one in `older`.
 static std::string mergeFields(StringRef older, StringRef newer) {

@@ -78,7 +78,8 @@ std::unique_ptr<Reduction> softmax::createReduction(Scope &row,
                                                     Exponentials *exponentials,
                                                     Value only) {
   if (auto topK = dyn_cast<TopKOp>(collective))
-    return createTopKReduction(row, topK);
+    return createTopKReduction(row, topK,
+                               only ? Schedule() : row.getEmission().schedule);
   auto online = dyn_cast<OnlineOp>(collective);
   if (online && only != online.getMax())
     return createOnlineReduction(row, online, exponentials, only);

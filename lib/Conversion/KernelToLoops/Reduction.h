@@ -59,7 +59,10 @@ std::unique_ptr<Reduction> createReduction(Scope &row, Operation *collective,
 std::unique_ptr<Reduction> createOnlineReduction(Scope &row, OnlineOp op,
                                                  Exponentials *exponentials,
                                                  Value only);
-std::unique_ptr<Reduction> createTopKReduction(Scope &row, TopKOp op);
+/// `schedule` is that of the walk, which a serial one does not share with the
+/// kernel.
+std::unique_ptr<Reduction> createTopKReduction(Scope &row, TopKOp op,
+                                               const Schedule &schedule);
 
 /// The blocked form's first step, whose result is left open if there is a NaN.
 Value findBlockMax(Scope &row, Value score, RowBlock &block,

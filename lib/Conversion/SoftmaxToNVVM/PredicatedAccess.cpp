@@ -210,7 +210,10 @@ void softmax::grantRegisters(gpu::GPUFuncOp kernel, int64_t threads) {
   }
   // Fewer loads go out together anyway, in fewer registers than ptxas would
   // then take. More values would spill.
-  if (loads >= 16 && words <= 80 && threads * granted <= registersInAll)
+  bool holdsRow = loads >= 16 && words <= 80;
+  // With a stack at hand, ptxas spills a few registers to fit one more block.
+  bool hasStack = !kernel.front().getOps<memref::AllocaOp>().empty();
+  if ((holdsRow || hasStack) && threads * granted <= registersInAll)
     kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
                     Builder(kernel).getI32IntegerAttr(static_cast<int32_t>(
                         registersInAll / granted / threads)));
