@@ -67,6 +67,9 @@ SUITE = parse_shapes(
     """4096x8 4096x32 2048x128 256x1000 64x1024 12288x1024 4096x4096 1x128256 64x128256 512x50257
     1x16777216 2x19x256x256:1 4096x4096xbf16 64x128256xbf16"""
 )
-# These show whether the suite's results hold for shapes that nothing was tuned on.
-BETWEEN = parse_shapes("3000x13 1500x77 700x385 97x9001 3x700001 8x150x33x33:1")
+# These show whether the suite's results hold for other shapes.
+BETWEEN = parse_shapes(
+    """3000x13 1500x77 200000x64 700x385 60000x197 97x9001 1x50257 3x700001 1x2000000
+    8x150x33x33:1 64x1000x4:1"""
+)
 VOCABULARY = Shape.parse("64x128256")

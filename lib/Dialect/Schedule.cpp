@@ -15,7 +15,7 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
        {Field{"merged", s.merged, 0, (1 << kMaxAxes) - 1, false},
         Field{"across", s.across, -1, kMaxAxes - 1, false},
         Field{"width", s.width, 1, s.depth == 0 ? 128 : kMaxWidth,
-              s.depth == 0 || s.simd == 1},
+              (s.depth == 0 && !s.isAcross()) || s.simd == 1},
         Field{"simd", s.simd, 1, s.width, true},
         Field{"unroll", s.unroll, 1, 16, true},
         Field{"workers", s.workers, 1, 1024, true},
@@ -49,7 +49,7 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
     return emitError() << "a cluster needs 'rows' = 1 and at least 32 workers";
   if (simd > 1 && getThreadsPerGroup() > 1)
     return emitError() << "'simd' lanes need a group of one worker";
-  if (width % simd != 0 || depth % simd != 0)
+  if ((width % simd != 0 && (!isAcross() || depth != 0)) || depth % simd != 0)
     return emitError() << "'width' and 'depth' must be multiples of 'simd'";
   if (isAcross() &&
       ((splits > 1 && depth == 0) || alignment == Alignment::Peeled))

@@ -6,6 +6,7 @@ using namespace mlir;
 using namespace mlir::softmax;
 
 static constexpr int64_t kVeryMany = int64_t(1) << 24;
+static constexpr int64_t kShortestPeeledStream = 8192;
 
 int64_t softmax::roundToBucket(int64_t size) {
   int64_t power = ceilPowerOfTwo(size);
@@ -68,6 +69,7 @@ public:
   }
 
   void chooseAlignment(Schedule &schedule, bool mayPeel) const;
+  void chooseWholeTiles(Schedule &schedule) const;
   void chooseAlignmentForDepth(Schedule &schedule) const;
 
 private:
@@ -153,6 +155,15 @@ void Geometry::chooseAlignment(Schedule &schedule, bool mayPeel) const {
   peeled.alignment = Alignment::Peeled;
   if (mayShift && mayPeel && shiftsLoads(peeled))
     schedule = peeled;
+}
+
+/// SIMD tiles across rows gain from having no masks, wherever they start.
+void Geometry::chooseWholeTiles(Schedule &schedule) const {
+  if (schedule.simd == 1 || !schedule.isAcross() ||
+      extents[schedule.across] % schedule.width != 0)
+    return;
+  schedule.alignment = Alignment::Whole;
+  schedule.unaligned = (int64_t(1) << profile.buffers.size()) - 1;
 }
 
 /// Lanes lie along two axes here. Whole tiles need no masks, even in buffers
@@ -311,8 +322,19 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
   if (preferences.pinned.has("alignment") && wanted == Alignment::Peeled &&
       schedule.alignment == Alignment::Whole && !schedule.isAcross())
     schedule.alignment = wanted;
+  // A peeled row's ends are stored the usual way, and a cache line that gets
+  // both kinds of store costs as much as thousands of elements.
+  if (schedule.nontemporal && schedule.alignment == Alignment::Peeled &&
+      problem.length < kShortestPeeledStream &&
+      !preferences.pinned.has("nontemporal") &&
+      !preferences.pinned.has("alignment")) {
+    schedule.alignment = Alignment::None;
+    schedule.unaligned = 0;
+  }
   schedule.nontemporal &= schedule.alignment != Alignment::None;
-
+  if (schedule.alignment == Alignment::None &&
+      !preferences.pinned.has("alignment") && !preferences.batchInvariant)
+    geometry.chooseWholeTiles(schedule);
   return schedule;
 }
 

@@ -9,7 +9,7 @@ using namespace mlir::softmax;
 /// an accumulator within the terms that need no compensation.
 static constexpr int64_t kStepsPerBlock = 32;
 /// A slice of a row shorter than this does not pay for waking a thread.
-static constexpr int64_t kShortestSlice = 32768;
+static constexpr int64_t kShortestSlice = 12288;
 
 static bool outgrowsCache(const Problem &problem) {
   return problem.trafficBytes > problem.machine.sharedCacheBytes;
@@ -26,13 +26,16 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
   } else if (problem.fitsPanel) {
     // The panels then stay in the first-level cache.
     width = problem.length > 2 * kStepsPerBlock ? native : 2 * native;
+  } else if (schedule.isAcross() && problem.extentAcross < native) {
+    // Masks would cost more than such a tile's arithmetic.
+    width = problem.extentAcross;
   } else if (schedule.isAcross()) {
     // Each index of the row is a stream of its own, so longer pieces of it pay,
     // while the tile still fits the first-level cache.
     if (problem.length <= 2 * kStepsPerBlock &&
         problem.extentAcross >= 16 * width && !profile.hasNestedLoops)
       width *= 2;
-    width = std::clamp(ceilPowerOfTwo(problem.extentAcross), native, width);
+    width = std::min(ceilPowerOfTwo(problem.extentAcross), width);
   } else if (problem.length > kStepsPerBlock * width && profile.hasOnline) {
     // Two tiles a step make a block twice as long, and halve what merging
     // costs.
@@ -42,11 +45,15 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
                             : profile.freedom.lanesAlong))
     vectors = width = 1;
   schedule.width = problem.pinned.get("width", width);
-  schedule.simd = std::min(native, schedule.width);
+  schedule.simd =
+      std::min<int64_t>(native, llvm::bit_floor<uint64_t>(schedule.width));
   int64_t unroll =
       profile.hasNestedLoops
           ? 1
-          : std::max<int64_t>(vectors * schedule.simd / schedule.width, 1);
+          : std::max<int64_t>(
+                vectors * native /
+                    std::max(native, ceilPowerOfTwo(schedule.width)),
+                1);
   schedule.unroll = problem.pinned.get("unroll", unroll);
 
   int64_t block = kStepsPerBlock * schedule.unroll *
@@ -57,30 +64,43 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
       profile.block != 0 ? profile.block : problem.pinned.get("block", block);
 }
 
+/// The fewest slices that keep nearly all threads busy to the end.
 static int64_t chooseSplits(const Problem &problem, const Schedule &schedule) {
   if (schedule.isAcross() || !problem.profile.freedom.splits ||
-      problem.rows >= problem.machine.cores ||
       problem.pinned.get("residency", Residency::Streaming) ==
           Residency::Registers)
     return 1;
-  int64_t slices = std::min(problem.machine.cores / problem.rows,
-                            problem.length / kShortestSlice);
-  return std::clamp<int64_t>(slices, 1, 64);
+  int64_t cores = problem.machine.cores;
+  auto getBusyShare = [&](int64_t slices) {
+    int64_t units = problem.rows * slices;
+    return double(units) / double(llvm::alignTo(units, cores));
+  };
+  int64_t most = std::min<int64_t>(problem.length / kShortestSlice, 64),
+          best = 1;
+  for (int64_t slices = 2; slices <= most && getBusyShare(best) < 0.8; ++slices)
+    if (getBusyShare(slices) > getBusyShare(best))
+      best = slices;
+  return best;
 }
 
-void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
+/// Kept exponentials save time for as long as some cache holds them.
+static void chooseResidency(const Problem &problem, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
   const PinnedFields &pinned = problem.pinned;
-  chooseTiles(problem, schedule);
-  schedule.splits = pinned.get("splits", chooseSplits(problem, schedule));
-
-  // Kept exponentials save time for as long as some cache holds them.
   int64_t lanes = schedule.isAcross() ? schedule.width : 1;
+  int64_t fillsCache =
+      problem.machine.sharedCacheBytes / (profile.computeBytes * lanes);
+  // An output that stays in the cache can hold them in place of scratch.
+  bool outputServes = profile.hasOnline && !schedule.isAcross() &&
+                      !outgrowsCache(problem) &&
+                      problem.elementBytes == profile.computeBytes;
+  bool needsOutput = problem.length > fillsCache / 8;
   int64_t longestKept =
-      problem.machine.sharedCacheBytes / 8 / (profile.computeBytes * lanes);
+      needsOutput && outputServes ? fillsCache / 2 : fillsCache / 8;
+  // All slices of all rows are kept at once.
+  bool mayKeepSlices = profile.hasOnline && !outgrowsCache(problem);
   bool keeps = profile.reusesExponentials && profile.writesRow &&
-               !problem.perElement &&
-               (schedule.splits == 1 || profile.hasOnline) &&
+               !problem.perElement && (schedule.splits == 1 || mayKeepSlices) &&
                problem.length <= longestKept && schedule.block >= 16;
   schedule.residency = pinned.get("residency", keeps ? Residency::Scratch
                                                      : Residency::Streaming);
@@ -92,18 +112,36 @@ void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
     schedule.capacity = kLongestPanelRow;
   else if (keeps)
     schedule.capacity = longestKept;
+  schedule.trailing =
+      pinned.get("trailing", schedule.residency == Residency::Scratch &&
+                                 profile.hasOnline && !needsOutput &&
+                                 !schedule.isAcross() && schedule.splits == 1 &&
+                                 problem.rows > 1);
+}
+
+static bool needsPrefetching(const Problem &problem, const Schedule &schedule) {
+  bool isStrided = schedule.isAcross() && !problem.fitsPanel;
+  // The hardware's own keeps up with one narrow stream, and for longer with
+  // short rows.
+  if (isStrided && problem.extentAcross < 2 * schedule.simd)
+    return false;
+  bool isShort = !isStrided && schedule.capacity == schedule.block;
+  return problem.trafficBytes >
+         (isShort ? 8 : 1) * problem.machine.privateCacheBytes;
+}
+
+void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
+  const KernelProfile &profile = problem.profile;
+  const PinnedFields &pinned = problem.pinned;
+  chooseTiles(problem, schedule);
+  schedule.splits = pinned.get("splits", chooseSplits(problem, schedule));
+  chooseResidency(problem, schedule);
 
   // Results that will not stay in any cache need not be read into one first.
-  const Machine &machine = problem.machine;
   schedule.nontemporal =
       pinned.get("nontemporal", profile.writesRow && problem.contiguous &&
                                     outgrowsCache(problem));
-  schedule.overlap =
-      pinned.get("overlap", problem.trafficBytes > machine.privateCacheBytes);
-  schedule.trailing =
-      pinned.get("trailing", schedule.residency == Residency::Scratch &&
-                                 profile.hasOnline && !schedule.isAcross() &&
-                                 schedule.splits == 1 && problem.rows > 1);
+  schedule.overlap = pinned.get("overlap", needsPrefetching(problem, schedule));
   if (schedule.nontemporal && schedule.block % schedule.simd == 0)
     schedule.alignment = Alignment::Peeled;
   schedule.workers = pinned.get<int64_t>("workers", 1);

@@ -16,7 +16,7 @@
 using namespace softmax::runtime;
 
 /// Less work than this does not pay for handing it to another thread.
-static constexpr int64_t kMinElementsPerRange = 20'000;
+static constexpr int64_t kMinElementsPerRange = 12'000;
 /// More than one, so that an idle thread can take work from a delayed one.
 static constexpr int64_t kRangesPerThread = 4;
 

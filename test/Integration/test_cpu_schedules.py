@@ -4,6 +4,7 @@
 import unittest
 
 import numpy as np
+from gpu import emit
 from harness import Case, check, random, run
 from programs import build_function, softmax_of
 from reference import assert_within, expect
@@ -35,13 +36,21 @@ class CpuSchedules(unittest.TestCase):
         check(cases, "--place=args:offset=1,pad=3", "--place=result1:pad=2")
         check([Case(x)], "--place=result1:over=arg1")
 
+    def test_tiles_across_rows_are_whole_where_they_can_be(self):
+        for columns in (4, 5, 7, 96):
+            for type in ("f32", "bf16"):
+                schedule = self.schedule_of([300, columns], axis=0, type=type)
+                self.assertEqual((schedule["across"], schedule["alignment"]), ("1", "whole"))
+        self.assertEqual(self.schedule_of([300, 97], axis=0)["alignment"], "none")
+        self.schedule_of([40, 3], "--place=result1:over=arg1", axis=0)
+
     def test_one_block_and_several(self):
         block = int(self.schedule_of([5, 100])["block"])
         for length in (block - 1, block, block + 1, 3 * block + 7):
             self.assertEqual(self.schedule_of([5, length])["residency"], "scratch")
 
     def test_a_row_beyond_the_cache_streams(self):
-        lengths = [1 << power for power in range(14, 22)]
+        lengths = [1 << power for power in range(14, 25)]
         source = build_function([Case(np.zeros([1, 1]))])
 
         def residency(length):
@@ -53,9 +62,10 @@ class CpuSchedules(unittest.TestCase):
         self.assertEqual(self.schedule_of([1, 2 * longest], ONE_THREAD)["residency"], "streaming")
 
     def test_one_long_row_is_split_over_threads(self):
-        for length, splits in ((65535, "1"), (65536, "2"), (65537, "2"), (200_001, "4")):
+        for length, splits in ((24575, "1"), (24576, "2"), (36865, "3"), (200_001, "4")):
             self.assertEqual(self.schedule_of([1, length], "--threads=4")["splits"], splits)
-        self.assertEqual(self.schedule_of([4, 65536], "--threads=4")["splits"], "1")
+        for rows, splits in ((3, "4"), (4, "1"), (6, "2"), (7, "1")):
+            self.assertEqual(self.schedule_of([rows, 65536], "--threads=4")["splits"], splits)
 
     def test_a_split_row_keeps_its_exponentials(self):
         for type, options in (
@@ -82,6 +92,12 @@ class CpuSchedules(unittest.TestCase):
                 self.assertEqual(
                     (schedule["nontemporal"], schedule["alignment"]), ("true", alignment)
                 )
+
+    def test_short_rows_stream_their_stores_only_if_aligned(self):
+        source = build_function([Case(np.zeros([1, 1]))])
+        for length, streams in ((1024, True), (1025, False), (8191, False), (8193, True)):
+            schedule = emit("schedule", source, [f"{(1 << 30) // length}x{length}xf32"])
+            self.assertEqual("nontemporal = true" in schedule, streams, length)
 
     def test_rows_written_during_the_next_row(self):
         pinned = "--schedule=trailing=true"

@@ -45,7 +45,7 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
   let parameters = (ins
     Softmax_Count<"0", "a bit for each axis that is walked as part of the next in the first output">:$merged,
     Softmax_Count<"-1", "the axis whose neighbouring rows share a tile; -1 lays tiles along the row">:$across,
-    Softmax_Count<"1", "lanes in a tile; a power of two, or with `depth` a multiple of `simd`">:$width,
+    Softmax_Count<"1", "lanes in a tile; a power of two, unless it has `simd` and lies across rows">:$width,
     Softmax_Count<"1", "lanes that one instruction computes, and that a mask can switch off; 1 on a GPU">:$simd,
     Softmax_Count<"1", "tiles that one step of a loop handles side by side">:$unroll,
     Softmax_Count<"1", "workers of one group that share a row; a power of two">:$workers,

@@ -5,7 +5,8 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-/// In simple instructions. A function, a division or a sum counts as this many.
+/// In simple instructions. A function, a division, a sum or a load lane by lane
+/// counts as this many.
 static constexpr int64_t kCostly = 3;
 /// More would not stay in the first-level cache.
 static constexpr int64_t kMostScores = 4096;
@@ -17,6 +18,16 @@ static int64_t countLanesAcross(const Emission &emission, Value score) {
              : 1;
 }
 
+static bool isGathered(Emission &emission, BlockArgument argument) {
+  unsigned axes = emission.kernel.getNumAxes();
+  unsigned along = emission.schedule.isAcross() ? emission.schedule.across
+                                                : *emission.rowAxis;
+  return argument.getArgNumber() >= axes &&
+         emission.analysis.varies(argument, along) &&
+         !emission.buffers[argument.getArgNumber() - axes].isContiguousAlong(
+             along);
+}
+
 bool BlockScores::isWorthwhile(Emission &emission, Value score) {
   const Schedule &schedule = emission.schedule;
   if (schedule.simd == 1 || schedule.residency == Residency::Registers ||
@@ -26,9 +37,14 @@ bool BlockScores::isWorthwhile(Emission &emission, Value score) {
   needed.insert(score);
   int64_t cost = 0;
   for (size_t next = 0; next < needed.size() && cost < kCostly; ++next) {
-    Operation *op = needed[next].getDefiningOp();
-    if (!op || !emission.analysis.varies(needed[next], *emission.rowAxis))
+    if (!emission.analysis.varies(needed[next], *emission.rowAxis))
       continue;
+    Operation *op = needed[next].getDefiningOp();
+    if (!op) {
+      cost +=
+          isGathered(emission, cast<BlockArgument>(needed[next])) ? kCostly : 0;
+      continue;
+    }
     bool isCostly = isa<math::MathDialect>(op->getDialect()) ||
                     isa<arith::DivFOp, CollectiveOpInterface>(op);
     cost += isCostly ? kCostly : 1;

@@ -49,8 +49,8 @@ Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer,
   if (schedule.isAligned(buffer) &&
       (schedule.alignment == Alignment::Whole || hasEvenSteps(map)))
     alignment = llvm::Align(getByteSize(element) * schedule.getAlignmentUnit());
-  auto source = cast<TypedValue<MemRefType>>(kernel.getBuffer(buffer));
-  auto metadata = memref::ExtractStridedMetadataOp::create(b, source);
+  auto whole = cast<TypedValue<MemRefType>>(kernel.getBuffer(buffer));
+  auto metadata = memref::ExtractStridedMetadataOp::create(b, whole);
   auto known = [&](OpFoldResult value) {
     std::optional<int64_t> constant = getConstantIntValue(value);
     return constant ? b.index(*constant) : cast<Value>(value);
@@ -65,7 +65,7 @@ Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer,
     strides.push_back(known(stride));
     Value reach = b.mul(b.add(known(size), -1), strides.back());
     last = b.add(last, b.max(reach, b.index(0)));
-    if (!source.getType().getLayout().isIdentity())
+    if (!whole.getType().getLayout().isIdentity())
       origin = b.sub(origin, b.min(reach, b.index(0)));
   }
   Value offset = b.sub(known(metadata.getConstifiedMixedOffset()), origin);
@@ -78,12 +78,13 @@ Buffer::Buffer(CodeBuilder &b, KernelOp kernel, unsigned buffer,
                b, cast<ShapedType>(flat.getType()).clone(storage), flat)
                .getResult(0);
 
-  Value bytes = memref::ExtractAlignedPointerAsIndexOp::create(b, source);
+  Value bytes = memref::ExtractAlignedPointerAsIndexOp::create(b, whole);
   address = b.add(b.div(bytes, getByteSize(element)), offset);
 }
 
 Buffer Buffer::makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
-                         unsigned across, const Position &rows) const {
+                         unsigned across, PositionLookup start) const {
+  const Position &rows = start(across);
   Buffer panel = *this;
   panel.flat = allocatePrivate(b, getStorageType(element), length * rows.width);
   panel.origin = b.sub(b.index(0), rows.index);
@@ -93,7 +94,9 @@ Buffer Buffer::makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
                      b.getContext());
   panel.strides = {b.index(rows.width), b.index(1)};
   panel.alignment = std::nullopt;
-  panel.isPadded = true;
+  // Prefetching takes the rows to be dense, and looks a tile further on.
+  panel.source = {flat, b.add(getOffset(b, start, 0),
+                              b.mul(getStride(b, across), rows.width))};
   return panel;
 }
 
@@ -179,7 +182,7 @@ Buffer::Access Buffer::describe(CodeBuilder &b,
   }
   if (access.contiguous && access.wide.aligned)
     access.alignment = alignment;
-  if (isPadded)
+  if (source)
     access.wide = Position(access.wide.index, access.wide.width);
   return access;
 }
@@ -296,12 +299,14 @@ void Buffer::prefetch(CodeBuilder &b, PositionLookup positions, Value ahead,
                       bool forWrite) const {
   constexpr int64_t lineBytes = 64;
   Access access = describe(b, positions);
-  if (!access.contiguous || access.wide.width == 1 || isPadded ||
-      (forWrite && nontemporal))
+  if (!access.contiguous || access.wide.width == 1 || (forWrite && nontemporal))
     return;
   Value offset = b.add(getOffset(b, positions, 0), ahead);
+  if (source)
+    offset = b.add(offset, source->distance);
   for (int64_t lane = 0; lane < access.wide.width;
        lane += lineBytes / getByteSize(element))
-    memref::PrefetchOp::create(b, flat, b.add(offset, lane), forWrite,
+    memref::PrefetchOp::create(b, source ? source->flat : flat,
+                               b.add(offset, lane), forWrite,
                                /*localityHint=*/3, /*isDataCache=*/true);
 }

@@ -48,9 +48,10 @@ public:
          const Schedule &schedule);
 
   /// A stand-in on the stack for one tile of rows, of at most `length` elements
-  /// each, in which the rows' lanes are neighbours.
+  /// each, in which the rows' lanes are neighbours. `start` is where the tile's
+  /// rows begin.
   Buffer makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
-                   unsigned across, const Position &rows) const;
+                   unsigned across, PositionLookup start) const;
 
   /// This buffer, for tiles that are known to start on a multiple of `width`.
   Buffer assumeAligned(int64_t width) const;
@@ -92,8 +93,12 @@ private:
   /// That of an aligned tile, in bytes.
   llvm::MaybeAlign alignment;
   bool nontemporal;
-  /// Whether even lanes that do not exist have a place.
-  bool isPadded = false;
+  /// For a panel, in which even lanes that do not exist have a place: the
+  /// memory that it stands for, and how far offsets there are from its own.
+  struct Source {
+    Value flat, distance;
+  };
+  std::optional<Source> source;
   Values divisors;
   Values strides;
   /// The flat view, its address in elements, and where index 0 lies in it.

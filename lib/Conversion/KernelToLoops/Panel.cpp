@@ -50,6 +50,10 @@ Panels::Panels(Scope &row)
       !Freedom(emission.kernel, emission.analysis).peeling)
     return;
 
+  Position firstColumn(b.index(0));
+  auto start = [&](unsigned axis) -> const Position & {
+    return axis == *emission.rowAxis ? firstColumn : row.getPosition(axis);
+  };
   int64_t room = kMostPanelBytes;
   for (auto [number, buffer] : llvm::enumerate(emission.buffers)) {
     AxisSet axes = AxisSet::of(buffer.getMap());
@@ -62,8 +66,8 @@ Panels::Panels(Scope &row)
       continue;
     room -= bytes;
     replaced.emplace_back(number, buffer);
-    buffer = buffer.makePanel(b, *emission.rowAxis, longest, schedule.across,
-                              row.getPosition(schedule.across));
+    buffer =
+        buffer.makePanel(b, *emission.rowAxis, longest, schedule.across, start);
     if (number < emission.kernel.getInputs().size())
       copy(replaced.back().second, buffer, /*fromPanel=*/false);
   }
