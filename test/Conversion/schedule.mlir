@@ -47,3 +47,19 @@ func.func @dynamic(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
   %y = softmax.softmax %x axis(-1) : tensor<?x?xf32>
   return %y : tensor<?x?xf32>
 }
+
+// A static length with any number of rows gets one schedule for few, and one for many.
+// CHECK-LABEL: @vocabulary
+// CPU: max_rows = 8{{.*}}nontemporal = true
+// GPU: cluster = 16{{.*}}max_rows = 8{{.*}}cluster = 8
+func.func @vocabulary(%x: tensor<?x128256xf32>) -> tensor<?x128256xf32> {
+  %y = softmax.softmax %x axis(-1) : tensor<?x128256xf32>
+  return %y : tensor<?x128256xf32>
+}
+
+// CHECK-LABEL: @dynamic_other_axis
+// CHECK: schedule [#softmax.schedule<across = 2,
+func.func @dynamic_other_axis(%x: tensor<?x?x?xf32>) -> tensor<?x?x?xf32> {
+  %y = softmax.softmax %x axis(1) : tensor<?x?x?xf32>
+  return %y : tensor<?x?x?xf32>
+}

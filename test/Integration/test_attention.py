@@ -58,6 +58,16 @@ class Attention(unittest.TestCase):
         self.assertGreater(int(done.schedule["splits"]), 1)
 
     @on_every_target
+    def test_schedules_for_unknown_sizes(self, *options):
+        command = [COMMAND[-1], "-", "--emit=schedule", options[0]]
+        source = subprocess.check_output(command, input=PLAIN, text=True)
+        self.assertRegex(source, r"across = 4[^>]*max_rows[^>]*>, #softmax.schedule<across")
+        for sizes in ((2, 1, 300, 64), (2, 130, 50, 32), (1, 2, 9, 300)):
+            qkv = operands(*sizes)
+            done = run(source, [*qkv, f"f32={SCALE}"], *options)
+            assert_near(done.outputs[0], attention(*qkv))
+
+    @on_every_target
     def test_block_sizes(self, *options):
         for size in (1, 7, 100, 5000):
             self.check(operands(1, 6, 150, 32), *options, f"--block-size={size}")

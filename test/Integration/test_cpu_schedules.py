@@ -44,6 +44,11 @@ class CpuSchedules(unittest.TestCase):
         self.assertEqual(self.schedule_of([300, 97], axis=0)["alignment"], "none")
         self.schedule_of([40, 3], "--place=result1:over=arg1", axis=0)
 
+    def test_odd_tiles_across_short_rows(self):
+        for width in (5, 6, 7, 12):
+            self.schedule_of([2 * width, 9], f"--schedule=across=0,width={width}")
+            self.schedule_of([2 * width + 1, 2], f"--schedule=across=0,width={width}")
+
     def test_one_block_and_several(self):
         block = int(self.schedule_of([5, 100])["block"])
         for length in (block - 1, block, block + 1, 3 * block + 7):
@@ -155,6 +160,8 @@ class CpuSchedules(unittest.TestCase):
             "splits=3,nontemporal=true",
             "across=0",
             "across=0,width=2,block=5",
+            "across=0,width=6",
+            "across=0,width=13",
         ):
             schedule = self.schedule_of([21, 203], f"--schedule={fields}")
             for name, value in (field.split("=") for field in fields.split(",")):

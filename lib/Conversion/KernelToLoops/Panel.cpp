@@ -46,7 +46,7 @@ Panels::Panels(Scope &row)
   const Schedule &schedule = emission.schedule;
   int64_t longest = schedule.getLongestRow();
   if (!schedule.isAcross() || schedule.simd < kQuad || longest == 0 ||
-      schedule.depth != 0 ||
+      schedule.depth != 0 || schedule.width % schedule.simd != 0 ||
       !Freedom(emission.kernel, emission.analysis).peeling)
     return;
 

@@ -20,13 +20,17 @@ using namespace mlir::softmax;
 static constexpr int64_t kUsualExtent = 4097;
 /// One short of the longest that the products of a model commonly have.
 static constexpr int64_t kUsualDepth = 255;
-/// The most rows that a schedule for few rows is meant for.
-static constexpr int64_t kFewRows = 8;
+/// The most rows that a schedule for few rows, or for decoding, is meant for.
+static constexpr int64_t kFewRows = 8, kFewQueries = 256;
+/// Shorter rows get the same schedule, however few they are.
+static constexpr int64_t kShortestSplitRow = 32000;
 
 namespace {
 struct Scenario {
   int64_t length = kUsualExtent;
-  bool hasFewRows = false;
+  int64_t rows = kUsualExtent;
+  /// The most that its schedule is to serve, or 0 for any.
+  int64_t maxRows = 0;
 };
 } // namespace
 
@@ -46,15 +50,23 @@ static bool hasDenseLayout(Value buffer) {
 static CallShape imagineCall(KernelOp kernel, const KernelProfile &profile,
                              const Scenario &scenario) {
   CallShape call;
-  int64_t rows = scenario.hasFewRows ? kFewRows - 1 : kUsualExtent;
-  for (auto [axis, extent] : llvm::enumerate(kernel.getExtents())) {
-    std::optional<int64_t> known = getConstantIntValue(extent);
-    bool isDepth = profile.product && (axis == profile.product->depth ||
-                                       axis == profile.product->value);
-    call.extents.push_back(known     ? std::max<int64_t>(*known, 0)
-                           : isDepth ? kUsualDepth
-                           : axis == profile.rowAxis ? scenario.length
-                                                     : std::exchange(rows, 3));
+  call.extents.resize(kernel.getNumAxes());
+  // The rows go to the last dynamic axis, which is likely the innermost.
+  int64_t rows = scenario.rows;
+  for (unsigned axis = kernel.getNumAxes(); axis-- > 0;) {
+    const std::optional<Product::Axes> &product = profile.product;
+    int64_t &extent = call.extents[axis];
+    if (auto known = getConstantIntValue(kernel.getExtents()[axis]))
+      extent = std::max<int64_t>(*known, 0);
+    else if (axis == profile.rowAxis)
+      extent = scenario.length;
+    else if (product && (axis == product->depth || axis == product->value))
+      extent = kUsualDepth;
+    else if (product && product->sharing.contains(axis))
+      extent =
+          axis == product->query && scenario.maxRows == 0 ? kUsualExtent : 1;
+    else
+      extent = std::exchange(rows, scenario.rows == 1 ? 1 : 3);
   }
   for (Value divisor : kernel.getDivisors())
     call.divisors.push_back(getConstantIntValue(divisor).value_or(1));
@@ -79,19 +91,24 @@ static SmallVector<Scenario> listScenarios(KernelOp kernel,
   auto isDynamic = [&](unsigned axis) {
     return !getConstantIntValue(kernel.getExtents()[axis]);
   };
-  SmallVector<int64_t> lengths{kUsualExtent};
-  if (profile.rowAxis && isDynamic(*profile.rowAxis) && !profile.product)
-    lengths = machine.isGpu()
-                  ? SmallVector<int64_t>{64,    256,   1024,   4096,
-                                         16384, 65536, 262144, 1 << 22}
-                  : SmallVector<int64_t>{1024, 1 << 18, 1 << 24};
-  bool rowsMayBeFew = machine.isGpu() && !batchInvariant &&
-                      llvm::any_of(profile.batchAxes.list(), isDynamic);
+  bool rowsMayBeFew =
+      !batchInvariant && llvm::any_of(profile.batchAxes.list(), isDynamic);
+  if (profile.product && rowsMayBeFew)
+    return {{kUsualExtent, kFewRows - 1, kFewQueries}, {}};
+  if (profile.product || !profile.rowAxis)
+    return {Scenario()};
+
+  bool isGpu = machine.isGpu();
+  SmallVector<int64_t> lengths{1023, 8191, (1 << 20) - 1, (1 << 24) - 1};
+  if (auto known = getConstantIntValue(kernel.getExtents()[*profile.rowAxis]))
+    lengths = {*known};
+  else if (isGpu)
+    lengths = {63, 255, 1023, 4095, 16383, 65535, 262143, (1 << 22) - 1};
   SmallVector<Scenario> scenarios;
   for (int64_t length : lengths) {
-    if (rowsMayBeFew && length >= 65536)
-      scenarios.push_back({length - 1, /*hasFewRows=*/true});
-    scenarios.push_back({length - 1});
+    if (rowsMayBeFew && length >= kShortestSplitRow)
+      scenarios.push_back({length, isGpu ? kFewRows - 1 : 1, kFewRows});
+    scenarios.push_back({length});
   }
   return scenarios;
 }
@@ -113,10 +130,15 @@ struct SchedulePass : softmax::impl::SchedulePassBase<SchedulePass> {
       Schedule schedule =
           chooseSchedule(profile, imagineCall(kernel, profile, scenario),
                          machine, preferences);
-      schedule.maxRows = scenario.hasFewRows ? kFewRows : 0;
+      if (scenario.maxRows != 0 && schedule.isAcross() && !profile.product)
+        continue;
+      // Workers that share a depth count as a row each.
+      schedule.maxRows =
+          scenario.maxRows * (schedule.sharesDepth() ? schedule.rows : 1);
       // A bucket's schedule might serve longer rows, but a later one is better.
       if (scenario.length < scenarios.back().length &&
-          schedule.getLongestRow() == 0)
+          (schedule.getLongestRow() == 0 ||
+           (!machine.isGpu() && schedule.capacity > scenario.length)))
         schedule.capacity = scenario.length + 1;
       schedules.push_back(schedule);
     }
