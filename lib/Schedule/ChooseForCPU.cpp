@@ -25,7 +25,7 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
     width = native;
   } else if (problem.fitsPanel) {
     // The panels then stay in the first-level cache.
-    width = problem.length > 2 * kStepsPerBlock ? native : 2 * native;
+    width = 2 * native;
   } else if (schedule.isAcross() && problem.extentAcross < native) {
     // Masks would cost more than such a tile's arithmetic.
     width = problem.extentAcross;
@@ -108,6 +108,7 @@ static void chooseResidency(const Problem &problem, Schedule &schedule) {
     schedule.block = pinned.get("block", roundToBucket(problem.length));
   else if (problem.length <= schedule.block && !problem.perElement)
     schedule.capacity = schedule.block;
+
   else if (problem.fitsPanel)
     schedule.capacity = kLongestPanelRow;
   else if (keeps)

@@ -24,7 +24,7 @@ class CpuSchedules(unittest.TestCase):
         return check([Case(x, **case)], *options).schedule
 
     def test_short_rows_lie_side_by_side(self):
-        for length, across in ((1, "0"), (31, "0"), (32, "0"), (33, "0"), (80, "0"), (81, "-1")):
+        for length, across in ((1, "0"), (31, "0"), (32, "0"), (33, "0"), (56, "0"), (57, "-1")):
             self.assertEqual(self.schedule_of([75, length])["across"], across, length)
         for rows, across in ((31, "-1"), (32, "0"), (33, "0")):
             self.assertEqual(self.schedule_of([rows, 10])["across"], across, rows)
