@@ -27,6 +27,7 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
         Field{"max_rows", s.maxRows, 0, any, false},
         Field{"depth", s.depth, 0, 4096, s.depth != 0 && s.simd == 1},
         Field{"bundle", s.bundle, 1, s.depth == 0 ? 1 : kMaxBundle, false},
+        Field{"fold", s.fold, 1, 16, true},
         Field{"unaligned", s.unaligned, 0, UINT32_MAX, false}})
     if (field.value < field.lowest || field.value > field.highest ||
         (field.powerOfTwo && !llvm::isPowerOf2_64(field.value)))
@@ -58,6 +59,11 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
       (residency != Residency::Scratch || simd == 1))
     return emitError() << "a split row must be streaming, or with 'simd' in "
                           "scratch, since each sweep is a launch of its own";
+  if (fold > 1 && (!isAcross() || simd == 1 || depth != 0 ||
+                   width % fold != 0 || residency == Residency::Registers))
+    return emitError()
+           << "'fold' must divide the 'width' of a tile across rows, with "
+              "'simd', no 'depth' and no row in registers";
   if (splits > 64 * getWorkersPerRow())
     return emitError() << "a worker merges at most 64 'splits'";
   if (!isAcross() && (simd == 1 || alignment == Alignment::Peeled) &&
@@ -77,11 +83,13 @@ LogicalResult ScheduleAttr::verify(
     int64_t workers, int64_t rows, int64_t cluster, int64_t splits,
     int64_t block, bool blocked, Residency residency, int64_t capacity,
     int64_t maxRows, Alignment alignment, int64_t unaligned, int64_t depth,
-    bool nontemporal, bool overlap, bool trailing, int64_t bundle) {
-  return Schedule{
-      merged,    across,    width, simd,        unroll,    workers,  rows,
-      cluster,   splits,    block, blocked,     residency, capacity, maxRows,
-      alignment, unaligned, depth, nontemporal, overlap,   trailing, bundle}
+    bool nontemporal, bool overlap, bool trailing, int64_t bundle,
+    int64_t fold) {
+  return Schedule{merged,    across,    width,       simd,    unroll,
+                  workers,   rows,      cluster,     splits,  block,
+                  blocked,   residency, capacity,    maxRows, alignment,
+                  unaligned, depth,     nontemporal, overlap, trailing,
+                  bundle,    fold}
       .verify(emitError);
 }
 
@@ -89,7 +97,7 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &s) {
   return get(context, s.merged, s.across, s.width, s.simd, s.unroll, s.workers,
              s.rows, s.cluster, s.splits, s.block, s.blocked, s.residency,
              s.capacity, s.maxRows, s.alignment, s.unaligned, s.depth,
-             s.nontemporal, s.overlap, s.trailing, s.bundle);
+             s.nontemporal, s.overlap, s.trailing, s.bundle, s.fold);
 }
 
 Schedule ScheduleAttr::getFields() const {
@@ -98,5 +106,5 @@ Schedule ScheduleAttr::getFields() const {
           getSplits(),   getBlock(),       getBlocked(),   getResidency(),
           getCapacity(), getMaxRows(),     getAlignment(), getUnaligned(),
           getDepth(),    getNontemporal(), getOverlap(),   getTrailing(),
-          getBundle()};
+          getBundle(),   getFold()};
 }

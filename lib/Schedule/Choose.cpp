@@ -31,7 +31,7 @@ public:
       : profile(profile), call(call), extents(call.extents) {
     for (auto [outer, inner] : profile.mergeable)
       if ((mergesRows || inner != profile.rowAxis) &&
-          stridesAgree(outer, inner)) {
+          stridesAgree(outer, inner, call.extents[inner])) {
         merged |= 1 << outer;
         extents[inner] *= std::exchange(extents[outer], 1);
       }
@@ -68,6 +68,11 @@ public:
     return bytes;
   }
 
+  /// Whether each step of `outer` is one over all of `inner`.
+  bool interleaves(unsigned outer, unsigned inner) const {
+    return stridesAgree(outer, inner, extents[inner]);
+  }
+
   void chooseAlignment(Schedule &schedule, bool mayPeel) const;
   void chooseWholeTiles(Schedule &schedule) const;
   void chooseAlignmentForDepth(Schedule &schedule) const;
@@ -87,12 +92,11 @@ private:
            profile.buffers[buffer].map.getNumResults();
   }
 
-  bool stridesAgree(unsigned outer, unsigned inner) const {
+  bool stridesAgree(unsigned outer, unsigned inner, int64_t extent) const {
     return llvm::all_of(
         llvm::seq<unsigned>(profile.buffers.size()), [&](unsigned buffer) {
           return isKnown(buffer) &&
-                 getStride(buffer, outer) ==
-                     getStride(buffer, inner) * call.extents[inner];
+                 getStride(buffer, outer) == getStride(buffer, inner) * extent;
         });
   }
 
@@ -160,7 +164,7 @@ void Geometry::chooseAlignment(Schedule &schedule, bool mayPeel) const {
 /// SIMD tiles across rows gain from having no masks, wherever they start.
 void Geometry::chooseWholeTiles(Schedule &schedule) const {
   if (schedule.simd == 1 || !schedule.isAcross() ||
-      extents[schedule.across] % schedule.width != 0)
+      extents[schedule.across] * schedule.fold % schedule.width != 0)
     return;
   schedule.alignment = Alignment::Whole;
   schedule.unaligned = (int64_t(1) << profile.buffers.size()) - 1;
@@ -240,6 +244,27 @@ static std::optional<unsigned> findPanelAxis(const KernelProfile &profile,
   return std::nullopt;
 }
 
+/// An axis of so few rows that they would leave a CPU's lanes idle, and how
+/// many indices of the row fill those.
+static std::optional<std::pair<unsigned, int64_t>>
+findFold(const KernelProfile &profile, const Geometry &geometry,
+         const Machine &machine, const PinnedFields &pinned) {
+  if (machine.isGpu() || !profile.reduces || !pinned.empty())
+    return std::nullopt;
+  int64_t native = machine.vectorBytes / profile.computeBytes;
+  for (unsigned axis : profile.freedom.folds.list()) {
+    int64_t rows = geometry.getExtent(axis);
+    // One vector at most: LLVM takes a longer one of an odd size lane by lane.
+    int64_t fold = native / ceilPowerOfTwo(rows);
+    if (rows > 1 && fold > 1 &&
+        geometry.getExtent(*profile.rowAxis) >= 2 * fold &&
+        geometry.countContiguousBytes(axis) > 0 &&
+        geometry.interleaves(*profile.rowAxis, axis))
+      return {{axis, fold}};
+  }
+  return std::nullopt;
+}
+
 static Problem makeProblem(const KernelProfile &profile, const Machine &machine,
                            const Preferences &preferences) {
   Problem problem{profile, machine, preferences.pinned};
@@ -270,6 +295,9 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
   Geometry geometry(profile, call, /*mergesRows=*/!preferences.batchInvariant);
   schedule.merged = geometry.getMerged();
   int64_t across = chooseAcross(profile, geometry, preferences.batchInvariant);
+  if (auto fold = findFold(profile, geometry, machine, preferences.pinned);
+      fold && !preferences.batchInvariant)
+    std::tie(across, schedule.fold) = *fold;
   std::optional<unsigned> panelAxis;
   if (across < 0 && !preferences.batchInvariant)
     panelAxis = findPanelAxis(profile, geometry, machine);
@@ -280,13 +308,17 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
     return schedule;
 
   Problem problem = makeProblem(profile, machine, preferences);
-  problem.length = std::max<int64_t>(geometry.getExtent(*profile.rowAxis), 1);
+  problem.length = std::max<int64_t>(
+      llvm::divideCeilSigned(geometry.getExtent(*profile.rowAxis),
+                             schedule.fold),
+      1);
   problem.rows = problem.extentAcross = kVeryMany;
   problem.fitsPanel = panelAxis && *panelAxis == schedule.across;
   if (!preferences.batchInvariant) {
     unsigned along = schedule.isAcross() ? schedule.across : *profile.rowAxis;
     problem.rows = std::max<int64_t>(geometry.count(profile.batchAxes), 1);
-    problem.extentAcross = std::max<int64_t>(geometry.getExtent(along), 1);
+    problem.extentAcross =
+        std::max<int64_t>(geometry.getExtent(along) * schedule.fold, 1);
     problem.contiguous = geometry.countContiguousBytes(along) > 0;
     for (unsigned buffer = 0; buffer < profile.buffers.size(); ++buffer)
       problem.trafficBytes += geometry.countBytes(buffer);

@@ -20,7 +20,9 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
   int64_t native = problem.machine.vectorBytes / profile.computeBytes;
   int64_t vectors = 4, width = vectors * native;
-  if (problem.perElement || !(problem.contiguous || problem.fitsPanel)) {
+  if (schedule.fold > 1) {
+    width = problem.extentAcross;
+  } else if (problem.perElement || !(problem.contiguous || problem.fitsPanel)) {
     vectors = 1;
     width = native;
   } else if (problem.fitsPanel) {
@@ -120,11 +122,21 @@ static void chooseResidency(const Problem &problem, Schedule &schedule) {
                                  problem.rows > 1);
 }
 
+/// Results that will not stay in a cache need not be read into one first.
+static bool bypassesCache(const Problem &problem, const Schedule &schedule) {
+  if (!problem.profile.writesRow || !problem.contiguous || schedule.fold > 1)
+    return false;
+  // The streams of a tile across rows compete for the same few sets of it.
+  int64_t share = schedule.isAcross() ? 4 : 1;
+  return problem.trafficBytes > problem.machine.sharedCacheBytes / share;
+}
+
 static bool needsPrefetching(const Problem &problem, const Schedule &schedule) {
   bool isStrided = schedule.isAcross() && !problem.fitsPanel;
   // The hardware's own keeps up with one narrow stream, and for longer with
   // short rows.
-  if (isStrided && problem.extentAcross < 2 * schedule.simd)
+  if (schedule.fold > 1 ||
+      (isStrided && problem.extentAcross < 2 * schedule.simd))
     return false;
   bool isShort = !isStrided && schedule.capacity == schedule.block;
   return problem.trafficBytes >
@@ -132,16 +144,13 @@ static bool needsPrefetching(const Problem &problem, const Schedule &schedule) {
 }
 
 void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {
-  const KernelProfile &profile = problem.profile;
   const PinnedFields &pinned = problem.pinned;
   chooseTiles(problem, schedule);
   schedule.splits = pinned.get("splits", chooseSplits(problem, schedule));
   chooseResidency(problem, schedule);
 
-  // Results that will not stay in any cache need not be read into one first.
   schedule.nontemporal =
-      pinned.get("nontemporal", profile.writesRow && problem.contiguous &&
-                                    outgrowsCache(problem));
+      pinned.get("nontemporal", bypassesCache(problem, schedule));
   schedule.overlap = pinned.get("overlap", needsPrefetching(problem, schedule));
   if (schedule.nontemporal && schedule.block % schedule.simd == 0)
     schedule.alignment = Alignment::Peeled;

@@ -9,6 +9,16 @@ bool softmax::hasEvenSteps(AffineMap map) {
   return llvm::none_of(map.getResults(), llvm::IsaPred<AffineBinaryOpExpr>);
 }
 
+/// Whether every buffer steps evenly along both axes, or has neither.
+static bool goTogether(KernelOp kernel, unsigned outer, unsigned inner) {
+  auto maps = kernel.getIndexingMaps().getAsValueRange<AffineMapAttr>();
+  return llvm::all_of(maps, [&](AffineMap map) {
+    bool hasOuter = map.isFunctionOfDim(outer);
+    return hasOuter == map.isFunctionOfDim(inner) &&
+           (!hasOuter || hasEvenSteps(map));
+  });
+}
+
 bool softmax::shiftsLoads(const Schedule &s) {
   // A warp must stay in step, as it does through an unrolled block.
   bool isUnrolled = s.residency == Residency::Registers ||
@@ -20,14 +30,9 @@ bool softmax::shiftsLoads(const Schedule &s) {
 SmallVector<std::pair<unsigned, unsigned>>
 softmax::getMergeableAxes(KernelOp kernel) {
   auto canMerge = [&](unsigned outer, unsigned inner) {
-    auto maps = kernel.getIndexingMaps().getAsValueRange<AffineMapAttr>();
     return kernel.getAxis(outer).use_empty() &&
            kernel.getAxis(inner).use_empty() &&
-           llvm::all_of(maps, [&](AffineMap map) {
-             bool hasOuter = map.isFunctionOfDim(outer);
-             return hasOuter == map.isFunctionOfDim(inner) &&
-                    (!hasOuter || hasEvenSteps(map));
-           });
+           goTogether(kernel, outer, inner);
   };
   SmallVector<std::pair<unsigned, unsigned>> pairs;
   std::optional<unsigned> outer;
@@ -42,13 +47,37 @@ softmax::getMergeableAxes(KernelOp kernel) {
   return pairs;
 }
 
+/// Both axes then lose their own indices, so nothing may use those, or have one
+/// axis without the other.
+static bool canFold(KernelOp kernel, unsigned row, unsigned across) {
+  auto ignoresIndex = [](Operation *user) {
+    auto reduce = dyn_cast<ReduceOp>(user);
+    return reduce ? reduce.getKind() != ReduceKind::ArgMax
+                  : isa<OnlineOp>(user);
+  };
+  return llvm::all_of(kernel.getAxis(row).getUsers(), ignoresIndex) &&
+         kernel.getAxis(across).use_empty() && goTogether(kernel, row, across);
+}
+
 Freedom::Freedom(KernelOp kernel, const AxisAnalysis &analysis) {
   std::optional<unsigned> rowAxis = analysis.getRowAxis();
   if (!rowAxis)
     return;
   SmallVector<CollectiveOpInterface> onRows =
       analysis.getRowCollectives(*rowAxis);
-  for (auto collective : kernel.getBody()->getOps<CollectiveOpInterface>()) {
+  // Only a row's own sweeps end by combining the folded lanes, and only values
+  // that vary across rows have those.
+  auto collectives = kernel.getBody()->getOps<CollectiveOpInterface>();
+  for (unsigned axis : analysis.getBatchAxes(rowAxis).list())
+    if (canFold(kernel, *rowAxis, axis) &&
+        llvm::all_of(collectives, [&](CollectiveOpInterface op) {
+          return llvm::is_contained(onRows, op) &&
+                 llvm::all_of(op->getResults(), [&](Value result) {
+                   return analysis.varies(result, axis);
+                 });
+        }))
+      folds = folds | AxisSet::of(axis);
+  for (auto collective : collectives) {
     // Another row is aligned otherwise than the one that was peeled.
     peeling &= !analysis.getBatchAxes(rowAxis).contains(
         positionOf(collective.getAxis()));
@@ -110,6 +139,9 @@ softmax::verifySchedule(KernelOp kernel, const Schedule &schedule,
   if (schedule.width > 1 &&
       !(schedule.isAcross() ? freedom.lanesAcross : freedom.lanesAlong))
     return emitError() << "its top_k needs 'width' = 1";
+  if (schedule.fold > 1 && !freedom.folds.contains(schedule.across))
+    return emitError() << "'fold' needs plain reductions, no use of either "
+                          "index, and buffers that have both axes or neither";
   if (schedule.splits > 1 && !freedom.splits)
     return emitError() << "its top_k needs 'splits' = 1";
   if (schedule.alignment == Alignment::Peeled && !freedom.peeling)

@@ -24,6 +24,7 @@ struct Problem {
   bool contiguous = true;
   /// Whether tiles lie across short, contiguous rows, which a CPU transposes.
   bool fitsPanel = false;
+
   /// The narrowest float that tiles move, and the bytes moved in all.
   int64_t elementBytes = 4;
   int64_t trafficBytes = 0;

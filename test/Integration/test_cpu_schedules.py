@@ -39,10 +39,26 @@ class CpuSchedules(unittest.TestCase):
     def test_tiles_across_rows_are_whole_where_they_can_be(self):
         for columns in (4, 5, 7, 96):
             for type in ("f32", "bf16"):
-                schedule = self.schedule_of([300, columns], axis=0, type=type)
+                schedule = self.schedule_of([300, columns], "--place=args:pad=1", axis=0, type=type)
                 self.assertEqual((schedule["across"], schedule["alignment"]), ("1", "whole"))
         self.assertEqual(self.schedule_of([300, 97], axis=0)["alignment"], "none")
-        self.schedule_of([40, 3], "--place=result1:over=arg1", axis=0)
+
+    def test_a_few_interleaved_rows_are_folded_into_one_tile(self):
+        for rows in (2, 3, 4):
+            cases = []
+            for length, op, type in (
+                (4096, "softmax", "f32"),
+                (1031, "zero_masked", "bf16"),
+                (33, "log_softmax", "f32"),
+                (130, "softmax", "f64"),
+            ):
+                x = with_special_rows(random([5 * rows, length])).reshape(5, rows, length)
+                cases.append(Case(np.ascontiguousarray(x.swapaxes(1, 2)), op, type, axis=1))
+            for form in ("auto", "safe", "online"):
+                done = check(cases, f"--form={form}", "--place=args:tight", "--place=results:tight")
+                self.assertGreater(int(done.schedule["width"]), rows)
+                self.assertEqual(int(done.schedule["width"]) % rows, 0)
+        self.schedule_of([41, 3], "--place=result1:over=arg1", axis=0)
 
     def test_odd_tiles_across_short_rows(self):
         for width in (5, 6, 7, 12):

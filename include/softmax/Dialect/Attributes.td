@@ -34,8 +34,8 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
   let summary = "How a kernel's instances are laid over lanes, workers and memory";
   let description = [{
     A schedule changes the order of a kernel's sums, and nothing else about its result. A field
-    that is left out has its default. `capacity`, `max_rows`, `alignment`, `depth`, `bundle` and `merged` are
-    conditions on the call: they are tested when it runs, and the first of a kernel's schedules that fits is used.
+    that is left out has its default. `capacity`, `max_rows`, `alignment`, `depth`, `bundle`, `fold` and
+    `merged` are conditions on the call: they are tested when it runs, and the first of a kernel's schedules that fits is used.
 
     ```mlir
     #softmax.schedule<width = 4, workers = 128, block = 32, blocked = true,
@@ -63,7 +63,8 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
     Softmax_Flag<"store results past the cache">:$nontemporal,
     Softmax_Flag<"fetch the next block, or the next row, while computing this one's exponentials">:$overlap,
     Softmax_Flag<"write each row during the next one's exponentials, if those are kept in scratch">:$trailing,
-    Softmax_Count<"1", "with `depth`, neighbouring rows that a worker takes together, so that it reads once what they share">:$bundle
+    Softmax_Count<"1", "with `depth`, neighbouring rows that a worker takes together, so that it reads once what they share">:$bundle,
+    Softmax_Count<"1", "indices of the row that a tile takes of each of a few rows, if those interleave and `width` is their number times this; a power of two">:$fold
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

@@ -35,6 +35,7 @@ struct Schedule {
   bool overlap = false;
   bool trailing = false;
   int64_t bundle = 1;
+  int64_t fold = 1;
 
   bool isAcross() const { return across >= 0; }
   /// Whether a group's `rows` workers divide an inner sum among them.

@@ -32,6 +32,8 @@ struct Freedom {
   bool lanesAcross = true;
   bool splits = true;
   bool peeling = true;
+  /// The axes whose tiles may take several indices of the row too.
+  AxisSet folds;
 };
 
 LogicalResult verifySchedule(KernelOp kernel, const Schedule &schedule,

@@ -37,6 +37,20 @@ static Value testMerging(Emission &emission) {
   return holds;
 }
 
+/// Whether the rows of a folded tile fill it, and interleave in every buffer.
+static Value testFolding(Emission &emission) {
+  CodeBuilder &b = emission.b;
+  const Schedule &s = emission.schedule;
+  if (s.fold == 1)
+    return nullptr;
+  Value holds = b.equal(emission.foldedRows, b.index(s.width / s.fold));
+  for (const Buffer &buffer : emission.buffers)
+    holds =
+        b.both(holds, b.equal(buffer.getStride(b, *emission.rowAxis),
+                              b.mul(buffer.getStride(b, s.across), s.width)));
+  return holds;
+}
+
 /// Whether every tile of each aligned buffer starts on a boundary: all rows do,
 /// or they miss it by as much as the rows of the buffer that peeling follows.
 static Value testAlignment(Emission &emission) {
@@ -116,6 +130,7 @@ static Value testConditions(Emission &emission) {
   CodeBuilder &b = emission.b;
   const Schedule &schedule = emission.schedule;
   Value holds = testMerging(emission);
+  holds = b.both(holds, testFolding(emission));
   holds = b.both(holds, testAlignment(emission));
   holds = b.both(holds, testDepth(emission));
   holds = b.both(holds, testBundles(emission));

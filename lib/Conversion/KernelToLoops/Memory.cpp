@@ -100,6 +100,12 @@ Buffer Buffer::makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
   return panel;
 }
 
+void Buffer::widenSteps(CodeBuilder &b, unsigned axis, int64_t factor) {
+  for (auto [index, stride] : llvm::zip(map.getResults(), strides))
+    if (index.isFunctionOfDim(axis))
+      stride = b.mul(stride, factor);
+}
+
 Buffer Buffer::assumeAligned(int64_t width) const {
   Buffer aligned = *this;
   aligned.alignment = llvm::Align(width * getByteSize(element));
@@ -171,8 +177,10 @@ struct Buffer::Access {
 Buffer::Access Buffer::describe(CodeBuilder &b,
                                 PositionLookup positions) const {
   Access access;
+  Value lanesAcross;
   for (unsigned axis : AxisSet::of(map).list()) {
     const Position &position = positions(axis);
+    lanesAcross = position.lanesAcross ? position.lanesAcross : lanesAcross;
     access.active = b.both(access.active, position.active);
     if (position.width == 1)
       continue;
@@ -180,6 +188,8 @@ Buffer::Access Buffer::describe(CodeBuilder &b,
     if (access.wide.width == 1 || !position.isScattered())
       access.wide = position;
   }
+  if (lanesAcross)
+    access.wide.lanes = lanesAcross;
   if (access.contiguous && access.wide.aligned)
     access.alignment = alignment;
   if (source)

@@ -21,6 +21,9 @@ struct Position {
   Value active;
   /// How many leading lanes exist, at least one. Null if all do.
   Value lanes;
+  /// On a folded row, how many leading lanes across rows exist at this index.
+  /// Null if all do.
+  Value lanesAcross;
   /// Whether a full tile is common enough, despite `lanes`, to test for.
   bool usuallyFull = false;
   /// Whether the tile starts on a boundary of the schedule's aligned buffers.
@@ -53,6 +56,8 @@ public:
   Buffer makePanel(CodeBuilder &b, unsigned rowAxis, int64_t length,
                    unsigned across, PositionLookup start) const;
 
+  /// Has each index of `axis` stand for `factor` of them.
+  void widenSteps(CodeBuilder &b, unsigned axis, int64_t factor);
   /// This buffer, for tiles that are known to start on a multiple of `width`.
   Buffer assumeAligned(int64_t width) const;
 

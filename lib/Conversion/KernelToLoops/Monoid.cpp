@@ -1,6 +1,7 @@
 #include "KernelToLoops/Monoid.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <cmath>
 
@@ -135,6 +136,20 @@ Values Monoid::foldAll(CodeBuilder &b, ArrayRef<Values> tuples) const {
   size_t split = llvm::bit_ceil(tuples.size()) / 2;
   Values low = foldAll(b, tuples.take_front(split));
   return combine(b, low, foldAll(b, tuples.drop_front(split)));
+}
+
+Values Monoid::foldParts(CodeBuilder &b, Values tuple, int64_t parts) const {
+  int64_t width = lanesOf(tuple.front()), size = width / parts;
+  for (int64_t distance = 1; distance < parts; distance *= 2) {
+    SmallVector<int64_t> partners;
+    for (int64_t lane = 0; lane < width; ++lane)
+      partners.push_back(((lane / size) ^ distance) * size + lane % size);
+    Values others;
+    for (Value value : tuple)
+      others.push_back(vector::ShuffleOp::create(b, value, value, partners));
+    tuple = combine(b, tuple, others);
+  }
+  return tuple;
 }
 
 Values Monoid::foldWorkers(CodeBuilder &b, const Values &tuple, int64_t workers,

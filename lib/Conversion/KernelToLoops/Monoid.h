@@ -35,6 +35,8 @@ struct Monoid {
   /// Both combine pairwise, which keeps a sum's error to its depth.
   Values foldLanes(CodeBuilder &b, Values tuple, int64_t lanes) const;
   Values foldAll(CodeBuilder &b, ArrayRef<Values> tuples) const;
+  /// Gives each of `parts` equal parts of the lanes the combination of all.
+  Values foldParts(CodeBuilder &b, Values tuple, int64_t parts) const;
   /// Gives each of `workers` workers, `stride` apart, the combination of all.
   Values foldWorkers(CodeBuilder &b, const Values &tuple, int64_t workers,
                      int64_t stride) const;

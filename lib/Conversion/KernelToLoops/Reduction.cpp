@@ -19,6 +19,8 @@ Values Reduction::extend(Values running, RowBlock &block) {
 }
 
 Values Reduction::exchange(const Values &partial, const Schedule &schedule) {
+  if (schedule.fold > 1)
+    return monoid.foldParts(b, partial, schedule.fold);
   return monoid.foldWorkers(b, partial, schedule.getWorkersPerRow(),
                             schedule.isAcross() ? schedule.rows : 1);
 }

@@ -45,6 +45,11 @@ Values RowBlock::reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,
         term = b.spread(term, std::max(own, tile.position.width));
       // Masking the terms, not the loads, is right whatever lies between them.
       terms = monoid.mask(b, tile.position.getLaneMask(b), terms);
+      if (tile.position.lanesAcross) {
+        Position across(nullptr, lanes.front());
+        across.lanes = tile.position.lanesAcross;
+        terms = monoid.mask(b, across.getLaneMask(b), terms);
+      }
       terms = monoid.foldLanes(b, terms, kept.front());
       partials.push_back(monoid.mask(b, tile.position.active, terms));
     }

@@ -134,6 +134,9 @@ void RowWalk::fill(RowBlock &block) {
 void RowWalk::fillContiguous(RowBlock &block) {
   Value begin = b.add(bodyBegin, b.mul(block.getNumber(), schedule.block));
   Value end = only ? bodyEnd : b.min(b.add(begin, schedule.block), bodyEnd);
+  Value foldedEnd = end, length = row.getEmission().unfoldedLength;
+  if (schedule.fold > 1)
+    end = b.min(end, b.div(length, schedule.fold));
   Value slotShift = b.sub(b.index(0), slice.begin);
   if (slice.head) {
     begin = b.max(begin, slice.begin);
@@ -141,11 +144,13 @@ void RowWalk::fillContiguous(RowBlock &block) {
   }
 
   int64_t longest = only ? schedule.getLongestRow() : schedule.block;
-  auto addRun = [&](int64_t lanes, int64_t unroll, bool ragged) {
+  auto addRun = [&](int64_t lanes, int64_t unroll, bool ragged,
+                    Value lanesAcross = nullptr) {
     int64_t stride = lanes * unroll;
     TileRun run;
     run.first.index = begin;
     run.first.width = lanes;
+    run.first.lanesAcross = lanesAcross;
     run.first.aligned = !ragged && schedule.block % simd == 0;
     run.end = ragged ? end : b.sub(end, b.rem(b.sub(end, begin), stride));
     run.step = lanes;
@@ -168,6 +173,12 @@ void RowWalk::fillContiguous(RowBlock &block) {
   if (simd > 1 &&
       (schedule.alignment != Alignment::Whole || schedule.block % simd != 0))
     addRun(simd, 1, true);
+  if (schedule.fold > 1) {
+    end = foldedEnd;
+    longest = 1;
+    addRun(1, 1, false,
+           b.mul(b.rem(length, schedule.fold), schedule.width / schedule.fold));
+  }
 }
 
 /// A short row in vector registers. Whatever fits is read at once.

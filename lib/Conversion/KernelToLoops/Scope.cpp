@@ -28,6 +28,13 @@ Emission::Emission(CodeBuilder &b, KernelOp kernel, const Schedule &schedule)
   }
   for (unsigned buffer = 0; buffer < kernel.getNumBuffers(); ++buffer)
     buffers.emplace_back(b, kernel, buffer, schedule);
+  if (schedule.fold == 1)
+    return;
+  unfoldedLength = extents[*rowAxis];
+  extents[*rowAxis] = b.ceilDiv(unfoldedLength, schedule.fold);
+  foldedRows = std::exchange(extents[schedule.across], b.index(schedule.width));
+  for (Buffer &buffer : buffers)
+    buffer.widenSteps(b, *rowAxis, schedule.fold);
 }
 
 Scope::Scope(Emission &emission)

@@ -28,6 +28,9 @@ struct Emission {
   /// A merged axis has extent 1, and the axis that took it the product.
   Values extents;
   std::vector<Buffer> buffers;
+  /// With a `fold`, `extents` are those of whole tiles. These are the row's
+  /// true length and the number of rows that a tile has.
+  Value unfoldedLength, foldedRows;
   /// Collectives that are recomputed inside one another multiply the code, so
   /// they stop being emitted when this runs out.
   int64_t budget = 200000;

@@ -1,6 +1,7 @@
 #include "softmax/Conversion/CodeGen.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -56,7 +57,20 @@ createTarget(const Machine &machine) {
       triple, machine.processor, features, options, Reloc::PIC_));
 }
 
-static Error optimize(Module &module, TargetMachine &target) {
+/// LLVM passes a vector of an odd number of registers from block to block lane
+/// by lane, unless it is split first.
+static bool hasOddVectors(Module &module, int64_t registerBits) {
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (auto *type = dyn_cast<FixedVectorType>(instruction.getType());
+          type && !isPowerOf2_32(type->getNumElements()) &&
+          type->getPrimitiveSizeInBits() > uint64_t(registerBits))
+        return true;
+  return false;
+}
+
+static Error optimize(Module &module, TargetMachine &target,
+                      const Machine &machine) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager calls;
@@ -68,7 +82,13 @@ static Error optimize(Module &module, TargetMachine &target) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, calls, modules);
   ModulePassManager passes;
-  if (Error error = builder.parsePassPipeline(passes, kPipeline))
+  std::string pipeline = kPipeline.str();
+  if (int64_t bits = 8 * machine.vectorBytes;
+      !machine.isGpu() && hasOddVectors(module, bits))
+    pipeline +=
+        ",function(scalarizer<load-store;min-bits=" + std::to_string(bits) +
+        ">,early-cse,instcombine<no-verify-fixpoint>)";
+  if (Error error = builder.parsePassPipeline(passes, pipeline))
     return error;
   passes.run(module, modules);
   return Error::success();
@@ -96,7 +116,7 @@ Expected<std::string> mlir::softmax::generateCode(Operation *op,
     if (machine.isX86())
       function.addFnAttr("stackrealign");
   }
-  if (Error error = optimize(*module, **target))
+  if (Error error = optimize(*module, **target, machine))
     return error;
 
   SmallString<0> code;
