@@ -1,5 +1,6 @@
 softmax_library(SoftmaxSchedule
   Choose.cpp
+  ChooseAlignment.cpp
   ChooseForCPU.cpp
   ChooseForGPU.cpp
   ChooseForProduct.cpp

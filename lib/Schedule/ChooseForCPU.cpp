@@ -110,7 +110,6 @@ static void chooseResidency(const Problem &problem, Schedule &schedule) {
     schedule.block = pinned.get("block", roundToBucket(problem.length));
   else if (problem.length <= schedule.block && !problem.perElement)
     schedule.capacity = schedule.block;
-
   else if (problem.fitsPanel)
     schedule.capacity = kLongestPanelRow;
   else if (keeps)

@@ -3,7 +3,7 @@
 #ifndef SOFTMAX_SCHEDULE_PROBLEM_H
 #define SOFTMAX_SCHEDULE_PROBLEM_H
 
-#include "softmax/Schedule/Choose.h"
+#include "Geometry.h"
 
 namespace mlir::softmax {
 
@@ -45,6 +45,12 @@ int64_t roundToBucket(int64_t size);
 /// alignment. The CPU asks for alignment by setting it to `peeled`.
 void chooseForCPU(const Problem &problem, Schedule &schedule);
 void chooseForGPU(const Problem &problem, Schedule &schedule);
+
+/// Each settles the alignment of a schedule that is otherwise complete.
+void chooseAlignment(const Problem &problem, const Geometry &geometry,
+                     Schedule &schedule);
+void chooseAlignmentForDepth(const KernelProfile &profile,
+                             const Geometry &geometry, Schedule &schedule);
 
 struct ProductSizes {
   int64_t depth, values, queries;

@@ -44,7 +44,7 @@ class CpuSchedules(unittest.TestCase):
         self.assertEqual(self.schedule_of([300, 97], axis=0)["alignment"], "none")
 
     def test_a_few_interleaved_rows_are_folded_into_one_tile(self):
-        for rows in (2, 3, 4):
+        for rows in (2, 3, 7, 12):
             cases = []
             for length, op, type in (
                 (4096, "softmax", "f32"),
