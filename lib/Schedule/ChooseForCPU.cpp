@@ -20,7 +20,9 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
   int64_t native = problem.machine.vectorBytes / profile.computeBytes;
   int64_t vectors = 4, width = vectors * native;
-  if (schedule.fold > 1) {
+  if (schedule.fold > 1 || (schedule.isAcross() && problem.contiguous &&
+                            problem.extentAcross < native)) {
+    // Masks would cost more than such a tile's arithmetic.
     width = problem.extentAcross;
   } else if (problem.perElement || !(problem.contiguous || problem.fitsPanel)) {
     vectors = 1;
@@ -28,9 +30,6 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
   } else if (problem.fitsPanel) {
     // The panels then stay in the first-level cache.
     width = 2 * native;
-  } else if (schedule.isAcross() && problem.extentAcross < native) {
-    // Masks would cost more than such a tile's arithmetic.
-    width = problem.extentAcross;
   } else if (schedule.isAcross()) {
     // Each index of the row is a stream of its own, so longer pieces of it pay,
     // while the tile still fits the first-level cache.
