@@ -131,7 +131,7 @@ class Run:
         self.is_clean &= supervisor.run(self.logs, self.start + DEADLINES["suite"])
         self.sanitize("memcheck")
         self.sanitize("racecheck")
-        others = [job for name in ("test_*.py", "gpu_[cp]*.py") for job in self.list_tests(name)]
+        others = [job for name in ("test_*.py", "gpu_choice.py") for job in self.list_tests(name)]
         self.check("the other execution tests", others, "execution")
 
 

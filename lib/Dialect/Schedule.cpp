@@ -64,6 +64,9 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
     return emitError()
            << "'fold' must divide the 'width' of a tile across rows, with "
               "'simd', no 'depth' and no row in registers";
+  if (simd > 1 && residency == Residency::Registers &&
+      alignment == Alignment::Peeled)
+    return emitError() << "a row in 'simd' registers cannot be peeled";
   if (splits > 64 * getWorkersPerRow())
     return emitError() << "a worker merges at most 64 'splits'";
   if (!isAcross() && (simd == 1 || alignment == Alignment::Peeled) &&

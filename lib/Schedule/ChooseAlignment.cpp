@@ -99,9 +99,11 @@ void softmax::chooseAlignment(const Problem &problem, const Geometry &geometry,
   schedule.alignment = Alignment::None;
   if (wanted != Alignment::None && schedule.width <= 128 &&
       llvm::isPowerOf2_64(schedule.width))
-    alignBuffers(profile, geometry, schedule,
-                 wanted == Alignment::Peeled && !schedule.isAcross() &&
-                     profile.freedom.peeling && !problem.batchInvariant);
+    alignBuffers(
+        profile, geometry, schedule,
+        wanted == Alignment::Peeled && !schedule.isAcross() &&
+            profile.freedom.peeling && !problem.batchInvariant &&
+            (schedule.simd == 1 || schedule.residency != Residency::Registers));
   // Peeling serves rows that happen to be whole too.
   if (pinned.has("alignment") && wanted == Alignment::Peeled &&
       schedule.alignment == Alignment::Whole && !schedule.isAcross())

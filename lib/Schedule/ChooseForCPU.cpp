@@ -131,14 +131,13 @@ static bool bypassesCache(const Problem &problem, const Schedule &schedule) {
 
 static bool needsPrefetching(const Problem &problem, const Schedule &schedule) {
   bool isStrided = schedule.isAcross() && !problem.fitsPanel;
-  // The hardware's own keeps up with one narrow stream, and for longer with
-  // short rows.
+  // The hardware's own keeps up with one narrow stream, and with rows that are
+  // only a little past the core's cache.
   if (schedule.fold > 1 ||
       (isStrided && problem.extentAcross < 2 * schedule.simd))
     return false;
-  bool isShort = !isStrided && schedule.capacity == schedule.block;
   return problem.trafficBytes >
-         (isShort ? 8 : 1) * problem.machine.privateCacheBytes;
+         (isStrided ? 1 : 6) * problem.machine.privateCacheBytes;
 }
 
 void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {

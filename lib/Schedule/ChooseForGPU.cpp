@@ -163,7 +163,8 @@ void Chooser::chooseAlong() {
     cluster = chooseCluster(
         ceilDiv(length, pinned.get("workers", kUsualThreads) * values));
   else if (s.residency == Residency::Scratch)
-    cluster = chooseCluster(ceilDiv(length, getScratchCapacity(1)));
+    cluster = chooseCluster(
+        ceilDiv(length, std::max<int64_t>(getScratchCapacity(1), 1)));
   else if (!pinned.has("splits") && profile.reduces &&
            (length <= kLongestInCluster || countStreams() <= largestCluster ||
             !profile.freedom.splits))

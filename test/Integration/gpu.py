@@ -63,6 +63,7 @@ KINDS = [
     _kind("cluster", 4099, "registers", workers=64, cluster=4),
     _kind("largest_cluster", 8201, "registers", workers=64, cluster=16),
     _kind("shared_memory", 9001, "scratch", workers=128),
+    _kind("shared_memory_for_rows", 2051, "scratch", workers=32, rows=4),
     _kind("shared_memory_in_a_cluster", 9001, "scratch", workers=64, cluster=2),
     _kind("streaming", 9001, "streaming", workers=64),
     _kind("streaming_in_a_cluster", 9001, "streaming", workers=32, cluster=4),

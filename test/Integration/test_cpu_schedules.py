@@ -114,6 +114,10 @@ class CpuSchedules(unittest.TestCase):
                     (schedule["nontemporal"], schedule["alignment"]), ("true", alignment)
                 )
 
+    def test_a_row_in_registers_is_not_peeled(self):
+        schedule = self.schedule_of([5, 101], "--schedule=residency=registers,nontemporal=true")
+        self.assertEqual(schedule["alignment"], "none")
+
     def test_short_rows_stream_their_stores_only_if_aligned(self):
         source = build_function([Case(np.zeros([1, 1]))])
         for length, streams in ((1024, True), (1025, False), (8191, False), (8193, True)):

@@ -96,13 +96,12 @@ void Exponentials::keepBase(Value score, RowBlock &block, Value max) {
   const Peak *peak = find(score);
   if (!peak || peak->proportional.empty())
     return;
-  if (emission.schedule.residency == Residency::Registers ||
-      (keepsInScratch(*peak) && walk.hasOneBlock()))
-    block.bases[score] = max;
-  else if (keepsInScratch(*peak))
-    store(walk.getBaseSlot(block), max);
-  else
+  if (emission.schedule.residency != Residency::Registers &&
+      !keepsInScratch(*peak))
     return;
+  // A lone block outlives the sweep, and holds its max itself.
+  if (!walk.hasOneBlock())
+    store(walk.getBaseSlot(block), max);
   offered.insert(score);
 }
 

@@ -128,6 +128,7 @@ public:
                                 Monoid::of(ReduceKind::Max, score.getType()));
           },
           [&] { return max; });
+    block.bases[score] = max;
     if (exponentials)
       exponentials->keepBase(score, block, max);
     return makeBlockState(b, max, state);

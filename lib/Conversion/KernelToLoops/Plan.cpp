@@ -23,7 +23,12 @@ Plan::Plan(Emission &emission) {
                                                     *emission.rowAxis) -
                      1;
     byLevel[after].after = after;
-    byLevel[after].collectives.push_back(collective);
+    // A top-k comes last, as it gains from knowing each block's max.
+    auto &collectives = byLevel[after].collectives;
+    collectives.insert(isa<TopKOp>(collective)
+                           ? collectives.end()
+                           : llvm::find_if(collectives, llvm::IsaPred<TopKOp>),
+                       collective);
   }
   llvm::append_range(sweeps, llvm::make_second_range(byLevel));
   peaks = findPeaks(kernel, emission.analysis);

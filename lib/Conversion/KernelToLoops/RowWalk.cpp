@@ -62,7 +62,11 @@ RowWalk::RowWalk(Scope &row, const Schedule &schedule, const Slice &slice)
       width(schedule.isAcross() ? 1 : schedule.width),
       simd(schedule.isAcross() ? 1 : schedule.simd) {
   Value length = b.sub(slice.end, slice.begin);
-  firstValueSlot = countLeadingSlots(b, schedule, length);
+  // The rows of a group share one layout, also those past the last, which are
+  // empty.
+  firstValueSlot = countLeadingSlots(
+      b, schedule,
+      schedule.rows > 1 ? row.getEmission().extents[slice.axis] : length);
   if (isContiguous(schedule)) {
     // The head is a short first block, which ends where the body begins.
     bodyBegin = slice.head

@@ -66,13 +66,16 @@ public:
   }
 
   Values extend(Values, RowBlock &block) override {
-    Value floor = findFloor(block);
-    block.forEach(
-        [&](Tile &tile) { return Values{tile.scope.evaluate(op.getValue())}; },
-        [&](Tile &tile, const Values &values) {
-          offerTile(tile.position,
-                    b.spread(values.front(), tile.position.width), floor);
-        });
+    Value max = block.bases.lookup(op.getValue());
+    if (!max || schedule.simd == 1) {
+      offer(block);
+      return {};
+    }
+    b.when(b.compare(arith::CmpFPredicate::UGE, max, best.get(last).front()),
+           [&] {
+             RowBlock promising = block.reopen();
+             offer(promising);
+           });
     return {};
   }
 
@@ -99,6 +102,16 @@ public:
   }
 
 private:
+  void offer(RowBlock &block) {
+    Value floor = findFloor(block);
+    block.forEach(
+        [&](Tile &tile) { return Values{tile.scope.evaluate(op.getValue())}; },
+        [&](Tile &tile, const Values &values) {
+          offerTile(tile.position,
+                    b.spread(values.front(), tile.position.width), floor);
+        });
+  }
+
   /// A value that k elements of the warp are known to reach, or null. A whole
   /// warp waits while one worker inserts, which its own list would make common.
   Value findFloor(RowBlock &block) {

@@ -8,8 +8,8 @@ import os
 import unittest
 
 import numpy as np
-from gpu import DEVICES, SIMULATED, SM_80, SM_90, add_tests
-from harness import EXAMPLES, Case, check, random, refusal, run
+from gpu import DEVICES, SIMULATED, SM_80, SM_90, Device, add_tests
+from harness import EXAMPLES, TARGETS, Case, check, random, refusal, run
 from programs import build_function
 from test_sweep import draw_size
 
@@ -28,6 +28,10 @@ CHOICES = {
     "nontemporal": ["true"],
     "overlap": ["true"],
 }
+CPU = Device("cpu", ("--target=cpu", "--threads=3"))
+CPU_CHOICES = {name: CHOICES[name] for name in CHOICES.keys() - {"workers", "rows", "cluster"}}
+CPU_CHOICES |= {"width": [1, 4, 6, 8, 64], "trailing": ["true", "false"], "splits": [1, 2, 5]}
+TESTED = DEVICES + [CPU] * ("cpu" in TARGETS)
 # A refusal names a field, or what the schedule lacks.
 CLEAR = r"'(\w+)' (must|=|times|is)|schedule|shared memory"
 
@@ -48,11 +52,11 @@ def draw_call(rng, options):
 
 class Pins(unittest.TestCase):
     def random_pins(self, device):
-        accepted = 0
+        accepted, choices = 0, CPU_CHOICES if device == CPU else CHOICES
         for seed in SEEDS:
-            rng = np.random.default_rng([seed, DEVICES.index(device)])
-            names = rng.choice(list(CHOICES), rng.integers(1, 5), replace=False)
-            fields = ", ".join(f"{name} = {rng.choice(CHOICES[name])}" for name in names)
+            rng = np.random.default_rng([seed, TESTED.index(device)])
+            names = rng.choice(sorted(choices), rng.integers(1, 5), replace=False)
+            fields = ", ".join(f"{name} = {rng.choice(choices[name])}" for name in names)
             form = rng.choice(["auto", "auto", "safe", "online"])
             options = [*device.options, f"--schedule={fields}", f"--form={form}"]
             attempt, arguments = draw_call(rng, options)
@@ -78,12 +82,13 @@ class Pins(unittest.TestCase):
             (SM_90, "residency = registers, workers = 32, cluster = 1", "at most 256 values"),
             (SM_90, "residency = registers, splits = 2", "a split row must be streaming"),
             (SM_80, "residency = scratch", "bytes of shared memory"),
+            (SM_80, "residency = scratch, width = 32", "bytes of shared memory"),
         ):
             options = [*device.options, f"--schedule={fields}"]
             self.assertIn(message, refusal(source, ["2x50257xf32=0"], *options))
 
 
-for device in DEVICES:
+for device in TESTED:
     add_tests(Pins, Pins.random_pins, device)
 
 if __name__ == "__main__":
