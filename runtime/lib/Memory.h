@@ -5,9 +5,20 @@
 
 namespace softmax::runtime {
 
-/// Host memory on a cache line's boundary, for `std::free`; null if there is
-/// none.
-void *allocateAligned(int64_t bytes);
+/// The running thread's scratch, for as long as one range of a task runs.
+class Scratch {
+public:
+  explicit Scratch(int64_t bytes);
+  ~Scratch();
+  Scratch(const Scratch &) = delete;
+  Scratch &operator=(const Scratch &) = delete;
+
+  /// On a cache line's boundary; null if there is no memory.
+  void *data() const { return memory; }
+
+private:
+  void *memory = nullptr;
+};
 
 } // namespace softmax::runtime
 

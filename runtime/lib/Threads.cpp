@@ -11,7 +11,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cinttypes>
-#include <cstdlib>
 
 using namespace softmax::runtime;
 
@@ -28,26 +27,6 @@ static std::atomic<bool> poolIsBusy{false};
 static pthreadpool_t pool = nullptr;
 
 namespace {
-/// A thread's scratch memory, which only grows.
-class Scratch {
-public:
-  ~Scratch() { std::free(memory); }
-
-  bool reserve(int64_t bytes) {
-    if (bytes <= capacity)
-      return bytes >= 0;
-    std::free(memory);
-    memory = allocateAligned(bytes);
-    capacity = memory ? bytes : 0;
-    return memory != nullptr;
-  }
-  void *data() const { return memory; }
-
-private:
-  void *memory = nullptr;
-  int64_t capacity = 0;
-};
-
 struct Job {
   SoftmaxRtTask task;
   const void *closure;
@@ -57,8 +36,8 @@ struct Job {
   std::atomic<bool> lacksScratch{false};
 
   void run(int64_t first, int64_t end) {
-    thread_local Scratch scratch;
-    if (!scratch.reserve(scratchBytes)) {
+    Scratch scratch(scratchBytes);
+    if (!scratch.data()) {
       lacksScratch = true;
       return;
     }

@@ -66,6 +66,19 @@ void softmaxRtFail(SoftmaxRtCall *call, const char *message, int64_t first,
 void *softmaxRtAllocate(SoftmaxRtCall *call, int64_t bytes);
 void softmaxRtFree(SoftmaxRtCall *call, void *memory);
 
+/* `allocate` gives memory that is aligned to 64 bytes, or null. Any thread may
+ * call either function. */
+typedef struct SoftmaxRtAllocator {
+  void *(*allocate)(int64_t bytes);
+  void (*release)(void *memory);
+} SoftmaxRtAllocator;
+
+/* Where workspaces and scratch come from on the host; null restores the heap.
+ * Nothing from `allocator` is kept for a later use, and each request has its
+ * exact size, so a test can put it against a guard page. Set it only while
+ * nothing is allocated and no call runs. It must outlive its use. */
+void softmaxRtSetHostAllocator(const SoftmaxRtAllocator *allocator);
+
 /*===-- The CPU -----------------------------------------------------------===*/
 
 /* The most threads that a call uses. 0 restores the default: the cores that the
