@@ -230,6 +230,7 @@ void Program::printStatistics(const Executable &executable,
         json.attribute("form", kernel.form);
         json.attribute("sweeps", kernel.sweeps);
         json.attribute("schedule", kernel.schedule);
+        json.attribute("attribute", kernel.attribute);
         json.attribute("tuned", kernel.isTuned);
       });
   });

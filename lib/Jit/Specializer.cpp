@@ -192,6 +192,7 @@ FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
     summary.form = entry.profile.getForm(first);
     summary.sweeps = entry.profile.sweeps;
     summary.schedule = describeSchedule(first);
+    llvm::raw_string_ostream(summary.attribute) << (*chosen)[0];
   }
   return Variant{builder.getArrayAttr(described),
                  builder.getArrayAttr(schedules), std::move(summaries)};

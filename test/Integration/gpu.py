@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partialmethod
 from typing import Any
 
-from harness import COMMAND, TARGETS
+from harness import COMMAND, TARGETS, parse_fields
 
 
 @dataclass(frozen=True)
@@ -72,10 +71,6 @@ KINDS = [
     _kind("across_with_workers", 77, "registers", across=1, width=4, workers=8, rows=16),
     _kind("across_streaming", 1001, "streaming", across=1, width=2, workers=4, rows=32),
 ]
-
-
-def parse_fields(text: str) -> dict[str, str]:
-    return dict(re.findall(r"(\w+) = ([-\w]+)", text))
 
 
 def emit(stage: str, source: str, inputs: Sequence[str], *options: str) -> str:

@@ -9,8 +9,10 @@ Without lit: python -m unittest discover -s test/Integration. The environment ma
 
 from __future__ import annotations
 
+import functools
 import json
 import os
+import re
 import shlex
 import subprocess
 import tempfile
@@ -27,6 +29,7 @@ from reference import Array
 
 TARGETS = os.environ.get("SOFTMAX_TEST_TARGETS", "cpu,cuda-sim").split(",")
 FORMS = ["auto", "safe", "online", "blocked", "as-written"]
+AVX2, AVX512, NEON = "x86-64-v3", "x86-64-v4", "neoverse-n1"
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 COMMAND = [
     *shlex.split(os.environ.get("SOFTMAX_TEST_PREFIX", "")),
@@ -39,6 +42,10 @@ Source = Union[str, Path]
 Input = Union[Array, str]
 
 
+def parse_fields(text: str) -> dict[str, str]:
+    return dict(re.findall(r"(\w+) = ([-\w]+)", text))
+
+
 @dataclass
 class Run:
     outputs: list[Array]
@@ -47,9 +54,12 @@ class Run:
 
     @property
     def schedule(self) -> dict[str, str]:
-        """The fields of the first kernel's schedule."""
-        fields = (field.split("=") for field in self.stats["kernels"][0]["schedule"].split(","))
-        return {field[0].strip(): field[1].strip() for field in fields if len(field) == 2}
+        """The fields of the first kernel's schedule.
+
+        One that cannot be pinned is absent if it has its default.
+        """
+        kernel = self.stats["kernels"][0]
+        return parse_fields(kernel["attribute"]) | parse_fields(kernel["schedule"])
 
 
 def _invoke(
@@ -90,6 +100,21 @@ def refusal(source: Source, inputs: Sequence[Input], *options: str) -> str:
     if done.returncode != 1 or done.stderr.count("error:") != 1 or "internal fault" in done.stderr:
         raise AssertionError(f"expected one error, but got {done.returncode}:\n{done.stderr}")
     return done.stderr
+
+
+@functools.cache
+def processors() -> list[str]:
+    """Those whose code this host can run, of AVX2 and AVX-512.
+
+    A named processor has fixed caches too, so its schedules are the same on every host.
+    """
+    source = build_function([Case([0])])
+    with tempfile.TemporaryDirectory() as folder:
+        errors = {
+            name: _invoke(source, ["1xf32=0"], [f"--cpu={name}"], Path(folder)).stderr
+            for name in (AVX2, AVX512)
+        }
+    return [name for name, error in errors.items() if "cannot run code for" not in error]
 
 
 def check(cases: Sequence[Case], *options: str) -> Run:

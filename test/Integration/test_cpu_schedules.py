@@ -5,7 +5,7 @@ import unittest
 
 import numpy as np
 from gpu import emit
-from harness import Case, check, random, run
+from harness import AVX2, AVX512, Case, check, processors, random, run
 from programs import build_function, softmax_of
 from reference import assert_within, expect
 
@@ -17,11 +17,20 @@ def with_special_rows(x):
     return x
 
 
-class CpuSchedules(unittest.TestCase):
+@unittest.skipUnless(AVX2 in processors(), "needs AVX2")
+class WithAvx2(unittest.TestCase):
+    cpu = f"--cpu={AVX2}"
+
+    def check(self, cases, *options):
+        return check(cases, self.cpu, *options)
+
+    def call(self, source, inputs, *options):
+        return run(source, inputs, self.cpu, *options)
+
     def schedule_of(self, shape, *options, **case):
         x = random(shape)
         x = with_special_rows(x) if shape[0] > 4 else x
-        return check([Case(x, **case)], *options).schedule
+        return self.check([Case(x, **case)], *options).schedule
 
     def test_short_rows_lie_side_by_side(self):
         for length, across in ((1, "0"), (31, "0"), (32, "0"), (33, "0"), (56, "0"), (57, "-1")):
@@ -33,11 +42,11 @@ class CpuSchedules(unittest.TestCase):
         x = with_special_rows(random([45, 13]))
         cases = [Case(x, type=type) for type in ("f16", "bf16", "f64")]
         cases += [Case(x, op="log_softmax"), Case(x, op="logsumexp")]
-        check(cases, "--place=args:offset=1,pad=3", "--place=result1:pad=2")
-        check([Case(x)], "--place=result1:over=arg1")
+        self.check(cases, "--place=args:offset=1,pad=3", "--place=result1:pad=2")
+        self.check([Case(x)], "--place=result1:over=arg1")
 
     def test_tiles_across_rows_are_whole_where_they_can_be(self):
-        for columns in (4, 5, 7, 96):
+        for columns in (4, 5, 7, 192):
             for type in ("f32", "bf16"):
                 schedule = self.schedule_of([300, columns], "--place=args:pad=1", axis=0, type=type)
                 self.assertEqual((schedule["across"], schedule["alignment"]), ("1", "whole"))
@@ -55,10 +64,23 @@ class CpuSchedules(unittest.TestCase):
                 x = with_special_rows(random([5 * rows, length])).reshape(5, rows, length)
                 cases.append(Case(np.ascontiguousarray(x.swapaxes(1, 2)), op, type, axis=1))
             for form in ("auto", "safe", "online"):
-                done = check(cases, f"--form={form}", "--place=args:tight", "--place=results:tight")
+                done = self.check(
+                    cases, f"--form={form}", "--place=args:tight", "--place=results:tight"
+                )
                 self.assertGreater(int(done.schedule["width"]), rows)
                 self.assertEqual(int(done.schedule["width"]) % rows, 0)
         self.schedule_of([41, 3], "--place=result1:over=arg1", axis=0)
+
+    def test_a_folded_row_ends_where_it_does_in_a_strided_buffer(self):
+        x = random([8, 129, 3])
+        for places in (
+            ["--place=result1:strides=1x24x8"],
+            ["--place=arg1:strides=1x24x8"],
+            ["--place=arg1:strides=400x-3x-1"],
+        ):
+            tight = ["--place=args:tight", "--place=results:tight"]
+            schedule = self.check([Case(x, axis=1)], *places, *tight).schedule
+            self.assertNotEqual(129 % int(schedule["fold"]), 0)
 
     def test_odd_tiles_across_short_rows(self):
         for width in (5, 6, 7, 12):
@@ -75,7 +97,7 @@ class CpuSchedules(unittest.TestCase):
         source = build_function([Case(np.zeros([1, 1]))])
 
         def residency(length):
-            return run(source, [f"1x{length}xf32=0"], ONE_THREAD).schedule["residency"]
+            return self.call(source, [f"1x{length}xf32=0"], ONE_THREAD).schedule["residency"]
 
         longest = max(length for length in lengths if residency(length) == "scratch")
         self.assertLess(longest, lengths[-1])
@@ -121,7 +143,7 @@ class CpuSchedules(unittest.TestCase):
     def test_short_rows_stream_their_stores_only_if_aligned(self):
         source = build_function([Case(np.zeros([1, 1]))])
         for length, streams in ((1024, True), (1025, False), (8191, False), (8193, True)):
-            schedule = emit("schedule", source, [f"{(1 << 30) // length}x{length}xf32"])
+            schedule = emit("schedule", source, [f"{(1 << 30) // length}x{length}xf32"], self.cpu)
             self.assertEqual("nontemporal = true" in schedule, streams, length)
 
     def test_rows_written_during_the_next_row(self):
@@ -167,7 +189,9 @@ class CpuSchedules(unittest.TestCase):
                 %s = arith.select %is_kept, %x, %hidden : f32""")
             expected = expect("softmax", np.where(is_kept, x, -np.inf))
             for fields in ("residency=streaming", "trailing=true", "nontemporal=true"):
-                (y,) = run(source, [np.where(is_kept, x, np.nan)], f"--schedule={fields}").outputs
+                (y,) = self.call(
+                    source, [np.where(is_kept, x, np.nan)], f"--schedule={fields}"
+                ).outputs
                 assert_within(y, *expected, f"{comparison} with {fields}")
 
     def test_pinned_schedules(self):
@@ -186,6 +210,11 @@ class CpuSchedules(unittest.TestCase):
             schedule = self.schedule_of([21, 203], f"--schedule={fields}")
             for name, value in (field.split("=") for field in fields.split(",")):
                 self.assertEqual(schedule[name], value, fields)
+
+
+@unittest.skipUnless(AVX512 in processors(), "needs AVX-512")
+class WithAvx512(WithAvx2):
+    cpu = f"--cpu={AVX512}"
 
 
 if __name__ == "__main__":

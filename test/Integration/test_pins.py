@@ -8,10 +8,10 @@ import os
 import unittest
 
 import numpy as np
+from drawn_calls import draw_size
 from gpu import DEVICES, SIMULATED, SM_80, SM_90, Device, add_tests
 from harness import EXAMPLES, TARGETS, Case, check, random, refusal, run
 from programs import build_function
-from test_sweep import draw_size
 
 SEEDS = range(*map(int, os.environ.get("SOFTMAX_TEST_SEEDS", "0:30").split(":")))
 CHOICES = {

@@ -8,17 +8,10 @@ import os
 import unittest
 
 import numpy as np
+from drawn_calls import draw_size
 from harness import FORMS, TARGETS, Case, check
 
 SEEDS = range(*map(int, os.environ.get("SOFTMAX_TEST_SEEDS", "0:16").split(":")))
-
-
-def draw_size(rng, limit):
-    """Small sizes and the neighbours of powers of two are the likeliest."""
-    size = 2 ** rng.uniform(0, np.log2(limit))
-    if rng.random() < 0.5:
-        size = 2 ** round(np.log2(size)) + rng.integers(-1, 2)
-    return max(int(size), 1)
 
 
 def draw_case(rng):

@@ -3,6 +3,7 @@
 
 #include "Device.h"
 #include "Faults.h"
+#include "GuardedScratch.h"
 
 #include "softmax/Streams.h"
 
@@ -13,14 +14,15 @@ using namespace mlir::softmax;
 using namespace mlir::softmax::runner;
 using testing::ExitedWithCode;
 using testing::HasSubstr;
+using Fit = GuardedMemory::Fit;
 
 /// Three rows of five bytes, at 2, 8 and 14.
-static Tensor createPadded(Tensor::Fill fill, bool tight = false) {
+static Tensor createPadded(Tensor::Fill fill, Fit fit = Fit::Aligned) {
   Layout layout;
   layout.type = {ElementType::I8, /*isTensor=*/true, {3, 5}};
   layout.offset = 2;
   layout.pad = 1;
-  layout.tight = tight;
+  layout.fit = fit;
   return cantFail(Tensor::create(layout, fill));
 }
 
@@ -33,8 +35,47 @@ TEST(Guards, NoticeAWriteOutsideTheElements) {
   }
 }
 
+TEST(Guards, NoticeAWriteBetweenAnyStrides) {
+  Layout layout;
+  layout.type = {ElementType::I8, /*isTensor=*/true, {2, 3}};
+  layout.strides = {-2, 5};
+  for (int at = -1; at < 15; ++at) {
+    HostCall call{{}, {cantFail(Tensor::create(layout, Tensor::Fill::Result))}};
+    call.results[0].getMemory().data()[at] = 0;
+    EXPECT_EQ(errorToBool(call.checkGaps()),
+              !is_contained({0, 2, 5, 7, 10, 12}, at))
+        << at;
+  }
+}
+
+/// Has a task write one byte at `at` in 100 bytes of scratch.
+static std::string writeScratch(Fit fit, int at) {
+  return toString(runWithGuardedScratch(fit, [&] {
+    SoftmaxRtCall call;
+    softmaxRtInitCall(&call, nullptr, nullptr);
+    auto task = [](const void *closure, int64_t, int64_t, void *scratch) {
+      static_cast<char *>(scratch)[*static_cast<const int *>(closure)] = 0;
+    };
+    softmaxRtParallelFor(&call, task, &at, 1, 1, 100);
+    return Error::success();
+  }));
+}
+
+TEST(GuardsDeathTest, NoticeAWriteOutsideScratch) {
+  for (Fit fit : {Fit::Aligned, Fit::Front}) {
+    EXPECT_EQ(writeScratch(fit, 0), "");
+    EXPECT_EQ(writeScratch(fit, 99), "");
+    EXPECT_THAT(writeScratch(fit, 100), HasSubstr("outside its scratch"));
+  }
+  EXPECT_THAT(writeScratch(Fit::Aligned, -1), HasSubstr("outside its scratch"));
+  EXPECT_EXIT((handleFaults(), writeScratch(Fit::Aligned, 128)),
+              ExitedWithCode(1), "outside the buffers");
+  EXPECT_EXIT((handleFaults(), writeScratch(Fit::Front, -1)), ExitedWithCode(1),
+              "outside the buffers");
+}
+
 TEST(GuardsDeathTest, ReportAStrayAccessOnTheHost) {
-  Tensor tensor = createPadded(Tensor::Fill::Argument, /*tight=*/true);
+  Tensor tensor = createPadded(Tensor::Fill::Argument, Fit::Tight);
   cantFail(tensor.getMemory().makeReadOnly());
   volatile char *bytes = tensor.getMemory().data();
   EXPECT_EQ(bytes[18], char(0xFF));

@@ -25,6 +25,8 @@ static std::optional<Tensor> load(Expected<Input> input,
     return std::nullopt;
   Layout layout = input->getLayout();
   placement.applyTo(layout);
+  // Strides may have another rank, or lay elements over one another.
+  layout.strides.clear();
   if (layout.getBytes() > kMaxBytes)
     return std::nullopt;
   Tensor tensor = cantFail(Tensor::create(layout, Tensor::Fill::Argument));

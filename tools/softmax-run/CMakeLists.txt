@@ -20,6 +20,7 @@ softmax_library(SoftmaxRun
   Check.cpp
   Device.cpp
   Faults.cpp
+  GuardedScratch.cpp
   Main.cpp
   Options.cpp
   OutputFiles.cpp

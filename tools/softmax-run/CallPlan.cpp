@@ -65,7 +65,7 @@ Error CallPlan::planArguments(const Signature &signature,
       return about(name, input.takeError());
     Layout layout = input->getLayout();
     for (const Placement &placement : options.placements)
-      if (type.isTensor && placement.covers(/*result=*/false, index))
+      if (type.isTensor && placement.covers(Placement::Group::Arguments, index))
         placement.applyTo(layout);
     arguments.push_back({name, std::move(*input), layout, std::nullopt});
     if (!type.isTensor)
@@ -82,7 +82,8 @@ static Expected<Layout> placeOver(const Layout &result, Layout argument) {
       result.getElementBytes() != argument.getElementBytes())
     return makeError("it is {0}, which does not fit over {1}",
                      result.type.str(), argument.type.str());
-  if (result.transposed || result.pad || result.tight)
+  if (result.transposed || result.pad || !result.strides.empty() ||
+      result.fit != GuardedMemory::Fit::Aligned)
     return makeError("over an argument it has that argument's layout");
   argument.type = result.type;
   argument.offset += result.offset;
@@ -103,7 +104,7 @@ Error CallPlan::planResults(Program &program, const Options &options) {
       return about(name, std::move(error));
 
     for (const Placement &placement : options.placements)
-      if (placement.covers(/*result=*/true, index)) {
+      if (placement.covers(Placement::Group::Results, index)) {
         placement.applyTo(result.layout);
         result.over = placement.over ? placement.over : result.over;
       }

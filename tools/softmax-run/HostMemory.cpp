@@ -41,19 +41,23 @@ static Error protect(MutableArrayRef<char> pages, unsigned access) {
       Memory::protectMappedMemory({pages.data(), pages.size()}, access));
 }
 
-Expected<std::shared_ptr<GuardedMemory>>
-GuardedMemory::create(int64_t bytes, int64_t alignment) {
-  size_t page = sys::Process::getPageSizeEstimate();
-  size_t usable = alignTo(bytes, page);
+Expected<std::shared_ptr<GuardedMemory>> GuardedMemory::create(int64_t bytes,
+                                                               Fit fit) {
+  // A strided access would step over a single page.
+  constexpr size_t kGuardBytes = 1 << 20;
+  size_t usable = alignTo(bytes, sys::Process::getPageSizeEstimate());
   auto memory = std::make_shared<GuardedMemory>();
   std::error_code failure;
-  memory->mapping = sys::OwningMemoryBlock(
-      Memory::allocateMappedMemory(usable + 2 * page, nullptr, 0, failure));
+  memory->mapping = sys::OwningMemoryBlock(Memory::allocateMappedMemory(
+      usable + 2 * kGuardBytes, nullptr, 0, failure));
   Error error = errorCodeToError(failure);
   if (!error) {
-    char *first = static_cast<char *>(memory->mapping.base()) + page;
+    char *first = static_cast<char *>(memory->mapping.base()) + kGuardBytes;
     memory->pages = {first, usable};
-    memory->start = first + usable - alignTo(bytes, alignment);
+    memory->start =
+        fit == Fit::Front
+            ? first
+            : first + usable - alignTo(bytes, fit == Fit::Tight ? 1 : 64);
     // As NumPy does for its arrays, so that timings carry over.
     madvise(first, usable, MADV_HUGEPAGE);
     error = protect(memory->pages, Memory::MF_READ | Memory::MF_WRITE);

@@ -14,13 +14,21 @@ namespace mlir::softmax::runner {
 /// succeed all the same, and the process be killed when it touched the pages.
 llvm::Error checkMemoryIsAvailable(double bytes);
 
-/// Bytes between two pages that cannot be touched.
+/// Bytes between two guards, which are pages that cannot be touched.
 class GuardedMemory {
 public:
-  /// The memory starts at a multiple of `alignment`, and ends as near to the
-  /// second guard as that allows.
-  static llvm::Expected<std::shared_ptr<GuardedMemory>>
-  create(int64_t bytes, int64_t alignment);
+  /// Where the bytes lie.
+  enum class Fit : uint8_t {
+    /// From a cache line's boundary to as near the second guard as that allows.
+    Aligned,
+    /// Right before the second guard.
+    Tight,
+    /// Right after the first.
+    Front
+  };
+
+  static llvm::Expected<std::shared_ptr<GuardedMemory>> create(int64_t bytes,
+                                                               Fit fit);
 
   char *data() const { return start; }
   /// Everything between the guards.

@@ -112,7 +112,7 @@ static std::vector<Option> describe(Options &options) {
       {"chip", "sm_NN",
        "the GPU to compile for (default: the device, or sm_90)",
        setChip(program.chip)},
-      {"cpu", "NAME", "the CPU that --emit compiles for (default: this one)",
+      {"cpu", "NAME", "the CPU to compile for (default: this one)",
        setText(program.cpu)},
       {"threads", "N", "the most CPU threads to use (default: all cores)",
        setInteger<int32_t>(options.threads, 1, SOFTMAX_RT_MAX_THREADS)},
@@ -218,9 +218,9 @@ static Error checkCombination(const Options &options) {
                        options.stats || !options.outputs.empty()))
     return makeError("--emit runs nothing, so it does not go with --check, "
                      "--bench, --tune, --stats or --output");
-  if (!options.program.cpu.empty() && !options.emit)
-    return makeError("--cpu needs --emit: code that runs is compiled for this "
-                     "machine");
+  if (!options.program.cpu.empty() && options.tune)
+    return makeError("--tune times this machine's own code, so it does not go "
+                     "with --cpu");
   if (options.tolerance && !options.check && !options.tune)
     return makeError("--rtol and --atol need --check");
   if (options.tune &&

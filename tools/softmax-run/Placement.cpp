@@ -23,8 +23,18 @@ static Error parseField(StringRef field, Placement &placement) {
   auto [key, value] = field.split('=');
   if (field == "transposed") {
     placement.transposed = true;
-  } else if (field == "tight") {
-    placement.tight = true;
+  } else if (field == "tight" || field == "front") {
+    placement.fit = field == "tight" ? GuardedMemory::Fit::Tight
+                                     : GuardedMemory::Fit::Front;
+  } else if (key == "strides") {
+    placement.strides.clear();
+    for (StringRef number : split(value, 'x'))
+      if (int64_t &stride = placement.strides.emplace_back();
+          number.getAsInteger(10, stride) || stride < -kMaxElements ||
+          stride > kMaxElements)
+        return makeError("strides are whole numbers within the limit of 2^{0} "
+                         "elements, as in strides=-64x0x1",
+                         Log2_64(kMaxElements));
   } else if (key == "offset" || key == "pad") {
     int64_t &gap = key == "pad" ? placement.pad : placement.offset;
     if (value.getAsInteger(10, gap) || gap < 0 || gap > kMaxGap)
@@ -32,12 +42,13 @@ static Error parseField(StringRef field, Placement &placement) {
                        kMaxGap);
   } else if (key == "over") {
     placement.over = parseIndex(value, "arg");
-    if (!placement.over || !placement.isResult || !placement.index)
+    if (!placement.over || placement.group != Placement::Group::Results ||
+        !placement.index)
       return makeError("one result goes over one argument, as in "
                        "result1:over=arg1");
   } else {
-    return makeError("{0} is not one of offset=N, pad=N, transposed, tight "
-                     "and over=argN",
+    return makeError("{0} is not one of offset=N, pad=N, transposed, "
+                     "strides=AxB, tight, front and over=argN",
                      quote(field));
   }
   return Error::success();
@@ -46,8 +57,15 @@ static Error parseField(StringRef field, Placement &placement) {
 Expected<Placement> Placement::parse(StringRef text) {
   auto [buffer, fields] = text.split(':');
   Placement placement;
-  placement.isResult = buffer.starts_with("result");
-  placement.index = parseIndex(buffer, placement.isResult ? "result" : "arg");
+  if (buffer == "scratch") {
+    if (fields.trim() != "front")
+      return makeError("scratch takes only 'front', as in scratch:front");
+    placement.group = Group::Scratch;
+    return placement;
+  }
+  bool isResult = buffer.starts_with("result");
+  placement.group = isResult ? Group::Results : Group::Arguments;
+  placement.index = parseIndex(buffer, isResult ? "result" : "arg");
   if (fields.empty() ||
       !(placement.index || buffer == "args" || buffer == "results"))
     return makeError("expected argN, resultN, args or results and then its "
@@ -55,6 +73,8 @@ Expected<Placement> Placement::parse(StringRef text) {
   for (StringRef field : split(fields, ','))
     if (Error error = parseField(field.trim(), placement))
       return error;
+  if (!placement.strides.empty() && (placement.transposed || placement.pad))
+    return makeError("strides does not go with transposed or pad");
   return placement;
 }
 
@@ -69,16 +89,25 @@ static Error checkTensor(ArrayRef<ValueType> types, StringRef noun,
 }
 
 Error Placement::check(const Signature &signature) const {
-  if (!isResult)
-    return checkTensor(signature.arguments, "argument", index);
-  if (Error error = checkTensor(signature.results, "result", index))
+  bool isResult = group == Group::Results;
+  ArrayRef<ValueType> types =
+      isResult ? signature.results : signature.arguments;
+  StringRef noun = isResult ? "result" : "argument";
+  if (Error error = checkTensor(types, noun, index))
     return error;
+  for (auto [position, type] : enumerate(types))
+    if (!strides.empty() && type.isTensor && covers(group, position) &&
+        type.shape.size() != strides.size())
+      return makeError("{0} {1} has rank {2}, but got {3}", noun, position + 1,
+                       type.shape.size(), countOf(strides.size(), "stride"));
   return checkTensor(signature.arguments, "argument", over);
 }
 
 void Placement::applyTo(Layout &layout) const {
   layout.transposed |= transposed;
-  layout.tight |= tight;
+  layout.fit = fit.value_or(layout.fit);
   layout.offset += offset;
   layout.pad = std::max(layout.pad, pad);
+  if (!strides.empty())
+    layout.strides = strides;
 }

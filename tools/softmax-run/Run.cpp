@@ -1,6 +1,7 @@
 #include "Run.h"
 
 #include "Check.h"
+#include "GuardedScratch.h"
 #include "Messages.h"
 #include "OutputFiles.h"
 #include "Report.h"
@@ -189,8 +190,14 @@ Error Run::execute() {
     buffers = onDevice.getBuffers();
     if (before)
       statistics.counters = *device->getCounters() - *before;
-  } else if (Error error = program->run(buffers)) {
-    return error;
+  } else {
+    bool isAtFront = any_of(options.placements, [](const Placement &placement) {
+      return placement.group == Placement::Group::Scratch;
+    });
+    if (Error error = runWithGuardedScratch(
+            isAtFront ? GuardedMemory::Fit::Front : GuardedMemory::Fit::Aligned,
+            [&] { return program->run(buffers); }))
+      return error;
   }
   statistics.program = program.get();
   return program->specialize(buffers).moveInto(statistics.executable);

@@ -7,11 +7,8 @@ using namespace llvm;
 using namespace mlir::softmax;
 using namespace mlir::softmax::runner;
 
-static constexpr int64_t kCacheLineBytes = 64;
-
 Expected<Tensor> Tensor::create(const Layout &layout, Fill fill) {
-  auto memory = GuardedMemory::create(layout.getBytes(),
-                                      layout.tight ? 1 : kCacheLineBytes);
+  auto memory = GuardedMemory::create(layout.getBytes(), layout.fit);
   if (!memory)
     return memory.takeError();
   Tensor tensor;
@@ -33,6 +30,7 @@ Tensor Tensor::getTransposed() const {
   Layout other = layout;
   other.transposed = !other.transposed;
   std::reverse(other.type.shape.begin(), other.type.shape.end());
+  std::reverse(other.strides.begin(), other.strides.end());
   return getView(other);
 }
 
@@ -40,9 +38,11 @@ void Tensor::forEachRun(int64_t first, int64_t count,
                         function_ref<void(char *, int64_t)> visit) const {
   SoftmaxRtBuffer buffer = getBuffer();
   int64_t elementBytes = layout.getElementBytes();
-  int64_t runLength = layout.transposed ? 1
-                      : layout.pad      ? layout.getLineLength()
-                                        : getNumElements();
+  int64_t runLength = 1;
+  for (size_t axis = layout.type.shape.size();
+       axis-- > 0 &&
+       (buffer.sizes[axis] == 1 || buffer.strides[axis] == runLength);)
+    runLength *= buffer.sizes[axis];
   for (int64_t index = first, end = first + count; index < end;) {
     int64_t position = 0;
     int64_t rest = index;
@@ -71,18 +71,15 @@ void Tensor::write(int64_t first, int64_t count, const char *elements) const {
 }
 
 bool Tensor::areGapsIntact() const {
-  auto isIntact = [&](const char *begin, const char *end) {
-    return std::all_of(begin, end,
-                       [&](char byte) { return byte == char(fill); });
-  };
-  const char *data = static_cast<char *>(getBuffer().data);
-  int64_t gapBytes = layout.pad * layout.getElementBytes();
-  int64_t pitch = layout.getLineLength() * layout.getElementBytes() + gapBytes;
-  int64_t lines = layout.pad ? layout.getNumLines() : 0;
-  for (int64_t line = 1; line < lines; ++line)
-    if (!isIntact(data + line * pitch - gapBytes, data + line * pitch))
-      return false;
   ArrayRef<char> pages = memory->getPages();
-  return isIntact(pages.begin(), data) &&
-         isIntact(memory->data() + layout.getBytes(), pages.end());
+  const char *gap = pages.begin();
+  bool intact = true;
+  auto checkUpTo = [&](const char *address, int64_t elementBytes) {
+    intact &= std::all_of(gap, address,
+                          [&](char byte) { return byte == char(fill); });
+    gap = address + elementBytes;
+  };
+  getView(layout.sortByAddress()).forEachRun(0, getNumElements(), checkUpTo);
+  checkUpTo(pages.end(), 0);
+  return intact;
 }

@@ -16,8 +16,8 @@ class Tensor {
 public:
   /// What memory holds until it is written. An argument's is NaN, which shows
   /// in the results if it is read. A result's differs, so that even a stray
-  /// store of that NaN is noticed.
-  enum class Fill : uint8_t { Argument = 0xFF, Result = 0x7F };
+  /// store of that NaN is noticed. Scratch is NaN too.
+  enum class Fill : uint8_t { Argument = 0xFF, Result = 0x7F, Scratch = 0xFF };
 
   /// How many elements to copy at a time.
   static constexpr int64_t kChunk = 1 << 14;
@@ -39,7 +39,8 @@ public:
   void read(int64_t first, int64_t count, char *elements) const;
   void write(int64_t first, int64_t count, const char *elements) const;
 
-  /// Whether the memory around and between the lines still holds its fill.
+  /// Whether the memory around and between the elements, none of which may
+  /// overlap, still holds its fill.
   bool areGapsIntact() const;
 
 private:

@@ -98,7 +98,7 @@ static Expected<Timings> timeOnHost(ArrayRef<Program *> programs,
   int64_t elements = 0;
   for (const Tensor &tensor : call.getTensors())
     elements = std::max(elements, tensor.getNumElements());
-  auto memory = GuardedMemory::create(2 * half, HostCopy::kUnitBytes);
+  auto memory = GuardedMemory::create(2 * half, GuardedMemory::Fit::Front);
   if (!memory)
     return memory.takeError();
   char *from = (*memory)->data();

@@ -51,6 +51,8 @@ struct KernelSummary {
   unsigned sweeps = 0;
   /// In the syntax of `ProgramOptions::schedule`.
   std::string schedule;
+  /// The whole `#softmax.schedule`, with the fields that cannot be pinned.
+  std::string attribute;
   /// Where the tuning file would hold this call's schedule, and whether it did.
   TuningKey key;
   bool isTuned = false;

@@ -1,0 +1,235 @@
+"""Random kernels for the guard-page sweep. A new kind of kernel joins it by an entry in KINDS."""
+
+from dataclasses import dataclass, field
+
+from programs import tensor_type
+
+
+@dataclass
+class Operand:
+    """A tensor whose element is %name. An index is an axis, 0, or an axis `floordiv` a constant."""
+
+    name: str
+    element: str
+    indices: list
+
+
+@dataclass
+class Kernel:
+    """The body computes on floats of the type !real, along the axis j."""
+
+    extents: dict
+    real: str
+    inputs: list = field(default_factory=list)
+    outputs: list = field(default_factory=list)
+    body: str = ""
+    static: bool = False
+
+    def shape_of(self, operand):
+        def size(axis, _=None, divisor=1):
+            return 1 if axis == "0" else -(-self.extents[axis] // int(divisor))
+
+        return [size(*index.split()) for index in operand.indices]
+
+    def type_of(self, operand):
+        sizes = zip(operand.indices, self.shape_of(operand))
+        fixed = [str(size) if self.static or index in "0r" else "?" for index, size in sizes]
+        return tensor_type(fixed, operand.element)
+
+    def _access(self, operand):
+        indices = (
+            index if index == "0" else "%" + index.replace("floordiv ", "floordiv %c")
+            for index in operand.indices
+        )
+        return f"%{operand.name}.all[{', '.join(indices)}] : {self.type_of(operand)}"
+
+    def _extent(self, axis):
+        for operand in self.inputs:
+            if axis in operand.indices:
+                dimension = operand.indices.index(axis)
+                return f"tensor.dim %{operand.name}.all, %c{dimension} : {self.type_of(operand)}"
+        return f"arith.constant {self.extents[axis]} : index"
+
+    def _stored(self, operand):
+        is_narrow = operand.element in ("f16", "bf16")
+        return f"%{operand.name}" + ".stored" * is_narrow
+
+    def __str__(self):
+        lowest = "0xFFF0000000000000" if self.real == "f64" else "0xFF800000"
+        lines = [f"%c{number} = arith.constant {number} : index" for number in range(9)]
+        lines += [f"%{axis}.size = {self._extent(axis)}" for axis in self.extents]
+        loads, stores = [], []
+        for each in self.inputs:
+            if (stored := self._stored(each)) != f"%{each.name}":
+                loads.append(f"%{each.name} = arith.extf {stored} : {each.element} to !real")
+        for each in self.outputs:
+            dynamic = [f"%{i}.size" for i in each.indices if not self.static and i not in "0r"]
+            empty = f"tensor.empty({', '.join(dynamic)}) : {self.type_of(each)}"
+            lines.append(f"%{each.name}.all = {empty}")
+            if (stored := self._stored(each)) != f"%{each.name}":
+                stores.append(f"{stored} = arith.truncf %{each.name} : !real to {each.element}")
+
+        def listed(write, operands):
+            return ", ".join(map(write, operands))
+
+        parameters = listed(lambda x: f"%{x.name}.all: {self.type_of(x)}", self.inputs)
+        results = listed(lambda x: f"%{x.name}.new", self.outputs)
+        types = listed(self.type_of, self.outputs)
+        return "\n".join(
+            [
+                f"!real = {self.real}",
+                f"func.func @drawn({parameters}) -> ({types}) {{",
+                *lines,
+                "%zero = arith.constant 0.0 : !real",
+                "%one = arith.constant 1.0 : !real",
+                f"%minus_inf = arith.constant {lowest} : !real",
+                f"{results} = softmax.kernel",
+                f"({listed(lambda axis: f'%{axis} < %{axis}.size', self.extents)})",
+                f"ins({listed(lambda x: f'{self._stored(x)} = {self._access(x)}', self.inputs)})",
+                f"outs({listed(self._access, self.outputs)}) {{",
+                *loads,
+                self.body,
+                *stores,
+                f"softmax.yield {listed(self._stored, self.outputs)}",
+                f": {listed(lambda x: x.element, self.outputs)} }}",
+                f"return {results} : {types} }}",
+            ]
+        )
+
+
+def broadcast(rng, axes):
+    """Some of `axes`: leading ones are left out, and others have a size of 1."""
+    kept = [axis if rng.random() < 0.7 else "0" for axis in axes]
+    return kept[rng.integers(len(kept) + 1) :] if rng.random() < 0.2 else kept
+
+
+def add_score(rng, kernel, value, axes, element):
+    """Adds a softmax of `value` after some of a scale, a soft-cap and masks. Gives its score."""
+    rows = [axis for axis in axes if axis != "j"]
+    steps = {
+        "scale": "arith.mulf {}, %scale",
+        "capped": "math.tanh {}",
+        "bias": "arith.addf {}, %bias",
+        "mask": "arith.select %mask, {}, %minus_inf",
+        "causal": "arith.select %seen, {}, %minus_inf",
+    }
+    for (step, op), chance in zip(steps.items(), (0.15, 0.1, 0.15, 0.3, 0.15)):
+        if rng.random() >= chance or (step == "causal" and not rows):
+            continue
+        if step == "causal":
+            kernel.body += f"""
+                %edge = arith.muli %{rows[-1]}, %c{rng.choice([1, 7])} : index
+                %seen = arith.cmpi {rng.choice(["sle", "sge"])}, %j, %edge : index"""
+        elif step != "capped":
+            indices = broadcast(rng, rows if step == "scale" else axes)
+            kernel.inputs.append(Operand(step, "i1" if step == "mask" else element, indices))
+        kernel.body += f"\n%after.{step} = {op.format(value)} : !real"
+        value = f"%after.{step}"
+    kernel.body += SOFTMAX.replace("%score", value)
+    return value
+
+
+SOFTMAX = """
+    %max = softmax.reduce max %score over %j : !real
+    %empty = arith.cmpf oeq, %max, %minus_inf : !real
+    %shift = arith.select %empty, %zero, %max : !real
+    %shifted = arith.subf %score, %shift : !real
+    %exp = math.exp %shifted : !real
+    %sum = softmax.reduce add %exp over %j : !real
+    %divisor = arith.select %empty, %one, %sum : !real
+    %p = arith.divf %exp, %divisor : !real
+    %log = math.log %sum : !real
+    %log_p = arith.subf %shifted, %log : !real
+    %total = arith.addf %shift, %log : !real
+"""
+
+
+def on_rows(outputs, body="", inputs=()):
+    """A kind of kernel on the rows of %x. In its operands `*` is all axes, and `rows` all but j."""
+
+    def draw(rng, shape, axis, element):
+        axes = ["j" if dim == axis else f"i{dim}" for dim in range(len(shape))]
+        kernel = Kernel(dict(zip(axes, shape)), "f64" if element == "f64" else "f32")
+        spans = {
+            "*": axes,
+            "rows": [each for each in axes if each != "j"],
+            "ranks": ["r" if each == "j" else each for each in axes],
+        }
+
+        def operand(text):
+            name, span, own = [*text.split(), element][:3]
+            return Operand(name, own, spans[span])
+
+        kernel.inputs = [operand(text) for text in ("x *", *inputs)]
+        kernel.outputs = [operand(text) for text in outputs]
+        if "into %r" in body:
+            kernel.extents["r"] = min(shape[axis], int(rng.choice([1, 3, 8, 40])))
+        score = add_score(rng, kernel, "%x", axes, element)
+        kernel.body += body.replace("%score", score)
+        return kernel
+
+    return draw
+
+
+def attention(rng, shape, axis, element):
+    """The shape gives only the number of keys."""
+    depth = int(rng.choice([1, 8, 16, 24, 33, 64, 80]))
+    group = int(rng.choice([1, 1, 2, 3]))
+    extents = {
+        "h": group * int(rng.integers(1, 3)),
+        "i": int(rng.choice([1, 1, 2, 3, 4, 9, 17, 40])),
+        "j": min(shape[axis], 1100),
+        "d": depth,
+        "w": depth if rng.random() < 0.6 else int(rng.integers(1, 50)),
+    }
+    kernel = Kernel(extents, "f64" if element == "f64" else "f32")
+    head = f"h floordiv {group}" if group > 1 else "h"
+    kernel.inputs = [
+        Operand("q", element, ["h", "i", "d"]),
+        Operand("k", element, [head, "j", "d"]),
+        Operand("v", element, [head, "j", "w"]),
+    ]
+    kernel.outputs = [Operand("o", element, ["h", "i", "w"])]
+    if rng.random() < 0.1:
+        kernel.outputs.append(Operand("total", element, ["h", "i"]))
+    kernel.body = """
+        %qk = arith.mulf %q, %k : !real
+        %dot = softmax.reduce add %qk over %d : !real
+        %eighth = arith.constant 0.125 : !real
+        %scaled = arith.mulf %dot, %eighth : !real"""
+    add_score(rng, kernel, "%scaled", ["h", "i", "j"], element)
+    kernel.body += """
+        %pv = arith.mulf %p, %v : !real
+        %o = softmax.reduce add %pv over %j : !real"""
+    return kernel
+
+
+KINDS = {
+    "softmax": on_rows(["p *"]),
+    "log_softmax": on_rows(["log_p *"]),
+    "logsumexp": on_rows(["total rows"]),
+    "softmax_and_logsumexp": on_rows(["p *", "total rows"]),
+    "loss": on_rows(
+        ["loss rows"],
+        """%column = arith.index_cast %label : i64 to index
+           %loss = softmax.pick %log_p at %column over %j : !real""",
+        ["label rows i64"],
+    ),
+    "top_k": on_rows(
+        ["best ranks", "where ranks index"],
+        "%best, %where = softmax.top_k %x over %j into %r : !real",
+    ),
+    "softmax_top_k": on_rows(
+        ["best ranks"], "%best, %where = softmax.top_k %p over %j into %r : !real"
+    ),
+    "argmax": on_rows(["where rows index"], "%where = softmax.reduce argmax %x over %j : !real"),
+    "gradient": on_rows(
+        ["grad *"],
+        """%product = arith.mulf %g, %x : !real
+           %least = softmax.reduce min %product over %j : !real
+           %grad = arith.subf %g, %least : !real""",
+        ["g *"],
+    ),
+    "elementwise": on_rows(["y *"], "%y = arith.maximumf %score, %zero : !real"),
+    "attention": attention,
+}
