@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import numbers
 import operator
+import sys
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from ._libraries import DTYPE_NAMES
 from ._native import Kernel, type_of
-from ._programs import Broadcast, Rows, Score
+from ._programs import LARGEST_SETTING, SMALLEST_SETTING, Broadcast, Rows, Score
 from ._text import FLOATS
 
 
@@ -82,8 +83,21 @@ def is_number(value: object) -> bool:
 
 
 def check_positive(value: Any, name: str) -> None:
-    if not 2.0**-126 <= value <= 2.0**127:
+    if not SMALLEST_SETTING <= value <= LARGEST_SETTING:
         raise ValueError(f"{name} must be positive and within the range of float32, not {value}")
+
+
+def is_on_host(array: AnyArray) -> bool:
+    """Values elsewhere go unchecked, because reading them would wait for the GPU."""
+    return array.__dlpack_device__()[0] in (1, 3)  # kDLCPU and kDLCUDAHost
+
+
+def check_temperatures(array: Any) -> None:
+    if is_on_host(array) and 0 not in array.shape:
+        # NumPy cannot import another library's bfloat16, so each finds its own extremes.
+        values = array if hasattr(array, "min") else np.from_dlpack(array)
+        for extreme in (values.min(), values.max()):
+            check_positive(extreme.item(), "temperature")
 
 
 def score_of(
@@ -104,6 +118,7 @@ def score_of(
         per_row = kept if rank == len(shape) else row_shape(shape, axis)
         temperature_type = broadcast(temperature, per_row, "temperature")
         check_float(temperature_type.element, "temperature")
+        check_temperatures(temperature)
     if softcap is not None:
         check_positive(softcap, "softcap")
     mask_type = None if mask is None else broadcast(mask, shape, "mask")
@@ -114,6 +129,16 @@ def score_of(
         )
     arguments = tuple(value for value in (temperature, softcap, mask) if value is not None)
     return Score(temperature_type, softcap is not None, mask_type), arguments
+
+
+def loss_dtype(dtype: Any, logits: Any) -> Any:
+    """Under PyTorch's autocast a loss is at least float32, unless its `dtype` is given."""
+    torch = sys.modules.get("torch")
+    if dtype is None and torch and isinstance(logits, torch.Tensor):
+        device = "cuda" if logits.is_cuda else "cpu"
+        if torch.is_autocast_enabled(device) and logits.dtype != torch.float64:
+            return torch.float32
+    return dtype
 
 
 def with_autograd(error: Exception, name: str, x: object, out: object, **options: Any) -> Any:

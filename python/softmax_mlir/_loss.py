@@ -13,7 +13,9 @@ from ._arguments import (
     broadcast,
     check_float,
     is_number,
+    is_on_host,
     kernel_for,
+    loss_dtype,
     result_element,
     row_shape,
     rows_of,
@@ -21,8 +23,6 @@ from ._arguments import (
 )
 from ._libraries import DTYPE_NAMES
 from ._native import GradientError, type_of
-
-_HOST_DEVICES = (1, 3)  # DLPack's kDLCPU and kDLCUDAHost
 
 
 def label_element(labels: Any, shape: tuple[int, ...]) -> str:
@@ -37,8 +37,7 @@ def label_element(labels: Any, shape: tuple[int, ...]) -> str:
 
 
 def _check_range(labels: Any, classes: int, ignore_index: int) -> None:
-    """Labels on a GPU go unchecked, because reading them would wait for it."""
-    if labels.__dlpack_device__()[0] not in _HOST_DEVICES:
+    if not is_on_host(labels):
         return
     values = labels if isinstance(labels, np.ndarray) else np.from_dlpack(labels)
     wrong = ((values < 0) | (values >= classes)) & (values != ignore_index)
@@ -58,12 +57,13 @@ def cross_entropy(
 ) -> Array:
     """-log softmax(logits)[label] for each row, or 0 where the label is `ignore_index`.
 
-    Any other label out of range raises IndexError on the CPU, and gives NaN on a GPU.
+    Any other label out of range raises IndexError on the CPU, and gives NaN on a GPU. Under
+    PyTorch's autocast a new result is float32.
     """
     rows = rows_of(type_of(logits), axis, "logits")
     label_type = label_element(labels, row_shape(logits.shape, rows.axis))
     _check_range(labels, logits.shape[rows.axis], ignore_index)
-    element = result_element(dtype, rows.element)
+    element = result_element(dtype if out is not None else loss_dtype(dtype, logits), rows.element)
     kernel = kernel_for(_programs.cross_entropy, rows, element, label_type)
     try:
         result: Array = kernel.run((logits, labels, ignore_index), out)

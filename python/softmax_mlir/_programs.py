@@ -10,6 +10,11 @@ from typing import NamedTuple
 
 from ._text import Scalar, Tensor, function, real_type
 
+# The range of a temperature and of a soft-cap.
+SMALLEST_SETTING, LARGEST_SETTING = 2.0**-126, 2.0**127
+# Below this, tanh(r) rounds to r. A soft-cap then keeps the score, as r may have underflowed.
+LINEAR_TANH = 2.0**-27
+
 
 class Rows(NamedTuple):
     """The type of an array, and the axis along which its rows lie."""
@@ -53,7 +58,17 @@ class Score(NamedTuple):
             if isinstance(self.temperature, Broadcast):
                 is_per_row = len(self.temperature.varies) < len(axes)
                 covered = [axis for axis in axes if axis != "%j" or not is_per_row]
-                arguments.append(self.temperature.tensor("temperature", covered))
+                arguments.append(self.temperature.tensor("given", covered))
+                # Nothing checks them beforehand on a GPU.
+                ops += f"""
+                    %coldest = arith.constant {SMALLEST_SETTING:.17e} : !real
+                    %hottest = arith.constant {LARGEST_SETTING:.17e} : !real
+                    %is_warm = arith.cmpf oge, %given, %coldest : !real
+                    %is_cool = arith.cmpf ole, %given, %hottest : !real
+                    %is_valid = arith.andi %is_warm, %is_cool : i1
+                    %nan = arith.subf %inf, %inf : !real
+                    %temperature = arith.select %is_valid, %given, %nan : !real
+                """
             else:
                 arguments.append(Scalar("temperature", "!real"))
             ops += f"%tempered = arith.divf {value}, %temperature : !real\n"
@@ -63,7 +78,11 @@ class Score(NamedTuple):
             ops += f"""
                 %ratio = arith.divf {value}, %softcap : !real
                 %tanh = math.tanh %ratio : !real
-                %capped = arith.mulf %tanh, %softcap : !real
+                %curved = arith.mulf %tanh, %softcap : !real
+                %ratio_size = math.absf %ratio : !real
+                %tiny = arith.constant {LINEAR_TANH:.17e} : !real
+                %is_linear = arith.cmpf olt, %ratio_size, %tiny : !real
+                %capped = arith.select %is_linear, {value}, %curved : !real
             """
             value = "%capped"
         if self.mask:

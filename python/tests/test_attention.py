@@ -60,6 +60,25 @@ def test_half_precision(element):
     reference.assert_within(to_f64(o), expected, 2e-5 + reference.last_place(expected, element))
 
 
+@pytest.mark.parametrize("queries", [1, 3, 20])
+@pytest.mark.parametrize(
+    ("options", "unseen"),
+    [
+        ({"causal": True, "offset": 9}, lambda queries: slice(9 + queries, None)),
+        ({"window": 5, "offset": 40}, lambda queries: np.r_[:36, 44 + queries : 64]),
+        ({"mask": np.arange(64) % 3 > 0, "softcap": 2.0}, lambda queries: slice(None, None, 3)),
+    ],
+    ids=["causal", "window", "mask"],
+)
+def test_unseen_keys_may_hold_anything(queries, options, unseen):
+    q, k, v = operands(queries, 64)
+    expected, clean = expect(q, k, v, **options), sm.attention(q, k, v, **options)
+    reference.assert_near(clean, expected)
+    for junk in (np.nan, np.inf):
+        k[:, :, unseen(queries)] = v[:, :, unseen(queries)] = junk
+        np.testing.assert_array_equal(sm.attention(q, k, v, **options), clean)
+
+
 def test_agrees_with_pytorch_on_a_models_layout():
     q, k, v = (torch.tensor(a).transpose(1, 2).contiguous().transpose(1, 2) for a in operands())
     expected = torch.nn.functional.scaled_dot_product_attention(

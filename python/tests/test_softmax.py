@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import reference
 import softmax_mlir as sm
+from softmax_mlir import _programs
 from support import DTYPES, check, normal, to_f64
 
 OPS = ["softmax", "log_softmax", "logsumexp"]
@@ -77,6 +78,39 @@ def test_additive_mask(element):
     x, mask = normal(2, 5, 40), normal(5, 40, element=element, seed=1)
     mask[:, ::3] = -inf
     check("softmax", sm.softmax(x, mask=mask), x + mask.astype(np.float32))
+
+
+def test_nothing_is_written_past_the_result():
+    memory = np.full(2 * 100 * 2 * 33, 7, np.float32)
+    out, beyond = memory.reshape(2, 100, 2, 33)
+    sm.softmax(np.zeros_like(out), 0, out, mask=np.ones((100, 2, 1), bool))
+    check("softmax", out, np.zeros_like(out), 0)
+    assert (beyond == 7).all()
+
+
+@pytest.mark.parametrize("element", ["f32", "f64"])
+@pytest.mark.parametrize("softcap", [1e8, 1e30, 1e38, 2.0**127])
+def test_a_huge_softcap_changes_nothing(softcap, element):
+    x = np.array([1, 2, 3, 4, 1e-3], DTYPES[element])
+    check("softmax", sm.softmax(x, softcap=softcap), x, element=element)
+
+
+@pytest.mark.parametrize("element", DTYPES)
+@pytest.mark.parametrize("wrong", [-1, 0, np.nan, np.inf])
+def test_each_rows_temperature_must_be_positive(wrong, element):
+    temperature = np.array([1, wrong, 2], DTYPES[element])
+    for function in (sm.softmax, sm.log_softmax):
+        with pytest.raises(ValueError, match="temperature must be positive"):
+            function(normal(3, 4), temperature=temperature)
+
+
+def test_an_unchecked_temperature_makes_its_row_nan():
+    score = _programs.Score(_programs.Broadcast("f32", (True,)))
+    program = _programs.softmax(_programs.Rows("f32", 2, 1), "f32", score, False)
+    x, temperature = normal(4, 9), np.float32([-1, 0.5, 0, np.inf])
+    p = sm.compile(program, target="cuda-sim")(x, temperature)
+    assert np.isnan(p[[0, 2, 3]]).all()
+    check("softmax", p[1], 2 * x[1])
 
 
 def test_options_apply_in_order():

@@ -1,5 +1,6 @@
 """Autograd, the custom ops and torch.compile."""
 
+import numpy as np
 import pytest
 import reference
 import softmax_mlir as sm
@@ -72,6 +73,44 @@ def test_a_masked_row_has_a_zero_gradient():
     y = smt.softmax(x, mask=torch.tensor([[True], [False]]), zero_masked_rows=True)
     y.square().sum().backward()
     assert x.grad[0].all() and not x.grad[1].any()
+
+
+@pytest.mark.parametrize("incoming", [1.0, np.nan])
+def test_logsumexp_of_a_masked_row_has_a_zero_gradient(incoming):
+    x = torch.tensor([[-np.inf] * 3, [0, -np.inf, 0]], requires_grad=True)
+    sm.logsumexp(x).backward(torch.tensor([incoming, 1]))
+    assert x.grad.tolist() == [[0, 0, 0], [0.5, 0, 0.5]]
+
+
+def test_a_huge_softcap_has_a_gradient():
+    x = leaf(3, 5, dtype=torch.float32)
+    ours = value_and_gradient(lambda x: 100 * sm.softmax(x, softcap=1e38), x)
+    theirs = value_and_gradient(lambda x: 100 * x.double().softmax(-1), x)
+    for actual, expected in zip(ours, theirs):
+        reference.assert_near(to_f64(actual), to_f64(expected))
+
+
+def test_a_negative_temperature_is_refused_or_nan():
+    x, temperature = leaf(2, 5), torch.tensor([1.0, -1.0], dtype=torch.bfloat16)
+    for logits in (x, x.detach()):
+        with pytest.raises(ValueError, match="temperature must be positive"):
+            sm.softmax(logits, temperature=temperature)
+    compiled = torch.compile(smt.softmax, backend="aot_eager", fullgraph=True)
+    assert compiled(x, temperature=temperature).isnan().all(-1).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("needs_grad", [False, True])
+def test_a_loss_is_f32_under_autocast(needs_grad):
+    x = leaf(4, 300, dtype=torch.float32).detach().bfloat16().requires_grad_(needs_grad)
+    labels = torch.tensor([0, 7, 299, -100])
+    compiled = torch.compile(smt.cross_entropy, backend="aot_eager", fullgraph=True)
+    with torch.autocast("cpu"):
+        expected = F.cross_entropy(x.float(), labels, reduction="none")
+        for function in (sm.cross_entropy, smt.cross_entropy, compiled):
+            torch.testing.assert_close(function(x, labels), expected)
+        assert sm.cross_entropy(x, labels, dtype=torch.bfloat16).dtype == torch.bfloat16
+        assert sm.cross_entropy(x.double(), labels).dtype == torch.float64
+    assert sm.cross_entropy(x, labels).dtype == torch.bfloat16
 
 
 def test_bf16_in_and_f32_out():

@@ -7,7 +7,8 @@ import math
 import torch
 from torch import Tensor
 
-from .._arguments import check_positive, normalize_axis
+from .._arguments import check_positive, check_temperatures, loss_dtype, normalize_axis
+from .._programs import LARGEST_SETTING, LINEAR_TANH, SMALLEST_SETTING
 from . import _ops
 
 
@@ -28,13 +29,18 @@ def _score(
             temperature = temperature.unsqueeze(axis)
         if temperature.ndim and (temperature.ndim != x.ndim or temperature.shape[axis] != 1):
             raise ValueError("temperature must have one value for each row")
-        s = s / temperature.to(s.dtype).expand_as(s)
+        if temperature.is_cpu and not torch.compiler.is_compiling():
+            check_temperatures(temperature)
+        temperature = temperature.to(s.dtype)
+        is_valid = (temperature >= SMALLEST_SETTING) & (temperature <= LARGEST_SETTING)
+        s = s / torch.where(is_valid, temperature, math.nan).expand_as(s)
     elif temperature is not None:
         check_positive(temperature, "temperature")
         s = s / temperature
     if softcap is not None:
         check_positive(softcap, "softcap")
-        s = torch.tanh(s / softcap) * softcap
+        ratio = s / softcap
+        s = torch.where(ratio.abs() < LINEAR_TANH, s, torch.tanh(ratio) * softcap)
     if mask is None:
         return s
     if mask.dtype == torch.bool:
@@ -107,6 +113,6 @@ def cross_entropy(
     """
     overwrite = overwrite_logits and not torch.compiler.is_compiling()
     axis = normalize_axis(axis, logits.ndim)
-    dtype = dtype or logits.dtype
+    dtype = loss_dtype(dtype, logits) or logits.dtype
     result: Tensor = _ops.cross_entropy(logits, axis, dtype, labels, ignore_index, overwrite)
     return result

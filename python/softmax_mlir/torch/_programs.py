@@ -43,7 +43,12 @@ def logsumexp_backward(x: Rows, grad: str) -> str:
         real_type(x.element, grad),
         [Tensor("x", x.element, x.axes), Tensor("g", grad, x.row_axes)],
         [Tensor("grad", x.element, x.axes)],
-        probability("%x") + "%grad = arith.mulf %p, %g : !real",
+        # A row of nothing but -inf has no gradient, whatever %g its result of -inf brought.
+        probability("%x", zero_masked_rows=True)
+        + """
+        %factor = arith.select %hidden, %zero, %g : !real
+        %grad = arith.mulf %p, %factor : !real
+        """,
     )
 
 

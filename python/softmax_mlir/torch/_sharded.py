@@ -8,7 +8,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from .._arguments import kernel_for, result_element, rows_of
+from .._arguments import kernel_for, loss_dtype, result_element, rows_of
 from .._loss import label_element
 from .._native import type_of
 from . import _programs
@@ -87,6 +87,12 @@ def sharded_cross_entropy(
     pass exchanges nothing, and gives the gradient of this rank's logits.
     """
     loss: Tensor = _ShardedCrossEntropy.apply(
-        logits, labels, first_class, ignore_index, group, dtype, overwrite_logits
+        logits,
+        labels,
+        first_class,
+        ignore_index,
+        group,
+        loss_dtype(dtype, logits),
+        overwrite_logits,
     )
     return loss
