@@ -33,11 +33,10 @@ softmax_library(SoftmaxConversion
   SoftmaxToNVVM/Mailbox.cpp
   SoftmaxToNVVM/PredicatedAccess.cpp
   SoftmaxToNVVM/SoftmaxToGPU.cpp
-  Support/CodeBuilder.cpp
   Support/CodeGen.cpp
   Support/MathPatterns.cpp
   Support/Outlining.cpp
   Support/UpstreamToLLVM.cpp
-  LINK SoftmaxSchedule
+  LINK SoftmaxSchedule SoftmaxSupport
 )
 target_include_directories(SoftmaxConversion PRIVATE . ${PROJECT_SOURCE_DIR}/runtime/include)

@@ -38,35 +38,13 @@ void softmax::convertAssertions(ModuleOp module) {
   });
 }
 
-static void guard(tensor::ExtractOp extract) {
-  ImplicitLocOpBuilder builder(extract.getLoc(), extract);
-  Value zero = arith::ConstantIndexOp::create(builder, 0);
-  Value valid = arith::ConstantOp::create(builder, builder.getBoolAttr(true));
-  for (auto [dim, index] : llvm::enumerate(extract.getIndicesMutable())) {
-    Value inRange = arith::CmpIOp::create(
-        builder, arith::CmpIPredicate::ult, index.get(),
-        builder.createOrFold<tensor::DimOp>(extract.getTensor(), dim));
-    valid = arith::AndIOp::create(builder, valid, inRange);
-    index.set(arith::SelectOp::create(builder, inRange, index.get(), zero));
-  }
-  builder.setInsertionPointAfter(extract);
-  Type type = extract.getType();
-  Value missing = arith::ConstantOp::create(
-      builder, isa<FloatType>(type) ? builder.getFloatAttr(type, NAN)
-                                    : builder.getZeroAttr(type));
-  auto select = arith::SelectOp::create(builder, valid, extract, missing);
-  extract.getResult().replaceAllUsesExcept(select, select);
-}
-
 LogicalResult softmax::removeAssertions(linalg::LinalgOp op) {
   auto assertions = llvm::to_vector(op.getBlock()->getOps<cf::AssertOp>());
-  auto extracts = llvm::to_vector(op.getBlock()->getOps<tensor::ExtractOp>());
   if (assertions.empty())
     return success();
-  if (extracts.empty())
+  if (op.getBlock()->getOps<tensor::ExtractOp>().empty())
     return assertions.front().emitOpError(
         "is not supported on a tensor's elements, unless it guards an index");
-  llvm::for_each(extracts, guard);
   for (cf::AssertOp assertion : assertions)
     assertion.erase();
   return success();

@@ -1,10 +1,12 @@
 softmax_library(SoftmaxImport
   Assertions.cpp
+  Bounds.cpp
   Constants.cpp
+  HostChecks.cpp
   Import.cpp
   LinalgOps.cpp
   Reductions.cpp
   ShapeCode.cpp
   Views.cpp
-  LINK SoftmaxTransforms
+  LINK SoftmaxSupport SoftmaxTransforms
 )

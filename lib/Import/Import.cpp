@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -55,7 +56,8 @@ static void convertToKernels(ModuleOp module) {
   });
   // Backwards, so that an op still sees the fills and casts that it reads.
   for (Operation *op : llvm::reverse(ops)) {
-    if (isOpTriviallyDead(op))
+    // A read that a kernel took over still has its index checked.
+    if (isOpTriviallyDead(op) && !isa<tensor::ExtractOp>(op))
       op->erase();
     else if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
       convertLinalgOp(linalgOp);
@@ -89,7 +91,10 @@ struct ConvertLinalg : softmax::impl::ConvertLinalgPassBase<ConvertLinalg> {
       convertToKernels(module);
     WalkResult left = module.walk(
         [](linalg::LinalgOp op) { return WalkResult(removeAssertions(op)); });
-    return failure(left.wasInterrupted());
+    if (left.wasInterrupted())
+      return failure();
+    checkBounds(module);
+    return success();
   }
 
   void runOnOperation() override {

@@ -25,9 +25,12 @@ void convertLinalgOp(linalg::LinalgOp op);
 /// only adds or drops dimensions of size 1. Fusion makes indices of those.
 void convertView(Operation *op);
 
-/// In a linalg op that stays, has a guarded read out of range give what
-/// `softmax.pick` gives.
+/// Drops those that guard a read in a linalg op that stays, as the next step
+/// guards every read.
 LogicalResult removeAssertions(linalg::LinalgOp op);
+
+/// Keeps the linalg and tensor ops that stay within their tensors.
+void checkBounds(ModuleOp module);
 
 } // namespace mlir::softmax
 

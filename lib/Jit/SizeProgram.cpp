@@ -2,6 +2,7 @@
 
 #include "softmax/Dialect/Ops.h"
 #include "softmax/Jit/Signature.h"
+#include "softmax/Transforms/Size.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -12,6 +13,49 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
+/// A result has its destination's sizes. Upstream would work a linalg op's out
+/// from its loops, which is wrong where they do not cover it.
+static LogicalResult resolveByDestination(tensor::DimOp dim,
+                                          PatternRewriter &rewriter) {
+  Value destination = getInitialValue(dim.getSource());
+  if (auto op = dim.getSource().getDefiningOp<DestinationStyleOpInterface>())
+    destination = op.getTiedOpOperand(cast<OpResult>(dim.getSource()))->get();
+  if (destination)
+    rewriter.modifyOpInPlace(dim,
+                             [&] { dim.getSourceMutable().set(destination); });
+  return success(destination != nullptr);
+}
+
+/// Whether `run` can evaluate it, given its operands.
+static bool isOnSizes(Operation *op) {
+  auto isInteger = [](Type type) { return type.isIntOrIndex(); };
+  return llvm::all_of(op->getResultTypes(), isInteger) &&
+         op->getNumRegions() == 0 &&
+         (isa<tensor::DimOp>(op) ||
+          llvm::all_of(op->getOperandTypes(), isInteger));
+}
+
+/// The compiled code makes every check. Those that stand in a loop or a branch,
+/// or need a tensor's elements, are left to it alone.
+static bool dropLateChecks(func::FuncOp function) {
+  DenseSet<Operation *> late;
+  bool dropped = false;
+  function.walk([&](Operation *op) {
+    if (op->getParentOp() == function && isOnSizes(op) &&
+        llvm::none_of(op->getOperands(), [&](Value operand) {
+          return late.contains(operand.getDefiningOp());
+        }))
+      return;
+    if (!isa<RequireOp>(op)) {
+      late.insert(op);
+      return;
+    }
+    op->erase();
+    dropped = true;
+  });
+  return dropped;
+}
+
 /// Rewrites the sizes of computed tensors in terms of the arguments' sizes,
 /// which leaves the tensors themselves dead.
 static LogicalResult resolveSizes(func::FuncOp function) {
@@ -20,15 +64,14 @@ static LogicalResult resolveSizes(func::FuncOp function) {
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   tensor::DimOp::getCanonicalizationPatterns(patterns, context);
   tensor::EmptyOp::getCanonicalizationPatterns(patterns, context);
-  (void)applyPatternsGreedily(function, std::move(patterns));
+  patterns.add(resolveByDestination, /*benefit=*/2);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  do
+    (void)applyPatternsGreedily(function, frozen);
+  while (dropLateChecks(function));
 
   for (Operation &op : function.getOps())
-    if (!llvm::all_of(op.getResultTypes(),
-                      [](Type type) { return type.isIntOrIndex(); }) ||
-        op.getNumRegions() != 0 ||
-        (!isa<tensor::DimOp>(op) &&
-         !llvm::all_of(op.getOperandTypes(),
-                       [](Type type) { return type.isIntOrIndex(); })))
+    if (!isOnSizes(&op))
       return op.emitOpError(
           "is not supported here: a function may have no side effects, and its "
           "sizes must follow from its arguments' sizes and integer values");

@@ -29,9 +29,9 @@ llvm::Expected<Form> softmax::parseForm(StringRef name) {
 }
 
 ArrayRef<StringLiteral> softmax::getStageNames() {
-  static constexpr std::array<StringLiteral, 11> names = {
-      "import",   "expand",    "fuse",  "stabilize", "online",      "block",
-      "schedule", "bufferize", "loops", "target",    "llvm-dialect"};
+  static constexpr std::array<StringLiteral, 12> names = {
+      "import", "expand",   "fuse",      "stabilize", "online", "hoist",
+      "block",  "schedule", "bufferize", "loops",     "target", "llvm-dialect"};
   return names;
 }
 
@@ -128,6 +128,9 @@ static void addStage(OpPassManager &passes, const PipelineOptions &options,
     return;
   case Stage::Online:
     return addOnline(passes, options.form);
+  case Stage::Hoist:
+    // After the rules, which need a sum and its quotient in one kernel.
+    return passes.nest<func::FuncOp>().addPass(createHoistPass());
   case Stage::Block:
     if (options.blockSize != 0)
       passes.nest<func::FuncOp>().addPass(createBlockPass({options.blockSize}));

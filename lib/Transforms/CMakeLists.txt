@@ -5,6 +5,7 @@ softmax_library(SoftmaxTransforms
   Fusion/Fuse.cpp
   Fusion/Merge.cpp
   Fusion/Reshapes.cpp
+  Hoist.cpp
   KernelDraft.cpp
   KernelRewriter.cpp
   Online.cpp

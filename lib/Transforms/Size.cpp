@@ -3,6 +3,7 @@
 #include "softmax/Dialect/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 
@@ -59,10 +60,23 @@ std::optional<Size> Size::Reader::readDefinition(Operation *op) {
   return product.isOfDimensions() ? std::optional(product) : std::nullopt;
 }
 
+Value softmax::getInitialValue(Value carried) {
+  OpOperand *initial = nullptr;
+  if (auto loop = carried.getDefiningOp<scf::ForOp>())
+    initial = loop.getTiedLoopInit(cast<OpResult>(carried));
+  else if (auto argument = dyn_cast<BlockArgument>(carried))
+    if (auto owner =
+            dyn_cast_or_null<scf::ForOp>(argument.getOwner()->getParentOp()))
+      initial = owner.getTiedLoopInit(argument);
+  return initial ? initial->get() : nullptr;
+}
+
 Size Size::Reader::read(Value tensor, int64_t dimension) {
   auto type = cast<RankedTensorType>(tensor.getType());
   if (!type.isDynamicDim(dimension))
     return Size(type.getDimSize(dimension));
+  if (Value initial = getInitialValue(tensor); initial && --steps > 0)
+    return read(initial, dimension);
   if (auto result = dyn_cast<OpResult>(tensor); result && --steps > 0)
     if (std::optional<Size> size = readDefinition(result, dimension))
       return *size;
@@ -76,6 +90,9 @@ std::optional<Size> Size::Reader::readDefinition(OpResult tensor,
     return read(empty.getDynamicSize(dimension));
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
     return read(expand.getMixedOutputShape()[dimension]);
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
+    return read(
+        slice.getSizes()[slice.getType().getDynamicDimIndex(dimension)]);
   if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(op)) {
     Size product;
     ReassociationIndices group = collapse.getReassociationIndices()[dimension];

@@ -6,7 +6,16 @@ import subprocess
 import unittest
 
 import numpy as np
-from harness import COMMAND, EXAMPLES, TARGETS, in_derived_forms, on_every_target, random, run
+from harness import (
+    COMMAND,
+    EXAMPLES,
+    TARGETS,
+    in_derived_forms,
+    in_forms,
+    on_every_target,
+    random,
+    run,
+)
 from reference import assert_near, assert_within, last_place, round_to
 
 PLAIN = (EXAMPLES / "attention.mlir").read_text()
@@ -86,6 +95,24 @@ class Attention(unittest.TestCase):
             for across in ("1", "4") if target == "cpu" else ("4",):
                 options = [f"--target={target}", f"--schedule=across={across}"]
                 assert_near(run(WINDOWED, [q, k, v, "index=16"], *options).outputs[0], expected)
+
+    @in_forms("auto", "online")
+    def test_a_mask_hides_values_on_every_schedule(self, *options):
+        q, k, v = operands(2, 21, 130, 16)
+        expected = attention(q, k, v, window=5)
+        # No query sees a key from 21 on. Key 9 is seen by the queries from 9 to 13 alone.
+        k[:, 21:], v[:, 21::2], v[:, 22::2] = np.nan, np.nan, -np.inf
+        v[0, 9, 3], v[1, 9, 15] = np.nan, np.inf
+        expected[0, 9:14, 3], expected[1, 9:14, 15] = np.nan, np.inf
+        for fields in (
+            "across=1",
+            "across=4",
+            "across=4,splits=2,bundle=1",
+            "across=-1",
+            "across=0",
+        ):
+            done = run(WINDOWED, [q, k, v, "index=5"], *options, f"--schedule={fields}")
+            assert_near(done.outputs[0], expected, fields)
 
     @on_every_target
     def test_sixteen_bit_types(self, *options):

@@ -14,12 +14,17 @@ def ConvertLinalgPass : Pass<"convert-linalg-to-softmax", "ModuleOp"> {
 
     On the way, globals and resources become constants, `cf.assert` becomes `softmax.require`, and
     run-time tests for broadcasting are resolved or become indices.
+
+    The linalg and tensor ops that stay get a `softmax.require` for each size and index that could
+    take them outside a tensor. An element whose index the host cannot know is read as NaN or 0 if
+    it is out of range, and is not written.
   }];
   let options = [
     Option<"keepLinalg", "keep-linalg", "bool", "false",
            "Make no kernels, so that the reference does not depend on them">
   ];
-  let dependentDialects = ["::mlir::softmax::SoftmaxDialect", "::mlir::linalg::LinalgDialect"];
+  let dependentDialects = ["::mlir::softmax::SoftmaxDialect", "::mlir::linalg::LinalgDialect",
+                           "::mlir::scf::SCFDialect"];
 }
 
 #endif // SOFTMAX_IMPORT_PASSES_TD

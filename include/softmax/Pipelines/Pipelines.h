@@ -37,6 +37,7 @@ enum class Stage : uint8_t {
   Fuse,
   Stabilize,
   Online,
+  Hoist,
   Block,
   Schedule,
   Bufferize,

@@ -70,6 +70,18 @@ def OnlinePass : Pass<"softmax-online"> {
   ];
 }
 
+def HoistPass : Pass<"softmax-hoist"> {
+  let summary = "Gives a reduction that would be repeated a kernel of its own";
+  let description = [{
+    A kernel sweeps one axis, and any other reduction is an inner loop where its result is needed.
+    That repeats a reduction over columns for every row, and repeats it again for each further
+    change of axis. Such a reduction moves to an earlier kernel, and its results become inputs. One
+    stays if no operand spans all of its axes, as with attention's scores, which are too many to
+    store. A kernel that has a schedule is left alone.
+  }];
+  let dependentDialects = ["tensor::TensorDialect"];
+}
+
 def BlockPass : Pass<"softmax-block"> {
   let summary = "Turns the online form into the blocked form";
   let description = [{

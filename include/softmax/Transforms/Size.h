@@ -46,6 +46,10 @@ private:
   SmallVector<Unknown, 2> unknowns;
 };
 
+/// What an `scf.for` starts with, given its result or its body's argument, and
+/// else null. A tensor keeps its sizes from turn to turn, as import requires.
+Value getInitialValue(Value carried);
+
 } // namespace mlir::softmax
 
 #endif // SOFTMAX_TRANSFORMS_SIZE_H

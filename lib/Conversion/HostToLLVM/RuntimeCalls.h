@@ -3,8 +3,8 @@
 #ifndef SOFTMAX_CONVERSION_HOSTTOLLVM_RUNTIMECALLS_H
 #define SOFTMAX_CONVERSION_HOSTTOLLVM_RUNTIMECALLS_H
 
-#include "Support/CodeBuilder.h"
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Support/CodeBuilder.h"
 
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

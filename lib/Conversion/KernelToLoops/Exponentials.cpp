@@ -20,13 +20,9 @@ Value softmax::makeBase(CodeBuilder &b, Value max) {
   return b.select(b.equal(max, b.real(-INFINITY, type)), b.real(0, type), max);
 }
 
-Values softmax::makeBlockState(CodeBuilder &b, Value max, const Values &sums) {
-  // A score of +inf makes a NaN of the sums, which must be positive.
-  Value isOrdinary = b.less(max, b.real(INFINITY, max.getType()));
-  Values state{max};
-  for (Value sum : sums)
-    state.push_back(b.select(isOrdinary, sum, max));
-  return state;
+Value softmax::keepInfinity(CodeBuilder &b, Value score, Value exponential) {
+  return b.select(b.equal(score, b.real(INFINITY, score.getType())), score,
+                  exponential);
 }
 
 Value softmax::computeExponential(Value score, Tile &tile, Value base,

@@ -11,8 +11,9 @@ namespace mlir::softmax {
 /// What to subtract from scores whose max is `max`: itself, unless it is -inf.
 Value makeBase(CodeBuilder &b, Value max);
 
-/// A block's state from its max and its sums of `softmax.decay`.
-Values makeBlockState(CodeBuilder &b, Value max, const Values &sums);
+/// `exponential`, but +inf where the score is. Its weight then gives the sum a
+/// sign, as it does in the safe form.
+Value keepInfinity(CodeBuilder &b, Value score, Value exponential);
 
 /// exp(score - base) on a tile.
 Value computeExponential(Value score, Tile &tile, Value base,

@@ -142,20 +142,60 @@ static Value testConditions(Emission &emission) {
   return holds && matchPattern(holds, m_One()) ? nullptr : holds;
 }
 
+/// Unrolling and access lane by lane multiply, and LLVM's time and memory grow
+/// faster than the code, most of all with accesses under a condition. The limit
+/// stands for a few seconds, and grows with what the user wrote.
+static LogicalResult verifyCodeSize(Emission &emission, LaunchOp launch) {
+  constexpr int64_t kBase = 24000, kPerOp = 1000, kPerMaskedAccess = 16;
+  KernelOp kernel = emission.kernel;
+  int64_t size = 0;
+  launch.walk([&](Operation *op) {
+    if (isa<vector::MaskedLoadOp, vector::MaskedStoreOp>(op))
+      size += kPerMaskedAccess;
+    else if (!op->hasTrait<OpTrait::ConstantLike>())
+      ++size;
+  });
+  auto written = static_cast<int64_t>(kernel.getNumBuffers() +
+                                      kernel.getBody()->getOperations().size());
+  // A product's depth has limits of its own, and cannot be made smaller.
+  const Schedule &s = emission.schedule;
+  if (size <= kBase + kPerOp * written || s.depth != 0)
+    return success();
+  bool holdsRow = s.residency == Residency::Registers || s.simd == 1;
+  return kernel.emitOpError("cannot take its schedule: ")
+         << (holdsRow ? "'block' = " : "'unroll' = ")
+         << (holdsRow ? s.block : s.unroll) << " with 'width' = " << s.width
+         << " unrolls into too much code for these strides; make either "
+            "smaller";
+}
+
 /// Emits the first of `schedules` that a call fits.
 static LogicalResult emitChoice(CodeBuilder &b, KernelOp kernel,
                                 ArrayRef<Attribute> schedules) {
   Emission emission(b, kernel,
                     cast<ScheduleAttr>(schedules.front()).getFields());
   Value fits = testConditions(emission);
-  LogicalResult rest = success();
+  LogicalResult result = success();
   auto emit = [&] {
+    Block *block = b.getInsertionBlock();
+    Operation *before = b.getInsertionPoint()->getPrevNode();
     emission.isTiledProduct() ? emitTiledProduct(emission)
                               : emitLaunches(emission);
+    if (emission.budget < 0)
+      result =
+          kernel.emitOpError("nests reductions over different axes too deeply; "
+                             "split it into several kernels");
+    for (Operation &op :
+         llvm::make_range(before ? before->getIterator() : block->begin(),
+                          b.getInsertionPoint()))
+      if (auto launch = dyn_cast<LaunchOp>(op); launch && succeeded(result))
+        result = verifyCodeSize(emission, launch);
   };
   if (fits && schedules.size() > 1) {
-    b.branch(fits, emit,
-             [&] { rest = emitChoice(b, kernel, schedules.drop_front()); });
+    b.branch(fits, emit, [&] {
+      if (succeeded(result))
+        result = emitChoice(b, kernel, schedules.drop_front());
+    });
   } else {
     if (fits)
       RequireOp::create(b, fits,
@@ -164,11 +204,19 @@ static LogicalResult emitChoice(CodeBuilder &b, KernelOp kernel,
                         countRowTiles(emission), getRowLength(emission));
     emit();
   }
-  if (emission.budget < 0)
-    return kernel.emitOpError(
-        "nests reductions over different axes too deeply; "
-        "split it into several kernels");
-  return rest;
+  return result;
+}
+
+/// Whether any output has an element. Empty rows can be past counting.
+static Value testHasWork(CodeBuilder &b, KernelOp kernel) {
+  Value any = b.constant(b.getBoolAttr(false));
+  for (unsigned output = 0; output < kernel.getOutputs().size(); ++output) {
+    Value filled = b.constant(b.getBoolAttr(true));
+    for (unsigned axis : AxisSet::of(kernel.getOutputMap(output)).list())
+      filled = b.both(filled, b.less(b.index(0), kernel.getExtents()[axis]));
+    any = b.either(any, filled);
+  }
+  return matchPattern(any, m_One()) ? nullptr : any;
 }
 
 static LogicalResult verifyLowerable(KernelOp kernel) {
@@ -204,8 +252,12 @@ struct LowerKernelsPass
   void runOnOperation() override {
     WalkResult result = getOperation()->walk([](KernelOp kernel) {
       CodeBuilder b(kernel);
-      if (failed(verifyLowerable(kernel)) ||
-          failed(emitChoice(b, kernel, kernel.getScheduleAttr().getValue())))
+      LogicalResult emitted = verifyLowerable(kernel);
+      if (succeeded(emitted))
+        b.when(testHasWork(b, kernel), [&] {
+          emitted = emitChoice(b, kernel, kernel.getScheduleAttr().getValue());
+        });
+      if (failed(emitted))
         return WalkResult::interrupt();
       kernel.erase();
       return WalkResult::advance();

@@ -44,15 +44,18 @@ private:
     return lhs && rhs ? b.either(lhs, rhs) : lhs ? lhs : rhs;
   }
 
-  /// The value itself, if it is one scalar for the whole tile and needs no
-  /// loop.
+  /// With no ranges, the question is about each lane by itself.
+  bool isPerLane() const { return ranges.empty(); }
+
+  /// The value itself, if it needs no loop, and is one scalar for a whole tile.
   Value getFixed(Value value) {
     const Emission &emission = scope.getEmission();
     AxisSet axes = emission.analysis.axesOf(value);
     bool isSwept = llvm::any_of(llvm::seq(kMaxAxes), [&](unsigned axis) {
       return emission.analysis.sweepsBefore(value, axis) != 0;
     });
-    return (axes & ranging).empty() && !isSwept && scope.getLanes(axes) == 1
+    return (axes & ranging).empty() && !isSwept &&
+                   (isPerLane() || scope.getLanes(axes) == 1)
                ? scope.evaluate(value)
                : nullptr;
   }
@@ -88,7 +91,7 @@ Value MaskAnalysis::computeIsMinusInfinity(Value value) {
   if (isa<arith::ExtFOp, arith::TruncFOp>(op))
     return isMinusInfinity(op->getOperand(0));
   // A NaN would survive the sum. Only attention is allowed to lose it.
-  if (isa<arith::AddFOp>(op) && scope.getEmission().product) {
+  if (isa<arith::AddFOp>(op) && (isPerLane() || scope.getEmission().product)) {
     Value left = isMinusInfinity(op->getOperand(0));
     return either(left, isMinusInfinity(op->getOperand(1)));
   }
@@ -125,7 +128,8 @@ Value MaskAnalysis::computeIsAlways(bool outcome, Value condition) {
   if (isa_and_nonnull<arith::XOrIOp>(op) &&
       matchPattern(op->getOperand(1), m_One()))
     return isAlways(!outcome, op->getOperand(0));
-  if (auto compare = dyn_cast_or_null<arith::CmpIOp>(op))
+  if (auto compare = dyn_cast_or_null<arith::CmpIOp>(op);
+      compare && !isPerLane())
     return compareAlways(outcome
                              ? compare.getPredicate()
                              : arith::invertPredicate(compare.getPredicate()),
@@ -203,4 +207,19 @@ std::optional<Interval> MaskAnalysis::computeBound(Value value) {
 Value softmax::testHidden(Scope &scope, Value score,
                           ArrayRef<AxisRange> ranges) {
   return MaskAnalysis(scope, ranges).isMinusInfinity(score);
+}
+
+Value softmax::testMasked(Scope &scope, Value score) {
+  return MaskAnalysis(scope, {}).isMinusInfinity(score);
+}
+
+bool softmax::mayBeMasked(Value score) {
+  SetVector<Value> sources;
+  sources.insert(score);
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (Operation *op = sources[next].getDefiningOp())
+      sources.insert_range(op->getOperands());
+  return llvm::any_of(sources, [](Value source) {
+    return matchPattern(source, m_NegInfFloat());
+  });
 }

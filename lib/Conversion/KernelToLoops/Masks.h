@@ -1,4 +1,4 @@
-// Decides from indices alone whether a mask hides a whole tile.
+// Decides what a mask hides: a whole tile, from indices alone, or single lanes.
 
 #ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_MASKS_H
 #define SOFTMAX_CONVERSION_KERNELTOLOOPS_MASKS_H
@@ -17,6 +17,12 @@ struct AxisRange {
 /// comparisons of indices select that or, between products, add it. Every other
 /// axis is where `scope` has it. Null if the score has no such mask.
 Value testHidden(Scope &scope, Value score, ArrayRef<AxisRange> ranges);
+
+/// Emits, for each lane of `scope`, whether a mask of any kind makes `score`
+/// -inf there. Null if it has no mask. One that waits for a sweep is none.
+Value testMasked(Scope &scope, Value score);
+/// False only if `testMasked` gives null.
+bool mayBeMasked(Value score);
 
 } // namespace mlir::softmax
 

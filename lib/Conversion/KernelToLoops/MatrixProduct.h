@@ -3,7 +3,7 @@
 #ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_MATRIXPRODUCT_H
 #define SOFTMAX_CONVERSION_KERNELTOLOOPS_MATRIXPRODUCT_H
 
-#include "Support/CodeBuilder.h"
+#include "softmax/Support/CodeBuilder.h"
 
 namespace mlir::softmax {
 

@@ -177,10 +177,8 @@ struct Buffer::Access {
 Buffer::Access Buffer::describe(CodeBuilder &b,
                                 PositionLookup positions) const {
   Access access;
-  Value lanesAcross;
   for (unsigned axis : AxisSet::of(map).list()) {
     const Position &position = positions(axis);
-    lanesAcross = position.lanesAcross ? position.lanesAcross : lanesAcross;
     access.active = b.both(access.active, position.active);
     if (position.width == 1)
       continue;
@@ -188,8 +186,6 @@ Buffer::Access Buffer::describe(CodeBuilder &b,
     if (access.wide.width == 1 || !position.isScattered())
       access.wide = position;
   }
-  if (lanesAcross)
-    access.wide.lanes = lanesAcross;
   if (access.contiguous && access.wide.aligned)
     access.alignment = alignment;
   if (source)

@@ -3,8 +3,8 @@
 #ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_MEMORY_H
 #define SOFTMAX_CONVERSION_KERNELTOLOOPS_MEMORY_H
 
-#include "Support/CodeBuilder.h"
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Support/CodeBuilder.h"
 
 namespace mlir::softmax {
 
@@ -22,7 +22,7 @@ struct Position {
   /// How many leading lanes exist, at least one. Null if all do.
   Value lanes;
   /// On a folded row, how many leading lanes across rows exist at this index.
-  /// Null if all do.
+  /// Null if all do. A scope makes that the `lanes` of the axis across.
   Value lanesAcross;
   /// Whether a full tile is common enough, despite `lanes`, to test for.
   bool usuallyFull = false;

@@ -3,8 +3,8 @@
 #ifndef SOFTMAX_CONVERSION_KERNELTOLOOPS_MONOID_H
 #define SOFTMAX_CONVERSION_KERNELTOLOOPS_MONOID_H
 
-#include "Support/CodeBuilder.h"
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Support/CodeBuilder.h"
 
 namespace mlir::softmax {
 

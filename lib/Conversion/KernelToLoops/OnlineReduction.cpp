@@ -5,6 +5,8 @@
 #include "KernelToLoops/Masks.h"
 #include "KernelToLoops/Reduction.h"
 
+#include "mlir/IR/Matchers.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -59,9 +61,14 @@ public:
       Value score = tile.scope.evaluate(op.getScore());
       Value isEmpty = b.equal(score, real(-INFINITY));
       Values state{score};
-      for (Value weight : weights)
-        state.push_back(
-            b.select(isEmpty, real(0), tile.scope.evaluate(weight)));
+      // As in any other form, an infinite weight times exp(-inf) is NaN.
+      for (Value weight : weights) {
+        Value term = tile.scope.evaluate(weight);
+        if (!hasUnitWeights())
+          term = b.mul(term, keepInfinity(b, score, real(1)));
+        state.push_back(unlessMasked(
+            tile, weight, b.select(isEmpty, b.mul(term, real(0)), term)));
+      }
       return state;
     });
   }
@@ -73,6 +80,21 @@ public:
 
 protected:
   Value real(double value) { return b.real(value, op.getScore().getType()); }
+
+  bool hasUnitWeights() const {
+    return llvm::all_of(weights, [](Value weight) {
+      return matchPattern(weight, m_OneFloat());
+    });
+  }
+
+  /// A mask also hides its keys' values, which in a cache may be anything.
+  Value unlessMasked(Tile &tile, Value weight, Value term) {
+    const AxisAnalysis &analysis = row.getEmission().analysis;
+    if (analysis.axesOf(op.getScore()).contains(analysis.axesOf(weight)))
+      return term;
+    Value masked = testMasked(tile.scope, op.getScore());
+    return masked ? b.select(masked, real(0), term) : term;
+  }
 
   OnlineOp op;
   Values results, weights;
@@ -113,9 +135,13 @@ public:
           Value exponential =
               exponentials ? exponentials->computeAndKeep(score, tile, base)
                            : computeExponential(score, tile, base);
+          if (!hasUnitWeights())
+            exponential =
+                keepInfinity(b, tile.scope.evaluate(score), exponential);
           Values terms;
           for (Value weight : weights)
-            terms.push_back(b.mul(exponential, tile.scope.evaluate(weight)));
+            terms.push_back(unlessMasked(
+                tile, weight, b.mul(exponential, tile.scope.evaluate(weight))));
           return terms;
         });
 
@@ -131,7 +157,13 @@ public:
     block.bases[score] = max;
     if (exponentials)
       exponentials->keepBase(score, block, max);
-    return makeBlockState(b, max, state);
+    // A score of +inf has made a NaN of plain sums, which is cheaper to mend
+    // here.
+    if (hasUnitWeights())
+      for (Value &sum : state)
+        sum = b.select(b.less(max, real(INFINITY)), sum, max);
+    state.insert(state.begin(), max);
+    return state;
   }
 
   Values start() override {

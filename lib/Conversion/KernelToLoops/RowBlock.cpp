@@ -46,9 +46,9 @@ Values RowBlock::reduce(const Monoid &monoid, ArrayRef<int64_t> lanes,
       // Masking the terms, not the loads, is right whatever lies between them.
       terms = monoid.mask(b, tile.position.getLaneMask(b), terms);
       if (tile.position.lanesAcross) {
-        Position across(nullptr, lanes.front());
-        across.lanes = tile.position.lanesAcross;
-        terms = monoid.mask(b, across.getLaneMask(b), terms);
+        int64_t across = row.getEmission().schedule.across;
+        terms = monoid.mask(b, tile.scope.getPosition(across).getLaneMask(b),
+                            terms);
       }
       terms = monoid.foldLanes(b, terms, kept.front());
       partials.push_back(monoid.mask(b, tile.position.active, terms));

@@ -44,6 +44,13 @@ Scope::Scope(Scope &parent, unsigned axis, const Position &position)
     : Scope(parent.emission) {
   this->parent = &parent;
   bind(axis, position);
+  if (!position.lanesAcross)
+    return;
+  // Not bound here: values of the whole row still belong to the parent.
+  Position across = parent.getPosition(emission.schedule.across);
+  across.lanes = position.lanesAcross;
+  across.usuallyFull = false;
+  positions.emplace_back(emission.schedule.across, across);
 }
 
 void Scope::bind(unsigned axis, const Position &position) {

@@ -15,6 +15,8 @@
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace mlir::softmax;
 
@@ -67,10 +69,11 @@ private:
   void unlessHidden(const AxisRange &queries, const AxisRange &keys,
                     function_ref<void()> body);
   void start(Strip &strip);
-  void pack(Value value, unsigned axis, const PackedMatrix &into,
-            const AxisRange &block);
+  Value pack(Value value, unsigned axis, const PackedMatrix &into,
+             const AxisRange &block, bool finiteOnly);
   Values exponentiate(Strip &strip, const AxisRange &block, Value count);
-  void extend(Strip &strip, const AxisRange &block);
+  void extend(Strip &strip, const AxisRange &block, Value lacksValues);
+  void addNonFiniteValues(Strip &strip, const AxisRange &block, Value factor);
   void finish(Strip &strip);
 
   Value loadRow(const PackedMatrix &matrix, Value row) {
@@ -93,6 +96,10 @@ private:
   PackedMatrix scores, keys, values;
 };
 } // namespace
+
+static Value testNonFinite(CodeBuilder &b, Value value) {
+  return b.isNaN(b.sub(value, value));
+}
 
 TileEmitter::TileEmitter(Emission &emission, const ScratchLayout &layout,
                          Value memory, Value unit)
@@ -160,27 +167,38 @@ void TileEmitter::start(Strip &strip) {
     storeRow(strip.state, b.index(static_cast<int64_t>(row)), empty);
 }
 
-/// Evaluates `value` for each key of the block, by vectors along `axis`.
-void TileEmitter::pack(Value value, unsigned axis, const PackedMatrix &into,
-                       const AxisRange &block) {
+/// Evaluates `value` for each key of the block, by vectors along `axis`. With
+/// `finiteOnly` it packs 0 for any other number, and gives whether it met one.
+Value TileEmitter::pack(Value value, unsigned axis, const PackedMatrix &into,
+                        const AxisRange &block, bool finiteOnly) {
   int64_t simd = emission.schedule.simd;
   Value extent = emission.extents[axis];
   Value wholeEnd = b.sub(extent, b.rem(extent, simd));
-  b.loop(block.first, b.add(block.last, 1), [&](Value key) {
+  auto packKey = [&](Value key, const Values &before) {
     Scope keyScope(tile, rowAxis, Position(key));
-    auto copy = [&](Value begin, Value end, int64_t lanes) {
-      b.loop(begin, end, b.index(lanes), {}, [&](Value index, const Values &) {
-        Scope scope(keyScope, axis, Position(index, lanes));
-        into.store(b, b.sub(key, block.first), index,
-                   b.spread(scope.evaluate(value), lanes));
-        if (lanes > 1)
-          scope.prefetchAlongRow(emission.schedule.block);
-        return Values();
-      });
+    auto copy = [&](Value begin, Value end, int64_t lanes, const Values &met) {
+      return b.loop(
+          begin, end, b.index(lanes), met, [&](Value index, Values dropped) {
+            Scope scope(keyScope, axis, Position(index, lanes));
+            Value packed = b.spread(scope.evaluate(value), lanes);
+            if (finiteOnly) {
+              Value isOther = testNonFinite(b, packed);
+              packed = b.select(isOther, b.real(0, type), packed);
+              dropped[0] = b.select(isOther, b.real(NAN, type), dropped[0]);
+            }
+            into.store(b, b.sub(key, block.first), index, packed);
+            if (lanes > 1)
+              scope.prefetchAlongRow(emission.schedule.block);
+            return dropped;
+          });
     };
-    copy(b.index(0), wholeEnd, simd);
-    copy(wholeEnd, extent, 1);
-  });
+    return copy(wholeEnd, extent, 1, copy(b.index(0), wholeEnd, simd, before));
+  };
+  // A vector of i1 would be narrowed and widened at each step.
+  Values dropped =
+      b.loop(block.first, b.add(block.last, 1), b.index(1),
+             Values(finiteOnly, b.real(0, withLanes(type, simd))), packKey);
+  return finiteOnly ? b.anyLane(b.isNaN(dropped[0])) : nullptr;
 }
 
 /// Turns the block's inner sums into exponentials under its own max, and gives
@@ -208,8 +226,9 @@ Values TileEmitter::exponentiate(Strip &strip, const AxisRange &block,
   Value base = makeBase(b, max);
   Values sums = reduceKeys(
       Monoid::sums(type, scalarWeights.size()), [&](Scope &key, Value row) {
-        Value exponential =
-            DecayOp::create(b, b.sub(loadRow(scores, row), base), nullptr);
+        Value score = loadRow(scores, row);
+        Value exponential = keepInfinity(
+            b, score, DecayOp::create(b, b.sub(score, base), nullptr));
         storeRow(scores, row, exponential);
         Values terms;
         for (unsigned weight : scalarWeights)
@@ -217,10 +236,35 @@ Values TileEmitter::exponentiate(Strip &strip, const AxisRange &block,
               exponential, key.evaluate(product.online.getWeights()[weight])));
         return terms;
       });
-  return makeBlockState(b, max, sums);
+  sums.insert(sums.begin(), max);
+  return sums;
 }
 
-void TileEmitter::extend(Strip &strip, const AxisRange &block) {
+/// The product would spread such a value to the queries that cannot see it, as
+/// 0 times NaN. So it was packed as 0, and is added here for those that can.
+void TileEmitter::addNonFiniteValues(Strip &strip, const AxisRange &block,
+                                     Value factor) {
+  b.loop(block.first, b.add(block.last, 1), [&](Value index) {
+    Scope key(strip.scope, rowAxis, Position(index));
+    Value masked = testMasked(key, product.online.getScore());
+    b.when(masked ? b.anyLane(b.negate(masked)) : nullptr, [&] {
+      Value share = b.mul(loadRow(scores, b.sub(index, block.first)), factor);
+      forEachIndex(key, product.axes.value, [&](Scope &scope, Value row) {
+        Value value =
+            scope.evaluate(product.online.getWeights()[product.vectorWeight]);
+        b.when(testNonFinite(b, value), [&] {
+          Value sum = loadRow(strip.results, row),
+                all = b.fma(value, share, sum);
+          storeRow(strip.results, row,
+                   masked ? b.select(masked, sum, all) : all);
+        });
+      });
+    });
+  });
+}
+
+void TileEmitter::extend(Strip &strip, const AxisRange &block,
+                         Value lacksValues) {
   Value count = b.add(b.sub(block.last, block.first), 1);
   multiply(b, keys, strip.queries, count, emission.extents[product.axes.depth],
            layout.strip,
@@ -248,6 +292,8 @@ void TileEmitter::extend(Strip &strip, const AxisRange &block) {
                       b.fma(loadRow(strip.results, index), runningFactor,
                             b.mul(sum, blockFactor)));
            });
+  if (lacksValues)
+    b.when(lacksValues, [&] { addNonFiniteValues(strip, block, blockFactor); });
 }
 
 void TileEmitter::finish(Strip &strip) {
@@ -274,11 +320,15 @@ void TileEmitter::emit() {
            AxisRange block{rowAxis, first,
                            b.add(b.min(b.add(first, size), length), -1)};
            unlessHidden(tileRange, block, [&] {
-             pack(product.rowFactor, product.axes.depth, keys, block);
-             pack(product.online.getWeights()[product.vectorWeight],
-                  product.axes.value, values, block);
+             pack(product.rowFactor, product.axes.depth, keys, block,
+                  /*finiteOnly=*/false);
+             Value lacksValues =
+                 pack(product.online.getWeights()[product.vectorWeight],
+                      product.axes.value, values, block,
+                      mayBeMasked(product.online.getScore()));
              forEachStrip([&](Strip &strip) {
-               unlessHidden(strip.range, block, [&] { extend(strip, block); });
+               unlessHidden(strip.range, block,
+                            [&] { extend(strip, block, lacksValues); });
              });
            });
            return Values();

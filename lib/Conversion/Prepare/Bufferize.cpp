@@ -1,14 +1,15 @@
-#include "Support/CodeBuilder.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Conversion/Reshapes.h"
 #include "softmax/Dialect/AxisAnalysis.h"
 #include "softmax/Schedule/Choose.h"
+#include "softmax/Support/CodeBuilder.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::softmax {
@@ -146,6 +147,40 @@ static void bindArguments(func::FuncOp function) {
   }
 }
 
+/// Whether `value` is `carried` after some updates in place.
+static bool updates(Value value, Value carried) {
+  while (auto result = dyn_cast<OpResult>(value)) {
+    if (auto loop = dyn_cast<scf::ForOp>(result.getOwner()))
+      value = loop.getTiedLoopInit(result)->get();
+    else if (auto op = dyn_cast<DestinationStyleOpInterface>(result.getOwner()))
+      value = op.getTiedOpOperand(result)->get();
+    else
+      break;
+  }
+  return value == carried;
+}
+
+/// A loop's tensors stay in their buffers. A new one is copied there at the end
+/// of a turn, by way of a temporary if it might be a view of another.
+static void carryInPlace(scf::ForOp loop) {
+  CodeBuilder b(loop.getBody()->getTerminator());
+  SmallVector<std::pair<OpOperand *, Value>> copies;
+  for (BlockArgument carried : loop.getRegionIterArgs()) {
+    OpOperand *next = loop.getTiedLoopYieldedValue(carried);
+    auto type = dyn_cast<RankedTensorType>(carried.getType());
+    if (!type || updates(next->get(), carried))
+      continue;
+    if (!next->get().getDefiningOp<KernelOp>())
+      next->set(bufferization::AllocTensorOp::create(b, type, ValueRange(),
+                                                     next->get()));
+    copies.emplace_back(next, carried);
+  }
+  for (auto [next, carried] : copies)
+    next->set(bufferization::MaterializeInDestinationOp::create(b, next->get(),
+                                                                carried)
+                  .getResult());
+}
+
 /// CSE leaves one empty tensor for all the ops of a shape, and the analysis
 /// would weigh each of its writers against every other.
 static void unshareDestinations(func::FuncOp function) {
@@ -188,8 +223,8 @@ static LogicalResult freeAfterLastUse(func::FuncOp function) {
             user = allocation->getBlock()->findAncestorOpInBlock(*user);
             if (!user || user->hasTrait<OpTrait::IsTerminator>())
               return emitError(allocation.getLoc(),
-                               "a new tensor that leaves its loop "
-                               "or branch is not supported");
+                               "a new tensor that leaves its loop or branch is "
+                               "not supported, unless an scf.for carries it");
             last = last->isBeforeInBlock(user) ? user : last;
           }
         lastUses.emplace_back(allocation, last);
@@ -256,6 +291,7 @@ static LogicalResult bufferize(func::FuncOp function,
     return failure();
   bindResults(function);
   bindArguments(function);
+  function.walk(carryInPlace);
   unshareDestinations(function);
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
@@ -264,7 +300,8 @@ static LogicalResult bufferize(func::FuncOp function,
 
   bufferization::OneShotBufferizationOptions options;
   options.memCpyFn = copyByKernel;
-
+  // What still leaves a loop is refused below, in the user's terms.
+  options.allowReturnAllocsFromLoops = true;
   // The runtime aligns every allocation.
   options.bufferAlignment = 0;
   if (failed(bufferization::runOneShotBufferize(function, options, state)))

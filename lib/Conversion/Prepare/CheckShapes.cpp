@@ -1,6 +1,6 @@
-#include "Support/CodeBuilder.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Dialect/AxisAnalysis.h"
+#include "softmax/Support/CodeBuilder.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -1,8 +1,8 @@
-#include "Support/CodeBuilder.h"
 #include "Support/MathPatterns.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Dialect/Ops.h"
 #include "softmax/Schedule/Machine.h"
+#include "softmax/Support/CodeBuilder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

@@ -3,8 +3,8 @@
 #ifndef SOFTMAX_CONVERSION_SOFTMAXTONVVM_LOWERINGS_H
 #define SOFTMAX_CONVERSION_SOFTMAXTONVVM_LOWERINGS_H
 
-#include "Support/CodeBuilder.h"
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Support/CodeBuilder.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

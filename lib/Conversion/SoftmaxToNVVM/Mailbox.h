@@ -3,7 +3,7 @@
 #ifndef SOFTMAX_CONVERSION_SOFTMAXTONVVM_MAILBOX_H
 #define SOFTMAX_CONVERSION_SOFTMAXTONVVM_MAILBOX_H
 
-#include "Support/CodeBuilder.h"
+#include "softmax/Support/CodeBuilder.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

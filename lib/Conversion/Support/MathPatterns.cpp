@@ -1,7 +1,7 @@
 #include "Support/MathPatterns.h"
 
-#include "Support/CodeBuilder.h"
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Support/CodeBuilder.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"

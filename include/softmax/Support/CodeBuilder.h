@@ -1,7 +1,7 @@
-// Shorthand for the arithmetic and control flow that lowerings emit.
+// Shorthand for the arithmetic and control flow that passes emit.
 
-#ifndef SOFTMAX_CONVERSION_SUPPORT_CODEBUILDER_H
-#define SOFTMAX_CONVERSION_SUPPORT_CODEBUILDER_H
+#ifndef SOFTMAX_SUPPORT_CODEBUILDER_H
+#define SOFTMAX_SUPPORT_CODEBUILDER_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
@@ -113,4 +113,4 @@ public:
 
 } // namespace mlir::softmax
 
-#endif // SOFTMAX_CONVERSION_SUPPORT_CODEBUILDER_H
+#endif // SOFTMAX_SUPPORT_CODEBUILDER_H

@@ -1,4 +1,4 @@
-#include "Support/CodeBuilder.h"
+#include "softmax/Support/CodeBuilder.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,0 +1,1 @@
+softmax_library(SoftmaxSupport CodeBuilder.cpp)

@@ -1,0 +1,80 @@
+# RUN: %python %s
+"""Infinities and NaNs in scores and weights give what the formula does, in every form."""
+
+import itertools
+import unittest
+
+import numpy as np
+from harness import in_every_form, run
+from reference import assert_near
+
+SOURCE = """
+!rows = tensor<?x?xf32>
+func.func @weighted(%X: !rows, %W: !rows) -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = tensor.dim %X, %c0 : !rows
+  %cols = tensor.dim %X, %c1 : !rows
+  %Y = tensor.empty(%rows) : tensor<?xf32>
+  %y:3 = softmax.kernel (%i < %rows, %j < %cols)
+      ins(%x = %X[%i, %j] : !rows, %w = %W[%i, %j] : !rows)
+      outs(%Y[%i] : tensor<?xf32>, %Y[%i] : tensor<?xf32>, %Y[%i] : tensor<?xf32>) {
+    %zero = arith.constant 0.0 : f32
+    %inf = arith.constant 0x7F800000 : f32
+    %max = softmax.reduce max %x over %j : f32
+    %shifted = arith.subf %x, %max : f32
+    %exp = math.exp %shifted : f32
+    %sum = softmax.reduce add %exp over %j : f32
+    %own = arith.mulf %exp, %x : f32
+    %own_sum = softmax.reduce add %own over %j : f32
+    %mean_score = arith.divf %own_sum, %sum : f32
+    %p = arith.divf %exp, %sum : f32
+    %share = arith.mulf %p, %w : f32
+    %mean_weight = softmax.reduce add %share over %j : f32
+
+    %magnitude = math.absf %max : f32
+    %infinite = arith.cmpf oeq, %magnitude, %inf : f32
+    %shift = arith.select %infinite, %zero, %max : f32
+    %guarded = arith.subf %x, %shift : f32
+    %guarded_exp = math.exp %guarded : f32
+    %term = arith.mulf %guarded_exp, %w : f32
+    %total = softmax.reduce add %term over %j : f32
+    softmax.yield %mean_score, %mean_weight, %total : f32, f32, f32
+  }
+  return %y#0, %y#1, %y#2 : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>
+}
+"""
+
+
+def special_rows(length):
+    """Each score and weight in turn, at either end of ordinary and of empty rows."""
+    scores, weights = (0.5, -np.inf, np.inf, np.nan), (1, -1, 0, np.inf, -np.inf, np.nan)
+    cases = list(itertools.product(scores, weights, (0, -1), (False, True)))
+    x = np.tile(np.linspace(-1, 1, length, dtype=np.float32), (len(cases), 1))
+    w = np.cos(7 * x) / length
+    for row, (score, weight, column, is_empty) in enumerate(cases):
+        x[row] = -np.inf if is_empty else x[row]
+        x[row, column], w[row, column] = score, weight
+    return x, w
+
+
+@np.errstate(invalid="ignore")
+def as_written(x, w):
+    x, top = x.astype(float), x.max(1, keepdims=True)
+    exp = np.exp(x - top)
+    guarded = np.exp(x - np.where(np.isinf(top), 0, top))
+    return (exp * x).sum(1) / exp.sum(1), (exp * w).sum(1) / exp.sum(1), (guarded * w).sum(1)
+
+
+class FormsAgree(unittest.TestCase):
+    @in_every_form
+    def test_weighted_sums(self, *options):
+        for length, fields in ((3, []), (2500, []), (300, ["--schedule=splits=3"])):
+            x, w = special_rows(length)
+            done = run(SOURCE, [x, w], *options, *fields, results=3)
+            for number, expected in enumerate(as_written(x, w)):
+                assert_near(done.outputs[number], expected, f"result {number + 1} of {length}")
+
+
+if __name__ == "__main__":
+    unittest.main()
