@@ -4,6 +4,7 @@
 # RUN: %python %s %t.ptx
 
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -80,4 +81,6 @@ with fails("ILLEGAL_ADDRESS", "local write of 4 bytes at offset 96"):
 x = np.linspace(-2, 700, 256)
 pointer = upload(x)
 launch(function(module, "softplus"), pointer, block=256)
-np.testing.assert_allclose(download(pointer, 256, np.float64), np.log(1 + np.exp(x)), rtol=1e-15)
+# To 28 digits. The last bits of NumPy's own exp and log depend on the processor.
+exact = [float((1 + Decimal(each).exp()).ln()) for each in x]
+np.testing.assert_allclose(download(pointer, 256, np.float64), exact, rtol=1e-15)
