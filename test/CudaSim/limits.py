@@ -2,11 +2,12 @@
 # RUN: env CUDA_SIM_CHIP=sm_80 %python %s
 
 import ctypes
+import os
 
-from driver import call, fails, function, get, kernel, launch, load, start, wrap
+from driver import LaunchConfig, call, fails, function, get, kernel, launch, load, start, wrap
 
 start()
-MAJOR, MULTIPROCESSORS, OPT_IN_SHARED, CLUSTERS = 75, 16, 97, 120
+MAJOR, MULTIPROCESSORS, OPT_IN_SHARED, POOLS, CLUSTERS = 75, 16, 97, 115, 120
 MAX_DYNAMIC_SHARED, NON_PORTABLE_CLUSTER = 8, 14
 
 
@@ -18,6 +19,11 @@ def attributes():
 def refuses(error, pattern, refused, **shape):
     with fails(error, pattern):
         launch(refused, 0, **shape)
+
+
+def largest_cluster(asked):
+    config = LaunchConfig((1, 1, 1), (32, 1, 1))
+    return get("cuOccupancyMaxPotentialClusterSize", asked, ctypes.byref(config))
 
 
 assert attributes() == [8, 108, 163 * 1024, 0]
@@ -56,11 +62,14 @@ with fails("INVALID_PTX", "static shared memory"):
 launch(empty, 0, grid=16, cluster=8)
 refuses("INVALID_CLUSTER_SIZE", "not a multiple", empty, grid=12, cluster=8)
 refuses("INVALID_CLUSTER_SIZE", "NON_PORTABLE", empty, grid=16, cluster=16)
+assert largest_cluster(empty) == 8
 call("cuFuncSetAttribute", empty, NON_PORTABLE_CLUSTER, 1)
+assert largest_cluster(empty) == 16
 launch(empty, 0, grid=16, cluster=16)
 refuses("INVALID_CLUSTER_SIZE", "16 blocks", empty, grid=32, cluster=32)
 paired = kernel("", directives=".explicitcluster .reqnctapercluster 2, 1, 1")
 launch(paired, 0, grid=4)
+assert largest_cluster(paired) == 2
 refuses("INVALID_CLUSTER_SIZE", "not a multiple", paired, grid=3)
 refuses("INVALID_CLUSTER_SIZE", "differs", paired, grid=4, cluster=4)
 
@@ -91,3 +100,15 @@ text = wrap("@!%p0 ld.global.v2.b32 {%r0, %r1}, [%buffer+-8]; /* note */ end: re
 for length in range(text.index(".visible") + 1, len(text)):
     with fails("INVALID_PTX"):
         load(text[:length])
+
+os.environ.update(CUDA_SIM_LARGEST_CLUSTER="7", CUDA_SIM_MEMORY_POOLS="0")
+call("cudaSimSetChip", 90)
+assert largest_cluster(empty) == 7
+refuses("INVALID_CLUSTER_SIZE", "7 blocks", empty, grid=8, cluster=8)
+assert get("cuDeviceGetAttribute", POOLS, 0) == 0
+for name, *arguments in [("cuDeviceGetDefaultMemPool", 0), ("cuMemAllocAsync", 4, 0)]:
+    with fails("NOT_SUPPORTED", "no memory pools"):
+        get(name, *arguments)
+os.environ["CUDA_SIM_MEMORY_POOLS"] = "no"
+with fails("INVALID_VALUE", "must be a number"):
+    call("cudaSimSetChip", 90)

@@ -82,10 +82,44 @@ for launches in range(3):
     assert download(counter, 1, np.int32) == launches
     call("cuGraphLaunch", executable, stream)
 
+# These are refused on the thread that captures, and in the global mode on any other.
+other_stream, pooled = get("cuStreamCreate", 1), get("cuMemAllocAsync", 4, stream)
+UNSAFE = [
+    lambda: get("cuMemAlloc_v2", 4),
+    lambda: get("cuMemAllocAsync", 4, other_stream),
+    lambda: call("cuMemFreeAsync", pooled, other_stream),
+    lambda: call("cuMemPoolGetAttribute", memory_pool, 4, byref(threshold)),
+    lambda: call("cuMemPoolSetAttribute", memory_pool, 4, byref(threshold)),
+    lambda: call("cuStreamSynchronize", other_stream),
+    lambda: call("cuEventQuery", last),
+    lambda: load(wrap("")),
+    lambda: function(module, "k"),
+    lambda: get("cuCtxCreate_v2", 0, 0),
+]
+
+
+def on_another_thread(work, mode=GLOBAL):
+    def run():
+        call("cuCtxSetCurrent", context)
+        call("cuThreadExchangeStreamCaptureMode", byref(c_int(mode)))
+        work()
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(run).result()
+
+
+for unsafe in UNSAFE:
+    call("cuStreamBeginCapture_v2", stream, GLOBAL)
+    with fails("STREAM_CAPTURE_UNSUPPORTED"):
+        on_another_thread(unsafe)
+    with fails("STREAM_CAPTURE_INVALIDATED"):
+        end_capture()
+
 for error, unsafe in [
+    *(("UNSUPPORTED", unsafe) for unsafe in UNSAFE),
+    ("ISOLATION", lambda: call("cuStreamWaitEvent", stream, last, 0)),
     ("UNSUPPORTED", lambda: call("cuStreamSynchronize", stream)),
     ("UNSUPPORTED", lambda: call("cuCtxSynchronize")),
-    ("UNSUPPORTED", lambda: get("cuMemAlloc_v2", 4)),
     ("UNSUPPORTED", lambda: call("cuMemFree_v2", counter)),
     ("IMPLICIT", lambda: download(counter, 1, np.int32)),
 ]:
@@ -100,6 +134,10 @@ for error, unsafe in [
     assert capture_status() == 0
 
 call("cuStreamBeginCapture_v2", stream, GLOBAL)
+for unsafe in UNSAFE:
+    on_another_thread(unsafe, RELAXED)
+with fails("INVALID_VALUE", "no graph allocated"):
+    call("cuMemFreeAsync", counter, stream)
 mode = c_int(RELAXED)
 call("cuThreadExchangeStreamCaptureMode", byref(mode))
 assert mode.value == GLOBAL

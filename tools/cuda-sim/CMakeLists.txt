@@ -1,5 +1,7 @@
 # A stand-in for libcuda.so.1 that interprets PTX. See docs/simulator.md.
 add_library(SoftmaxCudaSim SHARED
+  Driver/Contexts.cpp
+  Driver/Copies.cpp
   Driver/Device.cpp
   Driver/Entry.cpp
   Driver/Memory.cpp

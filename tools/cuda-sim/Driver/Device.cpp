@@ -1,16 +1,38 @@
-//===- Device.cpp - The device and its primary context --------------------===//
+//===- Device.cpp - The device and its attributes -------------------------===//
 
 #include "Driver/Driver.h"
 
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 
 using namespace cudasim;
 
+/// Leaves `value` as it is unless the environment asks for less.
+static void lowerByEnvironment(const char *name, uint32_t &value) {
+  std::string_view text = std::getenv(name) ? std::getenv(name) : "";
+  if (text.empty())
+    return;
+  uint32_t limit = 0;
+  auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), limit);
+  if (error != std::errc() || end != text.data() + text.size())
+    fail(Result::InvalidValue, name, " must be a number, not '", text, "'");
+  value = std::min(value, limit);
+}
+
+/// A slice of a card, or a virtual one, can do less than its chip.
+static Chip configureChip(const std::string &name) {
+  Chip chip = Chip::find(name);
+  lowerByEnvironment("CUDA_SIM_LARGEST_CLUSTER", chip.maxClusterSize);
+  lowerByEnvironment("CUDA_SIM_MEMORY_POOLS", chip.memoryPools);
+  return chip;
+}
+
 const Chip &Driver::getChip() {
   if (!chip) {
     const char *name = std::getenv("CUDA_SIM_CHIP");
-    chip = &Chip::find(name && *name ? name : "sm_90");
+    chip = configureChip(name && *name ? name : "sm_90");
   }
   return *chip;
 }
@@ -20,14 +42,9 @@ void cudasim::checkDevice(int device) {
     fail(Result::InvalidDevice, "there is no device ", device);
 }
 
-static void checkContext(const Driver &driver, Handle context) {
-  if (context != driver.contextHandle)
-    fail(Result::InvalidContext, Hex{context}, " is not a context");
-}
-
 CUDA_SIM_API cudaSimSetChip(int sm) {
   return enter(Needs::Nothing, [&](Driver &driver) {
-    driver.chip = &Chip::find(concat("sm_", sm));
+    driver.chip = configureChip(concat("sm_", sm));
   });
 }
 
@@ -80,59 +97,9 @@ CUDA_SIM_API cuDeviceGetAttribute(int *value, int attribute, int device) {
   });
 }
 
-CUDA_SIM_API cuDevicePrimaryCtxRetain(Handle *context, int device) {
+CUDA_SIM_API cuDeviceTotalMem_v2(size_t *bytes, int device) {
   return enter(Needs::Init, [&](Driver &driver) {
     checkDevice(device);
-    deref(context) = driver.contextHandle;
-    ++driver.contextRetains;
+    deref(bytes) = driver.getChip().memoryBytes();
   });
-}
-
-CUDA_SIM_API cuDevicePrimaryCtxRelease_v2(int device) {
-  return enter(Needs::Init, [&](Driver &driver) {
-    checkDevice(device);
-    if (driver.contextRetains == 0)
-      fail(Result::InvalidContext, "the primary context is not retained");
-    if (--driver.contextRetains == 0) {
-      driver.context = Context();
-      driver.memory.freeAll();
-    }
-  });
-}
-
-CUDA_SIM_API cuCtxPushCurrent_v2(Handle context) {
-  return enter(Needs::Init, [&](Driver &driver) {
-    checkContext(driver, context);
-    ++getContextDepth();
-  });
-}
-
-CUDA_SIM_API cuCtxPopCurrent_v2(Handle *context) {
-  return enter(Needs::Init, [&](Driver &driver) {
-    if (getContextDepth() == 0)
-      fail(Result::InvalidContext, "this thread has no current context");
-    --getContextDepth();
-    if (context)
-      *context = driver.contextHandle;
-  });
-}
-
-CUDA_SIM_API cuCtxGetCurrent(Handle *context) {
-  return enter(Needs::Init, [&](Driver &driver) {
-    deref(context) = getContextDepth() ? driver.contextHandle : 0;
-  });
-}
-
-/// Replaces the top of the stack; a null context pops it.
-CUDA_SIM_API cuCtxSetCurrent(Handle context) {
-  return enter(Needs::Init, [&](Driver &driver) {
-    if (context)
-      checkContext(driver, context);
-    unsigned &depth = getContextDepth();
-    depth = (depth ? depth - 1 : 0) + (context ? 1 : 0);
-  });
-}
-
-CUDA_SIM_API cuCtxGetDevice(int *device) {
-  return enter(Needs::Context, [&](Driver &) { deref(device) = 0; });
 }

@@ -8,7 +8,9 @@
 #include "Machine/GlobalMemory.h"
 
 #include <chrono>
+#include <cstddef>
 #include <map>
+#include <set>
 #include <thread>
 
 #define CUDA_SIM_API extern "C" [[gnu::visibility("default")]] cudasim::Result
@@ -19,6 +21,8 @@ namespace cudasim {
 /// stale one, or one of another kind, is caught.
 using Handle = uintptr_t;
 Handle makeHandle();
+
+using DevicePointer = uint64_t;
 
 template <typename T>
 class HandleTable {
@@ -81,16 +85,20 @@ struct Module {
   std::vector<uint64_t> globals;
 };
 
-/// What the primary context owns.
 struct Context {
-  HandleTable<Module> modules{"module"};
-  HandleTable<Function> functions{"function"};
-  HandleTable<Stream> streams{"stream"};
-  HandleTable<Event> events{"event"};
+  Handle handle = 0;
+  HandleTable<Module> modules{"module of this context"};
+  HandleTable<Function> functions{"function of this context"};
+  HandleTable<Stream> streams{"stream of this context"};
+  HandleTable<Event> events{"event of this context"};
+  /// What ends with it, if nothing has freed it sooner. A pool's does not.
+  std::vector<DevicePointer> allocations;
 };
 
 struct Driver {
   const Chip &getChip();
+  /// The one that is current on this thread.
+  Context &getContext();
 
   /// Runs `work` now, or records it where the stream is capturing.
   void submit(Handle stream, Work work);
@@ -100,21 +108,20 @@ struct Driver {
   void checkUnsafeCall(const char *name);
 
   bool isInitialized = false;
-  const Chip *chip = nullptr;
+  std::optional<Chip> chip;
   GlobalMemory memory;
+  std::set<DevicePointer> graphAllocations;
+  std::map<void *, std::vector<std::max_align_t>> hostAllocations;
   Handle poolHandle = makeHandle();
   uint64_t poolReleaseThreshold = 0;
   Counters counters;
-  Handle contextHandle = makeHandle();
-  unsigned contextRetains = 0;
-  Context context;
+  Handle primaryContext = makeHandle();
+  unsigned primaryRetains = 0;
+  std::map<Handle, Context> contexts;
   HandleTable<Graph> graphs{"graph"}, executableGraphs{"executable graph"};
 };
 
 void checkDevice(int device);
-
-/// There is one context, so a thread's stack of current ones is just a depth.
-unsigned &getContextDepth();
 
 enum class Needs { Nothing, Init, Context };
 

@@ -18,20 +18,11 @@ Handle cudasim::makeHandle() {
   return next += 0x10;
 }
 
-unsigned &cudasim::getContextDepth() {
-  static thread_local unsigned depth = 0;
-  return depth;
-}
-
-static void checkNeeds(const Driver &driver, Needs needs) {
+static void checkNeeds(Driver &driver, Needs needs) {
   if (needs != Needs::Nothing && !driver.isInitialized)
     fail(Result::NotInitialized, "cuInit has not been called");
-  if (needs != Needs::Context)
-    return;
-  if (getContextDepth() == 0)
-    fail(Result::InvalidContext, "this thread has no current context");
-  if (driver.contextRetains == 0)
-    fail(Result::InvalidContext, "the current context has been released");
+  if (needs == Needs::Context)
+    driver.getContext();
 }
 
 Result cudasim::enter(Needs needs, const std::function<void(Driver &)> &body) {
@@ -65,15 +56,18 @@ static const char *findName(Result result) {
       {Result::InvalidDevice, "CUDA_ERROR_INVALID_DEVICE"},
       {Result::InvalidContext, "CUDA_ERROR_INVALID_CONTEXT"},
       {Result::InvalidPtx, "CUDA_ERROR_INVALID_PTX"},
+      {Result::FileNotFound, "CUDA_ERROR_FILE_NOT_FOUND"},
       {Result::InvalidHandle, "CUDA_ERROR_INVALID_HANDLE"},
       {Result::IllegalState, "CUDA_ERROR_ILLEGAL_STATE"},
       {Result::NotFound, "CUDA_ERROR_NOT_FOUND"},
       {Result::IllegalAddress, "CUDA_ERROR_ILLEGAL_ADDRESS"},
+      {Result::ContextDestroyed, "CUDA_ERROR_CONTEXT_IS_DESTROYED"},
       {Result::MisalignedAddress, "CUDA_ERROR_MISALIGNED_ADDRESS"},
       {Result::LaunchFailed, "CUDA_ERROR_LAUNCH_FAILED"},
       {Result::NotSupported, "CUDA_ERROR_NOT_SUPPORTED"},
       {Result::CaptureUnsupported, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED"},
       {Result::CaptureInvalidated, "CUDA_ERROR_STREAM_CAPTURE_INVALIDATED"},
+      {Result::CaptureIsolation, "CUDA_ERROR_STREAM_CAPTURE_ISOLATION"},
       {Result::CaptureImplicit, "CUDA_ERROR_STREAM_CAPTURE_IMPLICIT"},
       {Result::CapturedEvent, "CUDA_ERROR_CAPTURED_EVENT"},
       {Result::CaptureWrongThread, "CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD"},

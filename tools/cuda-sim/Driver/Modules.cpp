@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 
 using namespace cudasim;
 
@@ -61,6 +62,7 @@ private:
 } // namespace
 
 static Handle loadModule(Driver &driver, const char *text) {
+  driver.checkUnsafeCall("loading a module");
   Module module;
   std::vector<std::vector<uint8_t>> contents;
   std::vector<Kernel> kernels =
@@ -72,14 +74,15 @@ static Handle loadModule(Driver &driver, const char *text) {
     driver.getChip().checkKernel(kernel);
   for (size_t i = 0; i < contents.size(); ++i) {
     driver.memory.allocate(module.globals[i], contents[i].size(),
-                           uint64_t(driver.getChip().memoryGiB) << 30);
+                           driver.getChip().memoryBytes());
+    driver.getContext().allocations.push_back(module.globals[i]);
     driver.memory.find(module.globals[i], 0)->bytes = std::move(contents[i]);
   }
   for (Kernel &kernel : kernels) {
     Handle &handle = module.functions[kernel.name];
-    handle = driver.context.functions.add({std::move(kernel), {}});
+    handle = driver.getContext().functions.add({std::move(kernel), {}});
   }
-  return driver.context.modules.add(std::move(module));
+  return driver.getContext().modules.add(std::move(module));
 }
 
 CUDA_SIM_API cuModuleLoadDataEx(Handle *module, const char *image,
@@ -99,21 +102,37 @@ CUDA_SIM_API cuModuleLoadDataEx(Handle *module, const char *image,
   });
 }
 
+CUDA_SIM_API cuModuleLoadData(Handle *module, const char *image) {
+  return cuModuleLoadDataEx(module, image, 0, nullptr, nullptr);
+}
+
+CUDA_SIM_API cuModuleLoad(Handle *module, const char *path) {
+  return enter(Needs::Context, [&](Driver &driver) {
+    std::ifstream file(&deref(path));
+    if (!file)
+      fail(Result::FileNotFound, "cannot open ", path);
+    Handle &result = deref(module);
+    result = loadModule(driver, concat(file.rdbuf()).c_str());
+  });
+}
+
 CUDA_SIM_API cuModuleUnload(Handle module) {
   return enter(Needs::Context, [&](Driver &driver) {
     driver.checkUnsafeCall("cuModuleUnload");
-    for (const auto &entry : driver.context.modules[module].functions)
-      driver.context.functions.remove(entry.second);
-    for (uint64_t address : driver.context.modules[module].globals)
+    for (const auto &entry : driver.getContext().modules[module].functions)
+      driver.getContext().functions.remove(entry.second);
+    for (uint64_t address : driver.getContext().modules[module].globals)
       driver.memory.free(address);
-    driver.context.modules.remove(module);
+    driver.getContext().modules.remove(module);
   });
 }
 
 CUDA_SIM_API cuModuleGetFunction(Handle *function, Handle module,
                                  const char *name) {
   return enter(Needs::Context, [&](Driver &driver) {
-    const auto &functions = driver.context.modules[module].functions;
+    // The driver loads a kernel's code only now.
+    driver.checkUnsafeCall("cuModuleGetFunction");
+    const auto &functions = driver.getContext().modules[module].functions;
     auto found = functions.find(&deref(name));
     if (found == functions.end())
       fail(Result::NotFound, "the module has no kernel '", name, "'");
@@ -123,7 +142,7 @@ CUDA_SIM_API cuModuleGetFunction(Handle *function, Handle module,
 
 CUDA_SIM_API cuFuncSetAttribute(Handle handle, int attribute, int value) {
   return enter(Needs::Context, [&](Driver &driver) {
-    Function &function = driver.context.functions[handle];
+    Function &function = driver.getContext().functions[handle];
     const Chip &chip = driver.getChip();
     uint32_t room = chip.optInSharedBytes() - function.kernel.shared.packedSize;
     switch (attribute) {
@@ -156,15 +175,14 @@ static std::vector<uint8_t> copyParams(const Kernel &kernel, void **values) {
   return storage;
 }
 
-static Launch makeLaunch(const LaunchConfig &config, const Function &function,
-                         void **params) {
+static Launch makeLaunch(const LaunchConfig &config, const Function &function) {
   Launch launch{&function.kernel,
                 function.attributes,
                 config.grid,
                 config.block,
                 function.kernel.requiredCluster,
                 config.dynamicSharedBytes,
-                copyParams(function.kernel, params)};
+                {}};
   for (unsigned i = 0; i < config.attributeCount; ++i) {
     const LaunchAttribute &attribute = (&deref(config.attributes))[i];
     if (attribute.id == LaunchAttribute::ClusterDimension)
@@ -182,10 +200,15 @@ CUDA_SIM_API cuLaunchKernelEx(const LaunchConfig *config, Handle function,
     if (extra)
       fail(Result::NotSupported, "the simulator takes no `extra` options");
     Launch launch =
-        makeLaunch(deref(config), driver.context.functions[function], params);
+        makeLaunch(deref(config), driver.getContext().functions[function]);
+    launch.params = copyParams(*launch.kernel, params);
     driver.getChip().checkLaunch(launch);
+    Handle context = driver.getContext().handle;
     driver.submit(config->stream, [=](Driver &now) {
-      now.context.functions[function]; // A graph may outlive the module.
+      auto owner = now.contexts.find(context);
+      if (owner == now.contexts.end())
+        fail(Result::ContextDestroyed, "the graph has outlived its context");
+      owner->second.functions[function]; // It may outlive the module too.
       run(launch, now.memory, now.counters);
     });
   });
@@ -198,4 +221,12 @@ CUDA_SIM_API cuLaunchKernel(Handle function, unsigned gridX, unsigned gridY,
   Dim3 grid{gridX, gridY, gridZ}, block{blockX, blockY, blockZ};
   LaunchConfig config{grid, block, dynamicSharedBytes, stream, nullptr, 0};
   return cuLaunchKernelEx(&config, function, params, extra);
+}
+
+CUDA_SIM_API cuOccupancyMaxPotentialClusterSize(int *size, Handle function,
+                                                const LaunchConfig *config) {
+  return enter(Needs::Context, [&](Driver &driver) {
+    deref(size) = int(driver.getChip().findLargestCluster(
+        makeLaunch(deref(config), driver.getContext().functions[function])));
+  });
 }

@@ -18,16 +18,18 @@ template <typename Predicate>
 static void checkCaptures(Driver &driver, Result result, const char *what,
                           Predicate forbids) {
   bool isForbidden = false;
-  for (auto &[handle, stream] : driver.context.streams.objects)
-    if (stream.capture && forbids(stream, *stream.capture))
-      isForbidden = stream.capture->isInvalidated = true;
+  for (auto &[owner, context] : driver.contexts)
+    for (auto &[handle, stream] : context.streams.objects)
+      if (stream.capture && forbids(context, stream))
+        isForbidden = stream.capture->isInvalidated = true;
   if (isForbidden)
     fail(result, what, " is not permitted while a stream is capturing");
 }
 
 void Driver::checkUnsafeCall(const char *name) {
   checkCaptures(*this, Result::CaptureUnsupported, name,
-                [](const Stream &, const Capture &capture) {
+                [](const Context &, const Stream &stream) {
+                  const Capture &capture = *stream.capture;
                   if (threadCaptureMode == CaptureMode::Relaxed)
                     return false;
                   if (capture.thread == std::this_thread::get_id())
@@ -39,12 +41,14 @@ void Driver::checkUnsafeCall(const char *name) {
 
 Capture *Driver::findCapture(Handle stream) {
   if (isLegacy(stream)) {
-    checkCaptures(
-        *this, Result::CaptureImplicit, "work on the legacy default stream",
-        [](const Stream &other, const Capture &) { return other.isBlocking; });
+    checkCaptures(*this, Result::CaptureImplicit,
+                  "work on the legacy default stream",
+                  [&](const Context &owner, const Stream &other) {
+                    return &owner == &getContext() && other.isBlocking;
+                  });
     return nullptr;
   }
-  std::optional<Capture> &capture = context.streams[stream].capture;
+  std::optional<Capture> &capture = getContext().streams[stream].capture;
   if (capture && capture->isInvalidated)
     fail(Result::CaptureInvalidated, "an earlier error spoiled the capture");
   return capture ? &*capture : nullptr;
@@ -62,29 +66,42 @@ CUDA_SIM_API cuStreamCreate(Handle *stream, unsigned flags) {
     constexpr unsigned nonBlocking = 1;
     if (!stream || flags > nonBlocking)
       fail(Result::InvalidValue, "cuStreamCreate needs a pointer and flags");
-    *stream = driver.context.streams.add({flags != nonBlocking, std::nullopt});
+    *stream =
+        driver.getContext().streams.add({flags != nonBlocking, std::nullopt});
   });
 }
 
 CUDA_SIM_API cuStreamDestroy_v2(Handle stream) {
-  return enter(Needs::Context,
-               [&](Driver &driver) { driver.context.streams.remove(stream); });
+  return enter(Needs::Context, [&](Driver &driver) {
+    driver.getContext().streams.remove(stream);
+  });
+}
+
+static Result observeStream(const char *name, Handle stream) {
+  return enter(Needs::Context, [&](Driver &driver) {
+    const Capture *own = driver.findCapture(stream);
+    checkCaptures(driver, Result::CaptureUnsupported, name,
+                  [=](const Context &, const Stream &other) {
+                    return &*other.capture == own;
+                  });
+    driver.checkUnsafeCall(name);
+  });
 }
 
 CUDA_SIM_API cuStreamSynchronize(Handle stream) {
-  return enter(Needs::Context, [&](Driver &driver) {
-    const Capture *own = driver.findCapture(stream);
-    checkCaptures(
-        driver, Result::CaptureUnsupported, "cuStreamSynchronize",
-        [=](const Stream &, const Capture &other) { return &other == own; });
-    driver.checkUnsafeCall("cuStreamSynchronize");
-  });
+  return observeStream("cuStreamSynchronize", stream);
+}
+
+CUDA_SIM_API cuStreamQuery(Handle stream) {
+  return observeStream("cuStreamQuery", stream);
 }
 
 CUDA_SIM_API cuCtxSynchronize() {
   return enter(Needs::Context, [&](Driver &driver) {
     checkCaptures(driver, Result::CaptureUnsupported, "cuCtxSynchronize",
-                  [](const Stream &, const Capture &) { return true; });
+                  [&](const Context &owner, const Stream &) {
+                    return &owner == &driver.getContext();
+                  });
   });
 }
 
@@ -93,7 +110,7 @@ CUDA_SIM_API cuCtxSynchronize() {
 //===----------------------------------------------------------------------===//
 
 static const Event &findUncapturedEvent(Driver &driver, Handle handle) {
-  const Event &event = driver.context.events[handle];
+  const Event &event = driver.getContext().events[handle];
   if (event.isCaptured)
     fail(Result::CapturedEvent, "the event was last recorded in a capture");
   return event;
@@ -103,23 +120,43 @@ CUDA_SIM_API cuEventCreate(Handle *event, unsigned flags) {
   return enter(Needs::Context, [&](Driver &driver) {
     constexpr unsigned disableTiming = 2;
     Handle &result = deref(event);
-    result = driver.context.events.add(
+    result = driver.getContext().events.add(
         {(flags & disableTiming) == 0, false, std::nullopt});
   });
 }
 
 CUDA_SIM_API cuEventRecord(Handle handle, Handle stream) {
   return enter(Needs::Context, [&](Driver &driver) {
-    Event &event = driver.context.events[handle];
+    Event &event = driver.getContext().events[handle];
     event.isCaptured = driver.findCapture(stream) != nullptr;
     event.time = std::chrono::steady_clock::now();
   });
 }
 
-CUDA_SIM_API cuEventSynchronize(Handle event) {
+static Result observeEvent(const char *name, Handle event) {
   return enter(Needs::Context, [&](Driver &driver) {
     findUncapturedEvent(driver, event);
-    driver.checkUnsafeCall("cuEventSynchronize");
+    driver.checkUnsafeCall(name);
+  });
+}
+
+CUDA_SIM_API cuEventSynchronize(Handle event) {
+  return observeEvent("cuEventSynchronize", event);
+}
+
+CUDA_SIM_API cuEventQuery(Handle event) {
+  return observeEvent("cuEventQuery", event);
+}
+
+CUDA_SIM_API cuStreamWaitEvent(Handle stream, Handle handle, unsigned flags) {
+  return enter(Needs::Context, [&](Driver &driver) {
+    const Event &event = driver.getContext().events[handle];
+    if (flags || event.isCaptured)
+      fail(Result::NotSupported, "the simulator's graphs hold no waits");
+    if (Capture *capture = driver.findCapture(stream); capture && event.time) {
+      capture->isInvalidated = true;
+      fail(Result::CaptureIsolation, "the event is not part of the capture");
+    }
   });
 }
 
@@ -143,8 +180,9 @@ CUDA_SIM_API cuEventElapsedTime_v2(float *milliseconds, Handle start,
 }
 
 CUDA_SIM_API cuEventDestroy_v2(Handle event) {
-  return enter(Needs::Context,
-               [&](Driver &driver) { driver.context.events.remove(event); });
+  return enter(Needs::Context, [&](Driver &driver) {
+    driver.getContext().events.remove(event);
+  });
 }
 
 //===----------------------------------------------------------------------===//
@@ -161,7 +199,8 @@ CUDA_SIM_API cuStreamBeginCapture_v2(Handle stream, CaptureMode mode) {
     checkMode(mode);
     if (isLegacy(stream))
       fail(Result::CaptureUnsupported, "the legacy stream cannot capture");
-    std::optional<Capture> &capture = driver.context.streams[stream].capture;
+    std::optional<Capture> &capture =
+        driver.getContext().streams[stream].capture;
     if (capture)
       fail(Result::IllegalState, "the stream is already capturing");
     capture = Capture{mode, std::this_thread::get_id(), {}};
@@ -173,7 +212,7 @@ CUDA_SIM_API cuStreamEndCapture(Handle stream, Handle *graph) {
     deref(graph) = 0;
     std::optional<Capture> capture;
     if (!isLegacy(stream))
-      capture.swap(driver.context.streams[stream].capture);
+      capture.swap(driver.getContext().streams[stream].capture);
     if (!capture)
       fail(Result::IllegalState, "the stream is not capturing");
     if (capture->mode != CaptureMode::Relaxed &&
@@ -190,12 +229,12 @@ CUDA_SIM_API cuStreamIsCapturing(Handle stream, int *status) {
     enum Status { None, Active, Invalidated };
     deref(status) = None;
     if (!isLegacy(stream)) {
-      if (const auto &capture = driver.context.streams[stream].capture)
+      if (const auto &capture = driver.getContext().streams[stream].capture)
         *status = capture->isInvalidated ? Invalidated : Active;
       return;
     }
     // Unlike other uses of the legacy stream, this spoils no capture.
-    for (const auto &[handle, other] : driver.context.streams.objects)
+    for (const auto &[handle, other] : driver.getContext().streams.objects)
       if (other.capture && other.isBlocking)
         fail(Result::CaptureImplicit, "a blocking stream is capturing");
   });

@@ -61,7 +61,7 @@ int Chip::attribute(int id) const {
   case 97: // MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
     return optInSharedKiB << 10;
   case 115: // MEMORY_POOLS_SUPPORTED
-    return 1;
+    return int(memoryPools);
   case 120: // CLUSTER_LAUNCH
     return maxClusterSize != 0;
   default:
@@ -160,4 +160,18 @@ void Chip::checkLaunch(const Launch &launch) const {
   checkShape(launch);
   checkSharedMemory(*this, launch);
   checkCluster(*this, launch);
+}
+
+uint32_t Chip::findLargestCluster(const Launch &launch) const {
+  const Kernel &kernel = *launch.kernel;
+  checkShape(launch);
+  checkSharedMemory(*this, launch);
+  if (maxClusterSize == 0)
+    refuse(launch, Result::NotSupported, "sm_", sm, " has no clusters");
+  if (kernel.requiredCluster)
+    return kernel.requiredCluster->count();
+  uint32_t limit = launch.attributes.allowsNonPortableCluster
+                       ? maxClusterSize
+                       : std::min(maxClusterSize, portableClusterSize);
+  return std::min<uint32_t>(limit, kernel.maxClusterSize.value_or(limit));
 }

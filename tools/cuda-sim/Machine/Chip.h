@@ -22,6 +22,9 @@ struct Chip {
   int attribute(int id) const;
   void checkKernel(const Kernel &kernel) const;
   void checkLaunch(const Launch &launch) const;
+  /// The most blocks that a cluster of this launch could have.
+  uint32_t findLargestCluster(const Launch &launch) const;
+  uint64_t memoryBytes() const { return uint64_t(memoryGiB) << 30; }
   uint32_t optInSharedBytes() const { return optInSharedKiB << 10; }
 
   int sm;
@@ -34,6 +37,8 @@ struct Chip {
   int memoryGiB;
   /// 0 where there are no clusters.
   uint32_t maxClusterSize;
+  /// 0 where there is no stream-ordered allocation.
+  uint32_t memoryPools = 1;
 };
 
 } // namespace cudasim

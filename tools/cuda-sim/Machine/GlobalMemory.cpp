@@ -57,11 +57,6 @@ void GlobalMemory::free(uint64_t address) {
   slots.erase(address >> slotBits);
 }
 
-void GlobalMemory::freeAll() {
-  slots.clear();
-  bytesInUse = 0;
-}
-
 Allocation *GlobalMemory::find(uint64_t address, uint64_t size) {
   auto found = slots.find(address >> slotBits);
   if (found == slots.end() || !found->second.contains(address, size))

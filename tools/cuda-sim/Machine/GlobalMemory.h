@@ -28,7 +28,7 @@ public:
   uint64_t reserveAddress();
   void allocate(uint64_t address, uint64_t size, uint64_t capacity);
   void free(uint64_t address);
-  void freeAll();
+  uint64_t getBytesInUse() const { return bytesInUse; }
 
   /// The allocation that holds all of the range, or null.
   Allocation *find(uint64_t address, uint64_t size);
