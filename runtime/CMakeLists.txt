@@ -9,6 +9,7 @@ add_library(SoftmaxRuntime STATIC
   lib/CudaDevice.cpp
   lib/CudaDriver.cpp
   lib/CudaLaunch.cpp
+  lib/CudaMemory.cpp
   lib/CudaStreams.cpp
   lib/Memory.cpp
   lib/Threads.cpp

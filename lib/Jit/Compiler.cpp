@@ -48,12 +48,9 @@ static Expected<Machine> describeDevice(const SoftmaxRtDeviceInfo &device,
                              machine->processor.c_str());
   machine->cores = device.multiprocessors;
   machine->sharedMemoryBytes = device.sharedBytes;
-  // The largest clusters need groups of multiprocessors that only whole, large
-  // cards have.
-  int64_t largest = !device.hasClusters            ? 1
-                    : device.multiprocessors < 100 ? 8
-                                                   : 16;
-  machine->largestCluster = std::min(machine->largestCluster, largest);
+  machine->largestCluster =
+      std::min<int64_t>(machine->largestCluster,
+                        llvm::bit_floor<uint32_t>(device.largestCluster));
   return machine;
 }
 

@@ -68,6 +68,8 @@ static bool holdsRow(const Schedule &schedule, const KernelProfile &profile,
   int64_t length = call.extents[*profile.rowAxis];
   if (schedule.getLongestRow() != 0 && length > schedule.getLongestRow())
     return false;
+  if (schedule.cluster > machine.largestCluster)
+    return false;
   if (!machine.isGpu() || schedule.residency != Residency::Scratch)
     return true;
   // Each block keeps its max too.

@@ -38,15 +38,13 @@ class Chooser {
 public:
   Chooser(const Problem &problem, Schedule &schedule)
       : problem(problem), profile(problem.profile), machine(problem.machine),
-        pinned(problem.pinned), s(schedule) {
+        pinned(problem.pinned), s(schedule),
+        largestCluster(machine.largestCluster) {
     // All inputs are in flight at once, so they share the registers.
     auto inputs = llvm::count_if(profile.buffers, [&](const auto &buffer) {
       return !buffer.isOutput && buffer.map.isFunctionOfDim(*profile.rowAxis);
     });
     mostValues = 256 / profile.computeBytes / (inputs > 1 ? 2 : 1);
-    // A cluster lies within one GPC, and a cut-down card's are short of 16.
-    largestCluster =
-        std::min<int64_t>(machine.largestCluster, machine.cores < 112 ? 8 : 16);
   }
 
   void chooseAlong();
@@ -73,9 +71,9 @@ private:
   const Machine &machine;
   const PinnedFields &pinned;
   Schedule &s;
+  int64_t largestCluster;
   /// The values of a row that one thread keeps in registers.
   int64_t mostValues;
-  int64_t largestCluster;
 };
 } // namespace
 

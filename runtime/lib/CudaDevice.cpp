@@ -6,7 +6,20 @@
 
 using namespace softmax::runtime;
 
-DeviceScope::DeviceScope(SoftmaxRtCall *call) : call(call) {
+RelaxedCapture::RelaxedCapture(SoftmaxRtCall *call)
+    : call(call), isExchanged(call->device && exchange()) {}
+
+RelaxedCapture::~RelaxedCapture() {
+  if (isExchanged)
+    exchange();
+}
+
+bool RelaxedCapture::exchange() {
+  return call->device->driver.invokeAlways(
+      call, &CudaDriver::cuThreadExchangeStreamCaptureMode, &mode);
+}
+
+DeviceScope::DeviceScope(SoftmaxRtCall *call) : call(call), relaxed(call) {
   SoftmaxRtDevice *device = call->device;
   if (!device) {
     fail(call, SOFTMAX_DEVICE_ERROR,
@@ -26,8 +39,9 @@ DeviceScope::~DeviceScope() {
     release(&CudaDriver::cuCtxPopCurrent, &popped);
 }
 
-static void queryInfo(SoftmaxRtCall *call, const CudaDriver &driver, int id,
-                      SoftmaxRtDeviceInfo &info) {
+static void queryDevice(SoftmaxRtCall *call, int id, SoftmaxRtDevice &device) {
+  const CudaDriver &driver = device.driver;
+  SoftmaxRtDeviceInfo &info = device.info;
   auto query = [&](DeviceAttribute attribute) {
     int value = 0;
     driver.invoke(call, &CudaDriver::cuDeviceGetAttribute, &value, attribute,
@@ -42,21 +56,7 @@ static void queryInfo(SoftmaxRtCall *call, const CudaDriver &driver, int id,
   info.sharedBytes = query(DeviceAttribute::SharedBytesOptIn);
   info.l2Bytes = query(DeviceAttribute::L2Bytes);
   info.hasClusters = query(DeviceAttribute::ClusterLaunch);
-}
-
-/// By default the driver unmaps freed stream-ordered memory at every
-/// synchronisation, and the next call's workspace would have to map it again.
-static void keepWorkspaceMapped(SoftmaxRtCall *call, int id) {
-  uint64_t wanted = uint64_t(32) << 20;
-  uint64_t kept = 0;
-  Handle pool = nullptr;
-  DeviceScope scope(call);
-  scope.invoke(&CudaDriver::cuDeviceGetDefaultMemPool, &pool, id);
-  scope.invoke(&CudaDriver::cuMemPoolGetAttribute, pool,
-               PoolAttribute::ReleaseThreshold, &kept);
-  if (kept < wanted)
-    scope.invoke(&CudaDriver::cuMemPoolSetAttribute, pool,
-                 PoolAttribute::ReleaseThreshold, &wanted);
+  device.hasPools = query(DeviceAttribute::MemoryPools);
 }
 
 static SoftmaxRtDevice *openDevice(SoftmaxRtCall *call, const char *driverPath,
@@ -67,13 +67,18 @@ static SoftmaxRtDevice *openDevice(SoftmaxRtCall *call, const char *driverPath,
   driver.load(call, driverPath);
   driver.invoke(call, &CudaDriver::cuInit, 0);
   driver.invoke(call, &CudaDriver::cuDeviceGet, &id, ordinal);
-  queryInfo(call, driver, id, device->info);
-  driver.invoke(call, &CudaDriver::cuDevicePrimaryCtxRetain, &device->context,
-                id);
+  queryDevice(call, id, *device);
   if (call->failed)
     return nullptr;
+
   call->device = device.get();
-  keepWorkspaceMapped(call, id);
+  RelaxedCapture relaxed(call);
+  driver.invoke(call, &CudaDriver::cuDevicePrimaryCtxRetain, &device->context,
+                id);
+  if (!call->failed && device->hasPools)
+    preparePool(call, id);
+  bool asks = !call->failed && device->info.hasClusters;
+  device->info.largestCluster = asks ? findLargestCluster(call) : 1;
   return call->failed ? nullptr : device.release();
 }
 

@@ -29,6 +29,7 @@ struct SoftmaxRtDevice {
   softmax::runtime::CudaDriver driver;
   softmax::runtime::Handle context = nullptr;
   SoftmaxRtDeviceInfo info = {};
+  bool hasPools = false;
 
   std::mutex modulesMutex;
   /// By the hash of their PTX.
@@ -37,8 +38,27 @@ struct SoftmaxRtDevice {
 
 namespace softmax::runtime {
 
-/// Makes the context of a call's device current, and afterwards leaves the
-/// thread with the one it had.
+/// While a graph is captured, the driver by default refuses to allocate, load
+/// or wait, on any thread, and spoils the capture if asked to. That guards
+/// against work which a replay would miss. Ours is either recorded, done once
+/// for good, or on another stream, so this lifts the guard for the thread.
+class RelaxedCapture {
+public:
+  explicit RelaxedCapture(SoftmaxRtCall *call);
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+  ~RelaxedCapture();
+
+private:
+  bool exchange();
+
+  SoftmaxRtCall *call;
+  CaptureMode mode = CaptureMode::Relaxed;
+  bool isExchanged;
+};
+
+/// Makes the context of a call's device current and relaxes the capture mode,
+/// and afterwards leaves the thread with what it had.
 class DeviceScope {
 public:
   explicit DeviceScope(SoftmaxRtCall *call);
@@ -62,8 +82,18 @@ public:
 
 private:
   SoftmaxRtCall *call;
+  RelaxedCapture relaxed;
   bool pushed = false;
 };
+
+/// Asks the driver for the blocks in the largest cluster that any kernel can
+/// have on the call's device, which must have clusters.
+int32_t findLargestCluster(SoftmaxRtCall *call);
+
+/// Has the device's pool keep freed workspaces mapped.
+void preparePool(SoftmaxRtCall *call, int deviceId);
+void *allocateOnDevice(SoftmaxRtCall *call, int64_t bytes);
+void freeOnDevice(SoftmaxRtCall *call, void *memory);
 
 } // namespace softmax::runtime
 

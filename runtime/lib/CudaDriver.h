@@ -19,6 +19,7 @@ enum class DeviceAttribute : int {
   ChipMajor = 75,
   ChipMinor = 76,
   SharedBytesOptIn = 97,
+  MemoryPools = 115,
   ClusterLaunch = 120,
 };
 enum class FunctionAttribute : int {
@@ -28,6 +29,7 @@ enum class FunctionAttribute : int {
 enum class JitOption : int { ErrorLog = 5, ErrorLogBytes = 6 };
 enum class PoolAttribute : int { ReleaseThreshold = 4 };
 enum class CaptureMode : int { ThreadLocal = 1, Relaxed = 2 };
+enum class CaptureStatus : int { None = 0 };
 
 /// A `CUlaunchAttribute` that holds a cluster's dimensions.
 struct ClusterAttribute {
@@ -64,6 +66,10 @@ struct LaunchConfig {
   X(cuModuleGetFunction, "", Handle *, Handle, const char *)                   \
   X(cuFuncSetAttribute, "", Handle, FunctionAttribute, int)                    \
   X(cuLaunchKernelEx, "", const LaunchConfig *, Handle, void **, void **)      \
+  X(cuOccupancyMaxPotentialClusterSize, "", int *, Handle,                     \
+    const LaunchConfig *)                                                      \
+  X(cuMemAlloc, "_v2", void **, size_t)                                        \
+  X(cuMemFree, "_v2", void *)                                                  \
   X(cuMemPoolGetAttribute, "", Handle, PoolAttribute, void *)                  \
   X(cuMemPoolSetAttribute, "", Handle, PoolAttribute, void *)                  \
   X(cuMemAllocAsync, "", void **, size_t, Handle)                              \
@@ -76,6 +82,7 @@ struct LaunchConfig {
   X(cuStreamSynchronize, "", Handle)                                           \
   X(cuStreamBeginCapture, "_v2", Handle, CaptureMode)                          \
   X(cuStreamEndCapture, "", Handle, Handle *)                                  \
+  X(cuStreamIsCapturing, "", Handle, CaptureStatus *)                          \
   X(cuThreadExchangeStreamCaptureMode, "", CaptureMode *)                      \
   X(cuGraphInstantiateWithFlags, "", Handle *, Handle, unsigned long long)     \
   X(cuGraphLaunch, "", Handle, Handle)                                         \

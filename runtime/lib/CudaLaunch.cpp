@@ -3,6 +3,7 @@
 #include "Call.h"
 #include "CudaDevice.h"
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <cstring>
@@ -35,15 +36,11 @@ static LoadedFunction *loadFunction(SoftmaxRtCall *call,
       known != module.functions.end())
     return &known->second;
 
-  // Loading allocates, which a capture in progress allows only in this mode.
-  CaptureMode mode = CaptureMode::Relaxed;
-  scope.release(&CudaDriver::cuThreadExchangeStreamCaptureMode, &mode);
   if (!module.handle)
     module.handle = loadModule(call, scope, kernel.ptx);
   LoadedFunction function;
   scope.invoke(&CudaDriver::cuModuleGetFunction, &function.handle,
                module.handle, kernel.name);
-  scope.release(&CudaDriver::cuThreadExchangeStreamCaptureMode, &mode);
   return call->failed ? nullptr : &(module.functions[kernel.name] = function);
 }
 
@@ -67,6 +64,30 @@ static Handle prepareFunction(SoftmaxRtCall *call, const DeviceScope &scope,
     function->allowsLargeClusters =
         allow(FunctionAttribute::NonPortableClusterSize, 1);
   return function->handle;
+}
+
+static int32_t askLargestCluster(const DeviceScope &scope, Handle function,
+                                 const LaunchConfig &config) {
+  int blocks = 0;
+  scope.invoke(&CudaDriver::cuOccupancyMaxPotentialClusterSize, &blocks,
+               function, &config);
+  return std::max(blocks, 1);
+}
+
+/// The driver answers only for a given kernel. Each block of this one takes a
+/// whole multiprocessor, so no other needs more room.
+int32_t softmax::runtime::findLargestCluster(SoftmaxRtCall *call) {
+  static constexpr SoftmaxRtKernel kProbe = {
+      ".version 7.8\n.target sm_90\n.address_size 64\n"
+      ".visible .entry probe() { ret; }\n",
+      "probe", /*moduleHash=*/UINT64_MAX, /*threads=*/1024, /*cluster=*/16};
+  DeviceScope scope(call);
+  LaunchConfig config;
+  config.grid[0] = kProbe.cluster;
+  config.block[0] = kProbe.threads;
+  config.sharedBytes = call->device->info.sharedBytes;
+  return askLargestCluster(
+      scope, prepareFunction(call, scope, kProbe, config.sharedBytes), config);
 }
 
 static void checkLimits(SoftmaxRtCall *call, const SoftmaxRtKernel &kernel,
@@ -108,6 +129,14 @@ void softmaxRtLaunch(SoftmaxRtCall *call, const SoftmaxRtKernel *kernel,
     config.attributes = &cluster;
     config.numAttributes = 1;
   }
+  // Small blocks may fit a larger cluster than the device promises.
+  const SoftmaxRtDeviceInfo &info = call->device->info;
+  if (kernel->cluster > info.largestCluster)
+    if (int32_t most = askLargestCluster(scope, function, config);
+        kernel->cluster > most)
+      fail(call, SOFTMAX_DEVICE_ERROR,
+           "kernel %s needs clusters of %d blocks, but %s allows at most %d",
+           kernel->name, kernel->cluster, info.name, most);
   scope.invoke(&CudaDriver::cuLaunchKernelEx, &config, function, parameters,
                nullptr);
 }

@@ -60,8 +60,7 @@ void *softmaxRtAllocate(SoftmaxRtCall *call, int64_t bytes) {
   bytes = std::max<int64_t>(bytes, 1);
   void *memory = nullptr;
   if (call->device)
-    DeviceScope(call).invoke(&CudaDriver::cuMemAllocAsync, &memory, bytes,
-                             call->stream);
+    memory = allocateOnDevice(call, bytes);
   else if (memory = host->allocate(bytes); !memory)
     fail(call, SOFTMAX_OUT_OF_MEMORY,
          "out of memory: cannot allocate %" PRId64 " bytes", bytes);
@@ -70,8 +69,7 @@ void *softmaxRtAllocate(SoftmaxRtCall *call, int64_t bytes) {
 
 void softmaxRtFree(SoftmaxRtCall *call, void *memory) {
   if (call->device && memory)
-    DeviceScope(call).release(&CudaDriver::cuMemFreeAsync, memory,
-                              call->stream);
+    freeOnDevice(call, memory);
   else if (memory)
     host->release(memory);
 }

@@ -1,6 +1,7 @@
 /* Calls one program inside stream capture, and on two streams at once, through
  * the C API. The argument is the target. Exits 1 at the first wrong result. */
 // RUN: %cc %s %libsoftmax -pthread -o %t && %t cuda-sim
+// RUN: env CUDA_SIM_MEMORY_POOLS=0 %t cuda-sim
 // RUN: %if cuda %{ %t cuda %}
 
 #include "softmax/Streams.h"

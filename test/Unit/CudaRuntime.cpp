@@ -83,6 +83,7 @@ TEST_F(CudaRuntime, OpensADeviceOnce) {
   EXPECT_EQ(info.multiprocessors, 132);
   EXPECT_EQ(info.sharedBytes, 227 << 10);
   EXPECT_TRUE(info.hasClusters);
+  EXPECT_EQ(info.largestCluster, 16);
 }
 
 TEST_F(CudaRuntime, SaysWhyADeviceCannotBeOpened) {

@@ -62,6 +62,8 @@ void softmaxRtFail(SoftmaxRtCall *call, const char *message, int64_t first,
 
 /* Memory where the call runs, aligned to 64 bytes. On a device it is ordered on
  * the call's stream, so neither function synchronises or breaks graph capture.
+ * But on a device with no memory pools, freeing waits for the stream, and what
+ * a graph uses is never freed.
  * Null, with the call failed, if there is none to be had. */
 void *softmaxRtAllocate(SoftmaxRtCall *call, int64_t bytes);
 void softmaxRtFree(SoftmaxRtCall *call, void *memory);
@@ -113,6 +115,7 @@ typedef struct SoftmaxRtDeviceInfo {
   int32_t sharedBytes; /* the most that a block can opt in to */
   int32_t l2Bytes;
   int32_t hasClusters;
+  int32_t largestCluster; /* in blocks of any size; 1 without clusters */
 } SoftmaxRtDeviceInfo;
 
 /* Loads the driver at `driverPath` (null for the system's) and makes device
