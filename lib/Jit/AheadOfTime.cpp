@@ -71,7 +71,14 @@ Expected<CompiledObject> Compiler::compileAheadOfTime(StringRef name) {
   // The C functions take dense buffers, whatever the source's attributes say.
   entry.removeArgAttrsAttr();
   entry.removeResAttrsAttr();
-  if (failed(runStages(*module, Stage::Schedule, Stage::Target)))
+  // Later chips run the object too. Pinned fields need only suit this one.
+  PipelineOptions portable = pipeline;
+  if (machine.isGpu())
+    portable.processor += "+";
+  PassManager scheduling(&context);
+  addStages(scheduling, portable, Stage::Schedule, Stage::Schedule);
+  if (failed(scheduling.run(*module)) ||
+      failed(runStages(*module, Stage::Bufferize, Stage::Target)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   module->push_back(sizes->cloneOnBuffers(kSizesSymbol));
   if (failed(runStages(*module, Stage::LLVMDialect, Stage::LLVMDialect)))

@@ -33,7 +33,20 @@ static constexpr std::array<Chip, 10> kChips = {{{80, 108, 163, 1, "+ptx78"},
                                                  {120, 170, 99, 8, "+ptx87"},
                                                  {121, 48, 99, 8, "+ptx88"}}};
 
+/// The driver compiles a chip's PTX for any later one, which may have less.
+static void keepToLaterChips(Machine &machine) {
+  for (const Chip &chip : kChips) {
+    if (chip.number < machine.chip)
+      continue;
+    machine.sharedMemoryBytes =
+        std::min(machine.sharedMemoryBytes, chip.sharedKiB << 10);
+    machine.largestCluster =
+        std::min(machine.largestCluster, chip.largestCluster);
+  }
+}
+
 static Expected<Machine> describeGpu(StringRef name) {
+  bool servesLaterChips = name.consume_back("+");
   SmallVector<std::string> names;
   for (const Chip &chip : kChips) {
     names.push_back("sm_" + std::to_string(chip.number));
@@ -47,6 +60,8 @@ static Expected<Machine> describeGpu(StringRef name) {
     machine.cores = chip.multiprocessors;
     machine.sharedMemoryBytes = chip.sharedKiB << 10;
     machine.largestCluster = chip.largestCluster;
+    if (servesLaterChips)
+      keepToLaterChips(machine);
     return machine;
   }
   return createStringError("unknown chip '" + name + "'; the chips are " +

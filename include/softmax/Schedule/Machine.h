@@ -12,7 +12,8 @@ namespace mlir::softmax {
 
 struct Machine {
   /// `target` is "cpu" or "cuda". `processor` is a CPU by LLVM's name or a chip
-  /// such as "sm_90", and may be empty for the host or sm_90.
+  /// such as "sm_90", and may be empty for the host or sm_90. "sm_90+" has
+  /// only what every chip from sm_90 on has.
   static llvm::Expected<Machine> get(llvm::StringRef target,
                                      llvm::StringRef processor);
 
