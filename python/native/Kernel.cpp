@@ -61,7 +61,8 @@ public:
   size_t numArguments, numResults;
   SmallArray<DLTensor> arguments, results;
   SoftmaxProgram *program;
-  void *stream = nullptr;
+  /// That of the first array, if it is on a GPU.
+  std::optional<void *> stream;
 
 private:
   nb::object allocateResults();
@@ -89,7 +90,7 @@ Kernel::Call::Call(Kernel &kernel, const nb::tuple &objects)
     if (type.isScalar) {
       arguments[i] = viewScalar(objects[i], type.dtype, storage[i]);
     } else {
-      arguments[i] = viewArray(objects[i], Access::Read, storage[i]);
+      arguments[i] = viewArray(objects[i], Access::Read, storage[i], stream);
       placeNear(objects[i], arguments[i]);
     }
   }
@@ -100,10 +101,8 @@ void Kernel::Call::placeNear(nb::handle array, const DLTensor &view) {
     return;
   model = array;
   modelView = &view;
-  DLDeviceType type = view.device.device_type;
   // On the wrong target, it is the C API that says so.
-  if ((type == kDLCUDA || type == kDLCUDAManaged) &&
-      kernel.options.target != "cpu") {
+  if (isOnGpu(view.device) && kernel.options.target != "cpu") {
     program = kernel.getProgram(view.device.device_id);
     stream = getStream(array, view.device);
   }
@@ -138,7 +137,8 @@ nb::object Kernel::Call::bindResults(nb::handle out) {
             .format(kernel.signature->name, numResults, arrays.size())
             .c_str());
   for (size_t i = 0; i < numResults; ++i) {
-    results[i] = viewArray(arrays[i], Access::Write, storage[numArguments + i]);
+    results[i] =
+        viewArray(arrays[i], Access::Write, storage[numArguments + i], stream);
     placeNear(arrays[i], results[i]);
   }
   return numResults == 1 ? nb::object(arrays[0]) : nb::object(arrays);
@@ -184,7 +184,8 @@ nb::object Kernel::run(const nb::tuple &arguments, nb::handle out) {
   }
   callWithoutGil([&] {
     return softmaxRun(call.program, call.arguments.data(), call.numArguments,
-                      call.results.data(), call.numResults, call.stream);
+                      call.results.data(), call.numResults,
+                      call.stream.value_or(nullptr));
   });
   return results;
 }

@@ -85,7 +85,8 @@ static DLTensor viewCapsule(const nb::object &capsule, Access access,
 }
 
 DLTensor softmax::python::viewArray(nb::handle array, Access access,
-                                    Storage &storage) {
+                                    Storage &storage,
+                                    std::optional<void *> stream) {
   if (numpy::isArray(array))
     return numpy::view(array, access, storage);
 
@@ -101,10 +102,16 @@ DLTensor softmax::python::viewArray(nb::handle array, Access access,
   }
 
   DLTensor tensor;
-  if (!library.exchange)
-    tensor = viewCapsule(library.self.attr("export")(array), access, storage);
-  else if (library.exchange->view(array.ptr(), &tensor) != 0)
+  if (library.exchange && library.exchange->view(array.ptr(), &tensor) != 0)
     throw nb::python_error();
+  // Only `__dlpack__` makes another stream wait for the library's own.
+  if (!library.exchange || (stream && isOnGpu(tensor.device) &&
+                            getStream(array, tensor.device) != *stream)) {
+    nb::object waiting =
+        stream ? nb::steal(PyLong_FromVoidPtr(*stream)) : nb::none();
+    tensor = viewCapsule(library.self.attr("export")(array, waiting), access,
+                         storage);
+  }
   checkRank(tensor.ndim);
   if (!getElementName(tensor.dtype))
     refuseElement(array);

@@ -7,6 +7,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
 #include <stdexcept>
 
 namespace softmax::python {
@@ -46,8 +47,14 @@ inline bool isSame(DLDataType a, DLDataType b) {
 /// As MLIR spells it, or null for a type that no kernel takes.
 const char *getElementName(DLDataType dtype);
 
-/// Describes any array in place.
-DLTensor viewArray(nb::handle array, Access access, Storage &storage);
+inline bool isOnGpu(DLDevice device) {
+  return device.device_type == kDLCUDA || device.device_type == kDLCUDAManaged;
+}
+
+/// Describes any array in place. On a GPU it is ready for work on `stream`, or
+/// by default on its own library's.
+DLTensor viewArray(nb::handle array, Access access, Storage &storage,
+                   std::optional<void *> stream = std::nullopt);
 DLTensor viewScalar(nb::handle number, DLDataType dtype, Storage &storage);
 
 /// A new array of the kind of `model` and on its device, and in its layout too

@@ -19,6 +19,10 @@ DTYPE_NAMES = {
     "i32": "int32",
     "i64": "int64",
 }
+# DLPack's numbers for device memory and managed memory.
+CUDA_DEVICE_TYPES = (2, 13)
+# What `__dlpack__` calls the stream that CUDA calls 0.
+LEGACY_STREAM = 1
 
 
 class Library:
@@ -30,14 +34,20 @@ class Library:
     # With it, the library has `prepare_read`, for arrays that are negated or require grad.
     is_negated: Callable[[Any], bool] | None = None
 
-    def export(self, array: Any) -> object:
+    def export(self, array: Any, stream: int | None) -> object:
+        """On a GPU, `stream` waits for the array. None stands for the library's own."""
+        options = {}
+        locate = getattr(array, "__dlpack_device__", None)
+        kind, device = locate() if locate else (None, 0)
+        if kind in CUDA_DEVICE_TYPES:
+            options["stream"] = (self.stream(device) if stream is None else stream) or LEGACY_STREAM
         try:
-            return array.__dlpack__(max_version=(1, 0))
+            return array.__dlpack__(max_version=(1, 0), **options)
         except TypeError:  # The protocol's way to find a producer that is older.
-            return array.__dlpack__()
+            return array.__dlpack__(**options)
 
     def stream(self, device: int) -> int:
-        """`__dlpack__` has made the default stream wait for the array."""
+        """The protocol does not tell a producer's stream, so this is the default one."""
         return 0
 
     def prepare_write(self, array: Any) -> None:
@@ -55,7 +65,11 @@ class Torch(Library):
         dtype = getattr(self.torch, DTYPE_NAMES[element])
         return model.new_empty_strided(shape, strides, dtype=dtype)
 
-    def export(self, array: Any) -> object:
+    def export(self, array: Any, stream: int | None) -> object:
+        if array.is_cuda and stream not in (None, self.stream(array.device.index)):
+            # `__dlpack__` refuses a tensor that requires grad or is on another device.
+            with self.torch.cuda.device(array.device):
+                return super().export(array.detach(), stream)
         return self.torch.utils.dlpack.to_dlpack(array)
 
     def stream(self, device: int) -> int:

@@ -12,6 +12,7 @@ from softmax_mlir import _libraries
 from support import DTYPES, check, example, normal
 
 CUDA = 2
+LEGACY = 1
 
 
 class DLManagedTensor(ctypes.Structure):
@@ -41,13 +42,17 @@ class CapsuleArray:
     def __init__(self, host):
         self.shape, self.dtype = host.shape, host.dtype
         self.pointer = driver.upload(host)
+        # The streams that it has been told to make wait.
+        self.waiting = []
         code = {"i": 0, "f": 2, "b": 6}.get(host.dtype.kind, 4)
         shape = (c_int64 * host.ndim)(*host.shape)
         self.tensor = DLManagedTensor(
             self.pointer, (CUDA, 0), host.ndim, code, 8 * host.itemsize, 1, shape
         )
 
-    def __dlpack__(self, stream=None):
+    def __dlpack__(self, *, stream):
+        assert stream > 0, "the protocol forbids 0, and JAX fails on -1"
+        self.waiting.append(stream)
         return new_capsule(ctypes.addressof(self.tensor), b"dltensor", None)
 
     def __dlpack_device__(self):
@@ -76,11 +81,13 @@ def get_stream(device_type, ordinal, stream):
 EXCHANGE_API = (c_void_p * 7)(
     1, 0, 0, 0, 0, *(ctypes.cast(f, c_void_p) for f in (view, get_stream))
 )
+# A capsule does not keep its name alive.
+EXCHANGE_NAME = b"dlpack_exchange_api"
 
 
 class DeviceArray(CapsuleArray):
     current_stream = 0
-    __dlpack_c_exchange_api__ = new_capsule(EXCHANGE_API, b"dlpack_exchange_api", None)
+    __dlpack_c_exchange_api__ = new_capsule(EXCHANGE_API, EXCHANGE_NAME, None)
 
 
 class OldDeviceArray(DeviceArray):
@@ -164,6 +171,25 @@ def test_another_library_needs_out():
         sm.softmax(array)
     sm.compile(example("softmax"), target="cuda")(array, out=array)
     check("softmax", array.to_host(), x)
+
+
+@pytest.mark.parametrize("kind", [DeviceArray, OldDeviceArray])
+@pytest.mark.parametrize("is_default", [True, False])
+def test_the_first_array_s_stream_waits_for_the_others(kind, is_default, monkeypatch):
+    stream = 0 if is_default else driver.get("cuStreamCreate", 1)
+    monkeypatch.setattr(DeviceArray, "current_stream", stream)
+    x, mask = normal(4, 300), normal(300, seed=1) > 0
+    for first, other, expected in (
+        (kind, CapsuleArray, stream or LEGACY),
+        (CapsuleArray, kind, LEGACY),
+    ):
+        arrays = first(x), other(mask), other(np.zeros_like(x))
+        sm.softmax(arrays[0], mask=arrays[1], out=arrays[2])
+        check("softmax", arrays[2].to_host(), np.where(mask, x, -np.inf))
+        # The exchange API serves alone for an array whose library is on that stream.
+        is_direct = other is DeviceArray and is_default
+        for array in arrays[1:]:
+            assert array.waiting[-1:] == ([] if is_direct else [expected])
 
 
 def test_devices_never_mix():
