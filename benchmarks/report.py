@@ -63,6 +63,14 @@ class Report:
         self.results: dict[tuple[str, str], Result] = {}
         folder.mkdir(parents=True, exist_ok=True)
 
+    def resume(self) -> None:
+        """Takes over what an earlier report with this title left in the folder."""
+        path = self.folder / "results.json"
+        earlier = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+        if earlier.get("title") == self.title:
+            self.sections = earlier["sections"]
+            self.results = {(r["group"], r["name"]): Result(**r) for r in earlier["results"]}
+
     def add(self, result: Result) -> None:
         """Replaces any result of the same group and name."""
         self.results[result.group, result.name] = result

@@ -7,7 +7,7 @@ from devices import Tensors
 from suite import TOP, Problem
 from targets import COPIES, OURS
 
-CHUNK_ELEMENTS = 1 << 26
+CHUNK_ELEMENTS = 1 << 24
 
 
 def _last_place(values: torch.Tensor, fraction_bits: int) -> torch.Tensor:

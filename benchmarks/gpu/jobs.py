@@ -41,7 +41,9 @@ class Running:
         """Ends its children too."""
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        # One that is stuck in the driver may not end even so.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(timeout=1)
 
     def get_last_line(self) -> str:
         return ["no output", *self.log.read_text(errors="replace").strip().splitlines()][-1][:300]

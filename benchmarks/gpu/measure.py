@@ -18,7 +18,7 @@ import torch._inductor.config
 from checks import check
 from contestants import MAKERS, Device, Ours, Solver
 from devices import Card, Rehearsal, Tensors
-from suite import REHEARSAL, SUITE, Problem
+from suite import Problem, list_problems
 
 DTYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
 
@@ -96,7 +96,7 @@ class Contest:
 
 
 def precompile(problem: Problem, names: Sequence[str], device: Device) -> None:
-    # Tests share the card now, so the tuning must be done again when it is quiet.
+    # Other processes share the card now, so the tuning must be done again when it is quiet.
     torch._inductor.config.autotune_local_cache = False
     for name in names:
         try:
@@ -108,13 +108,14 @@ def precompile(problem: Problem, names: Sequence[str], device: Device) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("plan", type=json.loads, help="pairs of a problem's index and contestants")
+    parser.add_argument("--memory", type=int, required=True, help="the card's, in bytes")
     parser.add_argument("--rehearse", action="store_true")
     parser.add_argument("--precompile", action="store_true", help="only fill the peers' caches")
     options = parser.parse_args()
     device = Rehearsal() if options.rehearse else Card()
     tell(machine=f"{device.description}; PyTorch {torch.__version__}")
     for index, names in options.plan:
-        problem = (REHEARSAL if options.rehearse else SUITE)[index]
+        problem = list_problems(options.memory, options.rehearse)[index]
         tell(problem=index)
         if options.precompile:
             precompile(problem, names, device)

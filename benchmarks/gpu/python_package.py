@@ -2,6 +2,7 @@
 
 import sys
 import unittest
+from typing import Any
 
 import softmax_mlir as sm
 import softmax_mlir.torch as smt
@@ -19,6 +20,18 @@ def make_logits(rows: int = 3, length: int = 50257) -> torch.Tensor:
 def assert_is_softmax(actual: torch.Tensor, x: torch.Tensor) -> None:
     rtol = 2e-5 if x.dtype == torch.float32 else 2.0**-7
     assert_close(actual.double(), x.double().softmax(-1), rtol=rtol, atol=0)
+
+
+class OnDefaultStream:
+    """An array of another library, which works on the default stream."""
+
+    def __init__(self, tensor: torch.Tensor) -> None:
+        self.tensor, self.shape = tensor, tensor.shape
+        self.__dlpack_device__ = tensor.__dlpack_device__
+
+    def __dlpack__(self, **options: Any) -> object:
+        with torch.cuda.stream(torch.cuda.default_stream()):
+            return self.tensor.__dlpack__(**options)
 
 
 class Package(unittest.TestCase):
@@ -58,6 +71,16 @@ class Package(unittest.TestCase):
             x.normal_()
             graph.replay()
             assert_is_softmax(y, x)
+
+    @on_a_card
+    def test_another_library_s_array_is_ready_on_the_current_stream(self) -> None:
+        x, temperature = make_logits(), torch.ones(3, device=DEVICE)
+        sm.softmax(x, temperature=OnDefaultStream(temperature))
+        torch.cuda.synchronize()
+        torch.cuda._sleep(1 << 28)  # type: ignore[no-untyped-call]
+        temperature.fill_(2)
+        with torch.cuda.stream(torch.cuda.Stream()):  # type: ignore[no-untyped-call]
+            assert_is_softmax(sm.softmax(x, temperature=OnDefaultStream(temperature)), x / 2)
 
 
 if __name__ == "__main__":

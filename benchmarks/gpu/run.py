@@ -1,7 +1,8 @@
-"""Tests and times the GPU kernels on this machine's card, in under 8 minutes.
+"""Tests and times the GPU kernels on this machine's card, in under 9 minutes.
 
-It writes report.md, results.json, chart.svg and logs/ as it goes. It exits with 1 if one of our
-checks failed or was cut off. A missed target or a peer's failure is only reported.
+The stages that are named share that time, so one that runs alone has all of it. Each adds to
+report.md, results.json, chart.svg and logs.tar.xz. The exit status is 1 if one of our checks failed
+or was cut off. A missed target or a peer's failure is only reported.
 """
 
 from __future__ import annotations
@@ -11,21 +12,25 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import logs
 import targets
-from jobs import Job, Running, run_all
+from jobs import Job, run_all
 from report import BANDWIDTH, MICROSECONDS, Report, format_table
-from suite import REHEARSAL, ROOT, SUITE
+from suite import ROOT, list_problems
 from supervisor import Supervisor, make_job
 
+HERE = Path(__file__).parent
 TESTS = ROOT / "test" / "Integration"
-CORES = min(len(os.sched_getaffinity(0)), 12)
-# The second by which each stage ends. What one leaves unused goes to the next.
-DEADLINES = {"schedules": 80, "suite": 320, "sanitizer": 390, "execution": 460}
+# The rest of the 9 minutes is for ending the jobs and packing their logs.
+SECONDS = 500
+# Each stage's share of the time. What one leaves unused goes to the others.
+SHARES = {"schedules": 2, "benchmark": 8, "memcheck": 1, "racecheck": 1, "execution": 2}
 
 LIST_TESTS = """
 import sys, unittest
@@ -36,19 +41,25 @@ for module in unittest.defaultTestLoader.discover(sys.argv[1], sys.argv[2]):
 """
 
 
+def part_way(deadline: float, share: float) -> float:
+    now = time.monotonic()
+    return now + share * (deadline - now)
+
+
 class Run:
     def __init__(self, output: Path, rehearses: bool) -> None:
-        self.start, self.rehearses = time.monotonic(), rehearses
+        self.end = self.deadline = time.monotonic() + SECONDS
+        self.rehearses = rehearses
         self.target = "cuda-sim" if rehearses else "cuda"
-        self.problems = REHEARSAL if rehearses else SUITE
-        self.options = ["--rehearse"] if rehearses else []
+        self.driver = str(ROOT / "lib" / "libsoftmax-cuda-sim.so") if rehearses else "libcuda.so.1"
+        self.memory = int(self.ask(str(HERE / "card.py"), self.driver))
+        # Each job has a context on the card.
+        self.width = max(min(len(os.sched_getaffinity(0)), 12, self.memory >> 31), 1)
         title = "softmax-mlir on a GPU" + (": a rehearsal, whose times mean nothing" * rehearses)
         self.report = Report(output, title, targets.CONTESTANTS, [BANDWIDTH, MICROSECONDS])
-        self.report.set_section("Machine", "unknown")
-        self.report.set_section("Targets", targets.evaluate(self.problems, {}))
-        self.logs = output / "logs"
-        self.logs.mkdir(exist_ok=True)
-        self.summary: list[list[str]] = []
+        self.report.resume()
+        # The output of each.
+        self.failures: dict[str, str] = {}
         self.is_clean = True
         os.environ.update(
             SOFTMAX_TEST_TOOLS=str(ROOT / "bin"),
@@ -59,84 +70,112 @@ class Run:
             TRITON_INTERPRET=str(int(rehearses)),
         )
 
+    def ask(self, *arguments: str) -> str:
+        """The output of a short Python program, without which there is no going on."""
+        patience = min(max(self.end - time.monotonic(), 0) + 10, 60)
+        command = [sys.executable, *arguments]
+        return subprocess.check_output(command, text=True, timeout=patience)
+
     def list_tests(self, pattern: str) -> list[Job]:
-        command = [sys.executable, "-c", LIST_TESTS, str(TESTS), pattern]
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-        names = done.stdout.split()
+        names = self.ask("-c", LIST_TESTS, str(TESTS), pattern).split()
         if self.rehearses:
             names = names[::8]
         return [Job(name, [sys.executable, "-m", "unittest", name]) for name in names]
 
-    def check(self, title: str, jobs: Sequence[Job], stage: str) -> None:
+    def check(self, title: str, jobs: Sequence[Job], folder: Path) -> None:
         began = time.monotonic()
-        outcomes = run_all(jobs, self.logs, self.start + DEADLINES[stage], CORES)
+        outcomes = run_all(jobs, folder, self.deadline, self.width)
         counts = Counter(outcomes.values())
-        self.is_clean &= counts["passed"] > 0 and counts["failed"] + counts["cut off"] == 0
+        failed = [name for name, outcome in outcomes.items() if outcome in ("failed", "cut off")]
+        self.is_clean &= counts["passed"] > 0 and not failed
+        for name in failed:
+            if (log := folder / f"{name}.log").exists():
+                text = logs.read_tail(log).decode(errors="replace")
+                self.failures[f"{folder.name}/{log.name}: {outcomes[name]}"] = text
         tally = ", ".join(f"{count} {outcome}" for outcome, count in counts.items()) or "none found"
-        failed = [f"logs/{name}.log" for name, outcome in outcomes.items() if outcome == "failed"]
-        self.summary.append([title, tally, f"{time.monotonic() - began:.0f}", " ".join(failed[:5])])
-        header = ["check", "outcome", "seconds", "first failures"]
-        self.report.set_section("Checks", format_table(header, self.summary))
+        row = [tally, f"{time.monotonic() - began:.0f}", " ".join(failed[:5])]
+        self.report.set_section(
+            title, format_table(["outcome", "seconds", "first failures"], [row])
+        )
         print(f"{title}: {tally}", flush=True)
 
-    def check_schedules_and_interfaces(self) -> None:
-        here = Path(__file__).parent
-        programs = [Job("c-streams", [str(ROOT / "bin" / "streams"), self.target])]
-        self.check("the C API: graph capture and two streams", programs, "schedules")
+    def check_schedules(self, folder: Path) -> None:
         device = "cpu" if self.rehearses else "cuda"
-        python = Job("python", [sys.executable, str(here / "python_package.py"), device])
-        self.check("the Python package", [python], "schedules")
-        self.check("every schedule", self.list_tests("gpu_schedules.py"), "schedules")
+        jobs = [
+            Job("c-streams", [str(ROOT / "bin" / "streams"), self.target]),
+            Job("c-capture", [str(ROOT / "bin" / "capture"), self.target, self.driver]),
+            Job("python", [sys.executable, str(HERE / "python_package.py"), device]),
+            *self.list_tests("gpu_schedules.py"),
+        ]
+        self.check("The C API, the Python package and every schedule", jobs, folder)
 
-    def precompile_peers(self) -> list[Running]:
+    def sanitize(self, folder: Path) -> None:
+        tool = folder.name
+        # compute-sanitizer needs a real driver. The simulator makes both checks itself.
+        prefix = "env" if self.rehearses else f"compute-sanitizer --tool {tool} --error-exitcode 3"
+        jobs = [
+            Job(job.name, job.command, {"SOFTMAX_TEST_PREFIX": prefix})
+            for job in self.list_tests("gpu_schedules.py")
+            if ".test_values_" in job.name
+        ]
+        self.check(f"The simulator in place of {tool}" if self.rehearses else tool, jobs, folder)
+
+    def check_execution(self, folder: Path) -> None:
+        jobs = [job for name in ("test_*.py", "gpu_choice.py") for job in self.list_tests(name)]
+        self.check("The other execution tests", jobs, folder)
+
+    def benchmark(self, folder: Path) -> None:
+        problems = list_problems(self.memory, self.rehearses)
+        options = [f"--memory={self.memory}", *(["--rehearse"] if self.rehearses else [])]
+        self.report.results.clear()
+        self.report.set_section("Machine", "unknown")
+        self.report.set_section("Targets", targets.evaluate(problems, {}))
+
         compiled = [targets.COMPILED, targets.TRITON]
         plan = [
             (index, compiled)
-            for index, problem in enumerate(self.problems)
+            for index, problem in enumerate(problems)
             if targets.COMPILED in targets.list_contestants(problem)
         ]
-        count = max(CORES // 2, 1)
+        # One contestant needs about a third of what all of them do.
+        count = min(self.width, 3 * self.memory // max(each.footprint for each in problems))
         jobs = [
-            make_job(f"precompile-{first}", plan[first::count], "--precompile", *self.options)
+            make_job(f"precompile-{first}", plan[first::count], "--precompile", *options)
             for first in range(count)
         ]
         for job in jobs:
             job.environment = {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
-        return [Running(job, self.logs) for job in jobs]
+        # Whatever fails here is tried again, and reported, in its turn.
+        run_all(jobs, folder, part_way(self.deadline, 1 / 4), count)
 
-    def sanitize(self, tool: str) -> None:
-        # compute-sanitizer needs a real driver. The simulator makes both checks itself.
-        prefix = "env" if self.rehearses else f"compute-sanitizer --tool {tool} --error-exitcode 3"
-        jobs = [
-            Job(f"{tool}-{job.name}", job.command, {"SOFTMAX_TEST_PREFIX": prefix})
-            for job in self.list_tests("gpu_schedules.py")
-            if ".test_values_" in job.name
-        ]
-        self.check(
-            f"the simulator in place of {tool}" if self.rehearses else tool, jobs, "sanitizer"
-        )
+        supervisor = Supervisor(problems, self.report, options, self.failures)
+        self.is_clean &= supervisor.run(folder, self.deadline)
+        print(self.report.sections["Targets"], flush=True)
 
-    def run(self) -> None:
-        compilers = self.precompile_peers()
-        try:
-            self.check_schedules_and_interfaces()
-            while time.monotonic() < self.start + DEADLINES["schedules"] and any(
-                compiler.process.poll() is None for compiler in compilers
-            ):
-                time.sleep(0.2)
-        finally:
-            for compiler in compilers:
-                compiler.stop()
-        supervisor = Supervisor(self.problems, self.report, self.options)
-        self.is_clean &= supervisor.run(self.logs, self.start + DEADLINES["suite"])
-        self.sanitize("memcheck")
-        self.sanitize("racecheck")
-        others = [job for name in ("test_*.py", "gpu_choice.py") for job in self.list_tests(name)]
-        self.check("the other execution tests", others, "execution")
+    def run(self, names: Sequence[str]) -> None:
+        stages: dict[str, Callable[[Path], None]] = {
+            "schedules": self.check_schedules,
+            "benchmark": self.benchmark,
+            "memcheck": self.sanitize,
+            "racecheck": self.sanitize,
+            "execution": self.check_execution,
+        }
+        for index, name in enumerate(names):
+            self.deadline = part_way(self.end, SHARES[name] / sum(SHARES[n] for n in names[index:]))
+            with tempfile.TemporaryDirectory() as scratch:
+                folder = Path(scratch, name)
+                folder.mkdir()
+                try:
+                    stages[name](folder)
+                finally:
+                    logs.pack(folder, self.report.folder / logs.ARCHIVE, name)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="run", description=__doc__)
+    parser.add_argument(
+        "stages", nargs="*", metavar="STAGE", help=f"{', '.join(SHARES)}; by default all"
+    )
     parser.add_argument("--output", type=Path, default=Path("results"), help="default: results")
     parser.add_argument(
         "--rehearse",
@@ -144,11 +183,19 @@ def main() -> int:
         help="with no GPU: small shapes and every eighth test, on the simulator",
     )
     options = parser.parse_args()
+    if unknown := [name for name in options.stages if name not in SHARES]:
+        parser.error(f"unknown stage '{unknown[0]}'; the stages are {', '.join(SHARES)}")
     # Leaving by an exception ends the child processes too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    run = Run(options.output.resolve(), options.rehearse)
-    run.run()
-    print(f"\n{run.report.sections['Targets']}\n\nThe report is {run.report.folder}/report.md")
+    try:
+        run = Run(options.output.resolve(), options.rehearse)
+    except subprocess.SubprocessError:
+        parser.exit(1, "run: error: no GPU answers; --rehearse needs none\n")
+    try:
+        run.run(options.stages or list(SHARES))
+    finally:
+        # Last, as a host may show only the end of the output.
+        print(f"{logs.format_failures(run.failures)}\nThe report is {run.report.folder}/report.md")
     return 0 if run.is_clean else 1
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -48,6 +48,24 @@ class Problem:
     def bytes(self) -> int:
         passes = 2 if self.writes_rows or self.op == "attention" else 1
         return self.elements * ELEMENT_BYTES[self.element] * passes
+
+    @property
+    def footprint(self) -> int:
+        """The memory that a contest on it needs.
+
+        The input, six contestants' results and two temporaries are of one size. The rest is for
+        the context, the checks and the copies of a small input. Rounding the length lets 50,257
+        and 50,304, which are compared, shrink together.
+        """
+        elements = self.elements // self.shape[1] * -(-self.shape[1] // 128) * 128
+        return 9 * elements * ELEMENT_BYTES[self.element] + (3 << 30)
+
+    def shrink_to(self, memory: int) -> Problem:
+        """Halves the rows until it fits. Their length, which decides the schedule, stays."""
+        rows, *others = self.shape
+        if self.footprint <= memory or rows == 1:
+            return self
+        return replace(self, shape=(rows // 2, *others)).shrink_to(memory)
 
     @property
     def operand_shapes(self) -> list[tuple[int, ...]]:
@@ -141,3 +159,8 @@ REHEARSAL = [
     Problem("attention", (2, 1024, 128), "f32"),
     Problem("attention", (2, 1024, 128), "bf16", queries=4),
 ]
+
+
+def list_problems(memory: int, rehearses: bool) -> list[Problem]:
+    """For a card with `memory` bytes."""
+    return [problem.shrink_to(memory) for problem in (REHEARSAL if rehearses else SUITE)]

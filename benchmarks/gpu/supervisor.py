@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -33,8 +33,17 @@ def _shorten(schedule: str) -> str:
 
 
 class Supervisor:
-    def __init__(self, problems: Sequence[Problem], report: Report, options: Sequence[str]) -> None:
+    def __init__(
+        self,
+        problems: Sequence[Problem],
+        report: Report,
+        options: Sequence[str],
+        failures: dict[str, str],
+    ) -> None:
+        """Adds to `failures` what was printed on the way to each."""
         self.problems, self.report, self.options = problems, report, options
+        self.failures = failures
+        self.printed = deque[str](maxlen=40)
         self.results = [Result(p.group, p.name, p.elements, p.bytes) for p in problems]
         self.pending = list(range(len(problems)))
         self.losses = Counter[str]()
@@ -53,8 +62,12 @@ class Supervisor:
                 loss = self._follow(child, deadline)
             finally:
                 child.stop()
-            if not self.pending or time.monotonic() >= deadline:
+            if not self.pending:
                 break
+            if time.monotonic() >= deadline:
+                self._note_failure(cause)
+                break
+            self._note_failure(loss)
             if self.current is None:
                 cause = loss
                 break
@@ -87,10 +100,20 @@ class Supervisor:
                     if line.startswith("event {"):
                         heard = time.monotonic()
                         self._handle(json.JSONDecoder().raw_decode(line, len("event "))[0])
+                    elif line:
+                        self.printed.append(line)
                 if status is not None:
                     return f"ended the process with status {status}: {child.get_last_line()}"
                 time.sleep(0.05)
         return f"gave no answer for {PATIENCE} s"
+
+    def _note_failure(self, cause: str) -> None:
+        title = "the benchmark"
+        if self.current is not None:
+            result = self.results[self.current]
+            title = f"{self.turn or title} on {result.name} ({result.group})"
+        self.failures.setdefault(title, "\n".join([*self.printed, cause]))
+        self.printed.clear()
 
     def _handle(self, event: dict[str, Any]) -> None:
         if "machine" in event:
@@ -100,6 +123,7 @@ class Supervisor:
             return
         if "failed" in event:
             self.results[self.current].failures[event["failed"]] = event["cause"]
+            self._note_failure(event["cause"])
         if "schedule" in event:
             self.results[self.current].note = _shorten(event["schedule"])
         if "seconds" in event:

@@ -67,9 +67,9 @@ class Failures(unittest.TestCase):
             return Job(name, [sys.executable, "-c", MEASURE, json.dumps(plan)])
 
         report = Report(self.folder, "title", CONTESTANTS, [BANDWIDTH])
-        problems = [softmax(rows, 8) for rows in (1, 2, 3)]
+        problems, printed = [softmax(rows, 8) for rows in (1, 2, 3)], {}
         with mock.patch.multiple(supervisor, make_job=make_job, PATIENCE=5):
-            runner = supervisor.Supervisor(problems, report, [])
+            runner = supervisor.Supervisor(problems, report, [], printed)
             self.assertTrue(runner.run(self.folder, time.monotonic() + 600))
         results = json.loads((self.folder / "results.json").read_text())["results"]
         failures = [result["failures"] for result in results]
@@ -77,6 +77,8 @@ class Failures(unittest.TestCase):
         self.assertIn("illegal address", failures[0][TRITON])
         self.assertIn("no answer", failures[1][EAGER])
         self.assertIn("left out", failures[2][TRITON])
+        self.assertEqual(len(printed), 3)
+        self.assertRegex(printed["Triton on 1x8 (softmax, f32)"], "^illegal address\nended the")
 
     def test_jobs(self):
         jobs = [Job("good", ["true"]), Job("absent", [str(self.folder / "absent")])]
