@@ -4,21 +4,27 @@
 // DEFINE: %{run} = env LD_LIBRARY_PATH=%t %t/run
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: ln -s %lib/libsoftmax-cuda-sim.so libcuda.so.1
-// RUN: %{compile} --entry=any -o any.o --header=any.h
-// RUN: %{compile} --entry=pair -o pair.o --header=pair.h --chip=sm_80
-// RUN: %cc %s -I%t any.o pair.o %libruntime -o run
+// RUN: %{compile} --entry=any -o any.o
+// RUN: %{compile} --entry=pair -o pair.o --chip=sm_80
+// RUN: %cc %s any.o pair.o %libruntime -o run
 // RUN: %{run} sm_80 && %{run} sm_86 && %{run} sm_89
 // RUN: %{run} sm_90 && %{run} sm_100 && %{run} sm_120
 
 // A pinned field need only suit the chip that is named.
 // RUN: %{compile} --entry=pair -o pair.o --schedule="cluster = 16"
-// RUN: %cc %s -I%t any.o pair.o %libruntime -o run && %{run} sm_90
+// RUN: %cc %s any.o pair.o %libruntime -o run && %{run} sm_90
 // RUN: not %{run} sm_120 2>&1 | FileCheck %s
 // CHECK: needs clusters of 16 blocks, but Simulated RTX 5090 allows at most 8
 
-#include "any.h"
-#include "pair.h"
 #include "softmax/Streams.h"
+
+// NOLINTBEGIN(readability-identifier-naming): softmax-compile names these.
+int any_run(const float *x, int64_t rows, int64_t length, float *y,
+            void *stream);
+int pair_run(const float *x, int64_t rows, const float *bias, int64_t biasRows,
+             float *y, void *stream);
+const char *any_error(void);
+// NOLINTEND(readability-identifier-naming)
 
 #define softmaxGetError any_error
 #include "../CAPI/Inputs/common.h"
