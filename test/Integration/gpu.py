@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partialmethod
+from functools import partialmethod
 from typing import Any
 
 from harness import COMMAND, TARGETS, parse_fields
@@ -16,13 +16,12 @@ class Device:
     name: str
     options: tuple[str, ...]
 
-    @cached_property
-    def has_clusters(self) -> bool:
+    def allows_cluster(self, blocks: str) -> bool:
         source = "func.func @f(%x: tensor<9xf32>) -> tensor<9xf32> {\n"
         source += "%y = softmax.softmax %x axis(0) : tensor<9xf32>\nreturn %y : tensor<9xf32> }"
-        command = [COMMAND[-1], "-", *self.options, "--schedule=cluster = 2"]
+        command = [COMMAND[-1], "-", *self.options, f"--schedule=cluster = {blocks}"]
         done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
-        return "allows at most 1" not in done.stderr
+        return "allows at most" not in done.stderr
 
 
 SM_90 = Device("sm_90", ("--target=cuda-sim", "--chip=sm_90"))

@@ -14,8 +14,8 @@ from test_values import known_rows, rows_with_one_nan
 class Schedules(unittest.TestCase):
     def check(self, kind, device, rows, *options):
         """`rows` holds an array, an op and a type for each case."""
-        if kind.needs_clusters and not device.has_clusters:
-            self.skipTest("the card has no clusters")
+        if kind.needs_clusters and not device.allows_cluster(kind.pins["cluster"]):
+            self.skipTest("the card has no clusters of this size")
         if "across" in kind.pins:
             cases = [Case(np.ascontiguousarray(x.T), op, type, axis=0) for x, op, type in rows]
         else:
