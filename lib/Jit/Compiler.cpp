@@ -99,13 +99,24 @@ LogicalResult Compiler::runStages(ModuleOp module, Stage first, Stage last) {
   return passes.run(module);
 }
 
+/// Starts again from the source. Only the sizes come from the compiled
+/// function, so that a call which that refuses never reaches the reference.
 LogicalResult Compiler::makeIntoReference() {
+  Operation *terminator = getEntry(*derived).front().getTerminator();
+  SmallVector<Value> twice;
+  for (Value result : terminator->getOperands())
+    twice.append(2, result);
+  terminator->setOperands(twice);
+  sizes = SizeProgram::create(getEntry(*derived));
+
+  isReference = true;
+  derived = parsed->clone();
   bool drifts = pipeline.form == Form::Online;
   if (pipeline.form == Form::AsWritten && pipeline.blockSize == 0)
     parsed->walk([&](OnlineOp op) { drifts |= !op.getBlock(); });
   PassManager passes(&context);
-  addStagesBeforeReference(passes, pipeline);
-  if (failed(passes.run(*derived)))
+  addStagesBeforeReference(passes);
+  if (!sizes || failed(passes.run(*derived)))
     return failure();
   return makeReference(getEntry(*derived), drifts);
 }
@@ -122,13 +133,14 @@ Error Compiler::load(llvm::MemoryBufferRef source,
   if (!parsed || failed(readSignature(getEntry(*parsed))))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   derived = parsed->clone();
-  if (failed(asReference ? makeIntoReference()
-                         : runStages(*derived, Stage::Import, Stage::Block)))
+  if (failed(runStages(*derived, Stage::Import, Stage::Block)) ||
+      (asReference && failed(makeIntoReference())))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
 
   func::FuncOp entry = getEntry(*derived);
   FailureOr<Signature> read = readSignature(entry);
-  sizes = SizeProgram::create(entry);
+  if (!asReference)
+    sizes = SizeProgram::create(entry);
   if (failed(read) || !sizes)
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   signature = std::move(*read);
@@ -205,7 +217,8 @@ Expected<std::string> Compiler::makeObject(const Variant &variant,
       return *object;
   }
 
-  if (failed(runStages(*module, Stage::Schedule, Stage::Target)))
+  if (failed(isReference ? lowerReferenceToLoops(getEntry(*module))
+                         : runStages(*module, Stage::Schedule, Stage::Target)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   getEntry(*module).setName(kEntrySymbol);
   if (failed(runStages(*module, Stage::LLVMDialect, Stage::LLVMDialect)))

@@ -57,6 +57,7 @@ private:
 
   /// As the user wrote it, and after the stages that know no sizes.
   OwningOpRef<ModuleOp> parsed, derived;
+  bool isReference = false;
   double derivationMilliseconds = 0;
   Signature signature;
   std::optional<SizeProgram> sizes;

@@ -8,6 +8,9 @@
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/TosaToArith/TosaToArith.h"
+#include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
+#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
@@ -40,11 +43,10 @@ static void addCleanup(OpPassManager &passes) {
   passes.addPass(createCSEPass());
 }
 
-static void addImport(OpPassManager &passes, bool keepLinalg) {
+static void addInlining(OpPassManager &passes) {
   passes.addPass(createInlinerPass(llvm::StringMap<OpPassManager>(),
                                    [](OpPassManager &) {}));
   passes.addPass(createSymbolDCEPass());
-  passes.addPass(createConvertLinalgPass({keepLinalg}));
 }
 
 static void addExpand(OpPassManager &passes) {
@@ -116,7 +118,8 @@ static void addStage(OpPassManager &passes, const PipelineOptions &options,
                      Stage stage) {
   switch (stage) {
   case Stage::Import:
-    return addImport(passes, /*keepLinalg=*/false);
+    addInlining(passes);
+    return passes.addPass(createConvertLinalgPass());
   case Stage::Expand:
     addExpand(passes);
     return addCleanup(passes);
@@ -155,11 +158,13 @@ void softmax::addStages(OpPassManager &passes, const PipelineOptions &options,
     addStage(passes, options, static_cast<Stage>(stage));
 }
 
-void softmax::addStagesBeforeReference(OpPassManager &passes,
-                                       const PipelineOptions &options) {
-  addImport(passes, /*keepLinalg=*/true);
-  addExpand(passes);
-  addStage(passes, options, Stage::Stabilize);
+void softmax::addStagesBeforeReference(OpPassManager &passes) {
+  addInlining(passes);
+  OpPassManager &onFunctions = passes.nest<func::FuncOp>();
+  onFunctions.addPass(tosa::createTosaToLinalgNamed());
+  onFunctions.addPass(tosa::createTosaToLinalg());
+  onFunctions.addPass(createTosaToArithPass());
+  onFunctions.addPass(createTosaToTensorPass());
 }
 
 namespace {

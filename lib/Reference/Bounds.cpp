@@ -1,9 +1,13 @@
 // The numerical contract, as ops that compute each element's allowed error.
 
 #include "Stages.h"
+#include "Wide.h"
 
 #include "softmax/Dialect/AxisAnalysis.h"
 
+#include "mlir/Analysis/SliceAnalysis.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -14,6 +18,53 @@ static constexpr double kBaseUnits = 32;
 /// The share of the largest result that any other program may be off by.
 static constexpr double kShareF32 = 2e-5, kShareF64 = 1e-12;
 
+/// The most terms that any reduction behind `result` has.
+static Value findLongestRow(Value result, LoopBuilder &b) {
+  SetVector<Operation *> behind;
+  BackwardSliceOptions options;
+  options.inclusive = options.omitBlockArguments = true;
+  options.omitUsesFromAbove = false;
+  if (Operation *op = result.getDefiningOp())
+    (void)getBackwardSlice(op, &behind, options);
+  Value longest = b.index(0);
+  for (Operation *op : behind) {
+    if (auto kernel = dyn_cast<KernelOp>(op)) {
+      for (auto each : kernel.getBody()->getOps<CollectiveOpInterface>())
+        longest = b.make<arith::MaxUIOp>(
+            longest, kernel.getExtents()[positionOf(each.getAxis())]);
+    } else if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
+      SmallVector<Range> loops = structured.createLoopRanges(b, b.getLoc());
+      SmallVector<unsigned> reduced;
+      structured.getReductionDims(reduced);
+      for (unsigned loop : reduced)
+        longest = b.make<arith::MaxUIOp>(
+            longest,
+            getValueOrCreateConstantIndexOp(b, b.getLoc(), loops[loop].size));
+    }
+  }
+  return longest;
+}
+
+SmallVector<ErrorModel> softmax::modelErrors(func::FuncOp function,
+                                             const PrecisionAnalysis &analysis,
+                                             bool onlineDrift) {
+  Operation *terminator = function.front().getTerminator();
+  LoopBuilder b(terminator->getLoc(), terminator);
+  SmallVector<ErrorModel> models;
+  for (Value result : terminator->getOperands()) {
+    Precision precision = analysis.of(result);
+    bool isCoarse = precision.epsilon > kEpsilonF32;
+    models.push_back({getElementTypeOrSelf(result),
+                      analysis.workingEpsilon(result) < kEpsilonF32
+                          ? Type(b.getF64Type())
+                          : b.getF32Type(),
+                      isCoarse ? ContractForm::Other : precision.form,
+                      isCoarse ? precision.epsilon : 0,
+                      onlineDrift ? findLongestRow(result, b) : b.index(0)});
+  }
+  return models;
+}
+
 static const llvm::fltSemantics &semanticsOf(Type type) {
   return cast<FloatType>(type).getFloatSemantics();
 }
@@ -22,124 +73,43 @@ static double smallestNormalOf(Type type) {
   return std::ldexp(1.0, APFloat::semanticsMinExponent(semanticsOf(type)));
 }
 
-/// The spacing of the floats of `type` around an f64.
-static Value unitInLastPlace(Value value, Type type, LoopBuilder &b) {
-  Value bits = b.make<arith::BitcastOp>(b.getI64Type(), value);
-  Value exponent = b.make<arith::AndIOp>(
-      bits, b.make<arith::ConstantIntOp>(int64_t(0x7FF) << 52, 64));
-  Value power = b.make<arith::MaximumFOp>(
-      b.make<arith::BitcastOp>(b.getF64Type(), exponent),
-      b.number(smallestNormalOf(type)));
-  return b.finiteOrZero(b.multiply(power, b.number(epsilonOf(type))));
-}
+namespace {
+/// Builds one result's expected values and bounds.
+class Contract {
+public:
+  Contract(const ErrorModel &model, LoopBuilder &b)
+      : model(model), b(b), wide(b) {}
 
-/// The bound on `yielded` when it is computed in `working`.
-static Value buildBound(Value yielded, const ContractForm &form, Type working,
-                        Value baseUnits, LoopBuilder &b) {
-  auto allowed = [&](Value growth) {
-    return b.multiply(b.add(baseUnits, b.multiply(b.number(2), growth)),
-                      b.number(epsilonOf(working)));
-  };
-  Value magnitude = b.abs(b.toF64(yielded));
-  if (form.kind == ContractForm::Kind::Logarithm) {
-    Value bound = allowed(magnitude);
-    return form.shift
-               ? b.add(bound, unitInLastPlace(b.toF64(form.shift), working, b))
-               : bound;
-  }
+  Value expect(Value element);
+  /// `largest` is the largest finite magnitude in the result.
+  Value bound(Value element, Value expected, Value largest);
 
-  // t = |s - m| is recovered from the result, which a pick may have moved.
-  Value exp = magnitude;
-  if (form.divisor)
-    exp = b.multiply(exp, b.toF64(form.divisor));
-  if (form.factor)
-    exp = b.make<arith::DivFOp>(exp, b.toF64(form.factor));
-  Value t = b.finiteOrZero(b.abs(b.make<math::LogOp>(exp)));
-  Value floor = b.number(2 * smallestNormalOf(working));
-  return b.select(b.compare(arith::CmpFPredicate::OLT, magnitude, floor), floor,
-                  b.multiply(allowed(t), magnitude));
-}
+private:
+  Value unitInLastPlace(Value value, Type type);
+  Value drift();
+  Value tightError(Value growth);
+  Value boundProbability(const Wide &number, Value magnitude);
+  Value boundOther(const Wide &number, Value largest);
+  /// A smaller result may be 0.
+  Value underflow() { return b.number(2 * smallestNormalOf(model.working)); }
 
-/// Replaces `kernel` by one that also writes `value`, indexed like `output`.
-static Value addOutput(KernelOp kernel, unsigned output, Value value) {
-  LoopBuilder b(kernel.getLoc(), kernel);
-  SmallVector<Value> outputs(kernel.getOutputs());
-  outputs.push_back(tensor::EmptyOp::create(
-      b, tensor::getMixedSizes(b, b.getLoc(), outputs[output]),
-      value.getType()));
-  SmallVector<AffineMap> maps(
-      kernel.getIndexingMaps().getAsValueRange<AffineMapAttr>());
-  maps.push_back(kernel.getOutputMap(output));
-  auto larger = KernelOp::create(b, kernel.getExtents(), kernel.getInputs(),
-                                 outputs, maps, kernel.getDivisors());
-  larger.getRegion().takeBody(kernel.getRegion());
-  cast<YieldOp>(larger.getBody()->getTerminator())
-      .getValuesMutable()
-      .append(value);
-  kernel->replaceAllUsesWith(larger.getResults().drop_back());
-  kernel.erase();
-  return larger.getResults().back();
-}
+  const ErrorModel &model;
+  LoopBuilder &b;
+  WideMath wide;
+};
+} // namespace
 
-/// Has the kernel of `result` compute its bound, if it has a form with one.
-static Value attachBound(Value result, bool onlineDrift,
-                         const PrecisionAnalysis &analysis) {
-  auto kernel = result.getDefiningOp<KernelOp>();
-  if (!kernel || epsilonOf(result.getType()) == 0)
-    return nullptr;
-  unsigned output = cast<OpResult>(result).getResultNumber();
-  Value yielded = kernel.getYielded()[output];
-  std::optional<ContractForm> form = matchContractForm(yielded, analysis);
-  if (!form)
-    return nullptr;
-
-  LoopBuilder b(kernel.getLoc(), kernel.getBody()->getTerminator());
-  Value units = b.number(kBaseUnits);
-  if (onlineDrift) {
-    Value length = b.toF64(kernel.getExtents()[positionOf(form->axis)]);
-    units = b.add(units, b.multiply(b.number(0.5), length));
-  }
-  Type working = analysis.workingEpsilon(yielded) < kEpsilonF32
-                     ? Type(b.getF64Type())
-                     : b.getF32Type();
-  return addOutput(kernel, output,
-                   buildBound(yielded, *form, working, units, b));
-}
-
-static double shareOf(Value result, const PrecisionAnalysis &analysis) {
-  if (epsilonOf(result.getType()) == 0)
-    return 0;
-  // The oracle skips any rounding to 16 bits on the way.
-  double coarsest = analysis.of(result).epsilon;
-  if (coarsest > kEpsilonF32)
-    return kShareF32 + 2 * coarsest;
-  return analysis.workingEpsilon(result) < kEpsilonF32 ? kShareF64 : kShareF32;
-}
-
-SmallVector<ErrorModel> softmax::attachBounds(func::FuncOp function,
-                                              bool onlineDrift) {
-  PrecisionAnalysis analysis(function);
-  Operation *terminator = function.front().getTerminator();
-  SmallVector<ErrorModel> models;
-  for (Value result : terminator->getOperands())
-    models.push_back({getElementTypeOrSelf(result), shareOf(result, analysis)});
-
-  // Operands of the return follow the kernels that are replaced meanwhile.
-  for (auto [position, model] : llvm::enumerate(models)) {
-    Value bound = attachBound(terminator->getOperand(2 * position), onlineDrift,
-                              analysis);
-    if (bound)
-      model.share.reset();
-    terminator->insertOperands(
-        2 * position + 1, bound ? bound : terminator->getOperand(2 * position));
-  }
-  return models;
-}
-
-/// `value` as an f64, or the infinity that it overflows to in `type`.
-static Value expect(Value value, Type type, LoopBuilder &b) {
-  value = b.toF64(value);
-  if (!isa<FloatType>(type) || type.isF64())
+/// As an f64, or the infinity that it overflows to in its own type.
+Value Contract::expect(Value element) {
+  Type type = model.elementType;
+  if (!isa<FloatType>(type))
+    return b.toF64(element);
+  Wide number = wide.unpack(element);
+  Value value = wide.toF64(number);
+  // A row with +inf is all NaN, though x / inf is 0. Its term is inf / inf.
+  if (model.form == ContractForm::Probability)
+    value = b.select(b.isNaN(number.term), number.term, value);
+  if (type.isF64())
     return value;
   double limit = std::ldexp(2 - epsilonOf(type) / 2,
                             APFloat::semanticsMaxExponent(semanticsOf(type)));
@@ -148,43 +118,111 @@ static Value expect(Value value, Type type, LoopBuilder &b) {
       b.multiply(value, b.number(kInfinity)), value);
 }
 
-/// max(1, the largest finite magnitude)
-static Value findScale(Value tensor, LoopBuilder &b) {
-  SmallVector<Value> sizes;
-  for (int64_t dim = 0; dim < cast<ShapedType>(tensor.getType()).getRank();
-       ++dim)
-    sizes.push_back(b.make<tensor::DimOp>(tensor, dim));
-  return b.fold(sizes, b.number(1), [&](ValueRange at, ValueRange largest) {
-    return SmallVector<Value>{b.make<arith::MaximumFOp>(
-        largest[0], b.finiteOrZero(b.abs(b.at(tensor, at))))};
-  })[0];
+/// The spacing of the floats of `type` around an f64.
+Value Contract::unitInLastPlace(Value value, Type type) {
+  Value bits = b.make<arith::BitcastOp>(b.getI64Type(), value);
+  Value exponent = b.make<arith::AndIOp>(
+      bits, b.make<arith::ConstantIntOp>(int64_t(0x7FF) << 52, 64));
+  Value power = b.larger(b.make<arith::BitcastOp>(b.getF64Type(), exponent),
+                         b.number(smallestNormalOf(type)));
+  return b.finiteOrZero(b.multiply(power, b.number(epsilonOf(type))));
 }
 
-void softmax::finishBounds(func::FuncOp function, ArrayRef<ErrorModel> models) {
+/// n / 2 * epsilon
+Value Contract::drift() {
+  return b.multiply(b.toF64(model.driftingRow),
+                    b.number(epsilonOf(model.working) / 2));
+}
+
+/// (32 + 2 * growth) * epsilon
+Value Contract::tightError(Value growth) {
+  Value units = b.add(b.number(kBaseUnits), b.add(growth, growth));
+  return b.add(b.multiply(units, b.number(epsilonOf(model.working))), drift());
+}
+
+Value Contract::boundProbability(const Wide &number, Value magnitude) {
+  Value share = wide.cancellation(number), one = b.number(1);
+  // t = |s - m| is how far a probability is below its row's largest.
+  Value t =
+      b.abs(b.make<math::LogOp>(b.divide(magnitude, b.smaller(share, one))));
+  Value bound = b.multiply(tightError(b.finiteOrZero(t)),
+                           b.multiply(magnitude, b.larger(share, one)));
+  return b.select(b.compare(arith::CmpFPredicate::OLT, magnitude, underflow()),
+                  underflow(), bound);
+}
+
+/// A share of the largest result. Where that is finer than the rounding of the
+/// terms that cancelled in an element, no program could keep it.
+Value Contract::boundOther(const Wide &number, Value largest) {
+  Value share = b.number((model.working.isF64() ? kShareF64 : kShareF32) +
+                         2 * model.skippedEpsilon);
+  double perTerm =
+      std::max(model.skippedEpsilon, kBaseUnits * epsilonOf(model.working));
+  Value rounding = b.larger(
+      b.multiply(b.number(perTerm), b.finiteOrZero(wide.termToF64(number))),
+      b.multiply(drift(), largest));
+  if (Type half = b.getF16Type(); model.skippedEpsilon == epsilonOf(half))
+    rounding =
+        b.add(rounding, b.number(smallestNormalOf(half) * epsilonOf(half)));
+  // No more is excused than a result of unit scale is allowed.
+  return b.larger(b.multiply(share, largest),
+                  b.larger(b.smaller(rounding, share), underflow()));
+}
+
+Value Contract::bound(Value element, Value expected, Value largest) {
+  if (!isa<FloatType>(model.elementType))
+    return b.number(0);
+  Wide number = wide.unpack(element);
+  Value magnitude = b.abs(expected), bound;
+  switch (model.form) {
+  case ContractForm::Probability:
+    bound = boundProbability(number, magnitude);
+    break;
+  case ContractForm::LogProbability:
+    bound = tightError(magnitude);
+    break;
+  case ContractForm::LogSum:
+  case ContractForm::LogSumExp:
+    bound = b.add(tightError(magnitude),
+                  unitInLastPlace(wide.termToF64(number), model.working));
+    break;
+  default:
+    bound = boundOther(number, largest);
+  }
+  bound = b.finiteOrZero(bound);
+  if (epsilonOf(model.elementType) <= kEpsilonF32)
+    return bound;
+  return b.add(bound, unitInLastPlace(expected, model.elementType));
+}
+
+static Value findLargestFinite(Value tensor, LoopBuilder &b) {
+  return b.fold(
+      b.sizesOf(tensor), b.number(0), [&](ValueRange at, ValueRange largest) {
+        return SmallVector<Value>{
+            b.larger(largest[0], b.finiteOrZero(b.abs(b.at(tensor, at))))};
+      })[0];
+}
+
+void softmax::returnBounds(func::FuncOp function, ArrayRef<ErrorModel> models) {
   Operation *terminator = function.front().getTerminator();
   LoopBuilder b(terminator->getLoc(), terminator);
-  for (unsigned position = 0; position < models.size(); ++position) {
-    Type type = models[position].elementType;
-    std::optional<double> share = models[position].share;
-    Value result = terminator->getOperand(2 * position);
-    Value bounds = terminator->getOperand(2 * position + 1);
+  SmallVector<Value> returned;
+  for (auto [position, model] : llvm::enumerate(models)) {
+    Value result = terminator->getOperand(position);
     if (!isa<TensorType>(result.getType()))
       result = b.make<tensor::FromElementsOp>(
           RankedTensorType::get({}, result.getType()), result);
-
+    Contract contract(model, b);
     Value expected = b.tabulateLike(result, [&](ValueRange at) {
-      return expect(b.at(result, at), type, b);
+      return contract.expect(b.at(result, at));
     });
-    Value uniform =
-        share ? b.multiply(b.number(*share), findScale(expected, b)) : nullptr;
-    Value allowed = b.tabulateLike(result, [&](ValueRange at) {
-      Value bound = uniform ? uniform : b.finiteOrZero(b.at(bounds, at));
-      if (epsilonOf(type) <= kEpsilonF32)
-        return bound;
-      return b.add(bound, unitInLastPlace(b.at(expected, at), type, b));
+    Value largest = findLargestFinite(expected, b);
+    Value bounds = b.tabulateLike(result, [&](ValueRange at) {
+      return contract.bound(b.at(result, at), b.at(expected, at), largest);
     });
-    terminator->setOperands(2 * position, 2, {expected, allowed});
+    returned.append({expected, bounds});
   }
+  terminator->setOperands(returned);
   function.removeResAttrsAttr();
   function.setType(b.getFunctionType(function.getArgumentTypes(),
                                      terminator->getOperandTypes()));

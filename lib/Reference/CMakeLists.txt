@@ -1,10 +1,13 @@
 softmax_library(SoftmaxReference
   Bounds.cpp
   ContractForms.cpp
+  Definitions.cpp
   KernelLoops.cpp
   LoopBuilder.cpp
+  Lowering.cpp
   Precision.cpp
   Reference.cpp
-  WidenToF64.cpp
+  Wide.cpp
+  Widen.cpp
   LINK SoftmaxDialect
 )

@@ -1,150 +1,146 @@
-// Recognises a probability, a log-probability, a logsumexp or a loss of exact
-// scores. This shares no matcher with the rules, whose work it is to check.
+#include "ContractForms.h"
 
-#include "Stages.h"
+#include "softmax/Dialect/Ops.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
 
-/// The value that `value` only casts, negates, blanks out or chooses from.
-static Value lookThrough(Value value) {
-  while (Operation *op = value.getDefiningOp()) {
-    auto isConstant = [&](unsigned operand) {
-      return matchPattern(op->getOperand(operand), m_Constant());
-    };
-    if (isa<arith::ExtFOp, arith::TruncFOp, arith::NegFOp, PickOp, TopKOp>(op))
-      value = op->getOperand(0);
-    else if (isa<arith::SubFOp>(op) &&
-             matchPattern(op->getOperand(0), m_AnyZeroFloat()))
-      value = op->getOperand(1);
-    else if (isa<arith::SelectOp>(op) && (isConstant(1) || isConstant(2)))
-      value = op->getOperand(isConstant(1) ? 2 : 1);
-    else
-      break;
-  }
-  return value;
+using Form = ContractForm;
+
+static bool isAny(Form form, std::initializer_list<Form> forms) {
+  return llvm::is_contained(forms, form);
 }
 
-/// Whether `value` is an exact score, or an online max of one, less any shifts.
-static bool isShiftedScore(Value value, const PrecisionAnalysis &analysis) {
-  while (!analysis.of(value).isExact()) {
-    Operation *op = value.getDefiningOp();
-    if (!isa_and_present<arith::SubFOp, PickOp, TopKOp, OnlineOp>(op))
-      return false;
-    value = op->getOperand(0);
-  }
-  return true;
+static bool isConstant(Form form) {
+  return isAny(form, {Form::Constant, Form::One, Form::Start});
 }
 
-/// The axis of the sums behind `value`. It is null unless they are all plain
-/// sums of exponentials of exact scores, and there is nothing else to blur
-/// them.
-static Value findPlainSumAxis(Value value, const PrecisionAnalysis &analysis) {
-  Value axis;
-  SetVector<Value> sources;
-  sources.insert(value);
-  for (unsigned next = 0; next < sources.size(); ++next) {
-    if (analysis.of(sources[next]).isExact())
-      continue;
-    Operation *op = sources[next].getDefiningOp();
-    if (!op || op->getBlock() != value.getParentBlock())
-      return nullptr;
-    bool plain = true;
-    if (auto online = dyn_cast<OnlineOp>(op)) {
-      axis = online.getAxis();
-      plain = analysis.of(online.getScore()).isExact() &&
-              llvm::all_of(online.getWeights(), [](Value weight) {
-                return matchPattern(weight, m_OneFloat());
-              });
-    } else if (auto reduce = dyn_cast<ReduceOp>(op)) {
-      bool isSum = reduce.getKind() == ReduceKind::Add;
-      axis = isSum ? reduce.getAxis() : axis;
-      plain =
-          isSum
-              ? isa_and_present<math::ExpOp>(reduce.getValue().getDefiningOp())
-              : analysis.of(reduce.getValue()).isExact();
-    } else if (auto exp = dyn_cast<math::ExpOp>(op)) {
-      plain = isShiftedScore(exp.getOperand(), analysis);
-    } else if (isa<math::MathDialect>(op->getDialect())) {
-      plain = isa<math::LogOp, math::AbsFOp>(op);
-    }
-    if (!plain)
-      return nullptr;
-    sources.insert_range(op->getOperands());
-  }
-  return axis;
+static bool isScore(Form form) {
+  return isAny(form, {Form::Score, Form::Constant, Form::One});
 }
 
-static bool isExp(Value value) {
-  return lookThrough(value).getDefiningOp<math::ExpOp>();
+static bool isExponent(Form form) {
+  return isScore(form) || form == Form::Shifted;
 }
 
-/// Whether `value` is a sum, perhaps with the factor that rebasing leaves.
-static bool isSum(Value value) {
-  value = lookThrough(value);
-  if (auto rebased = value.getDefiningOp<arith::MulFOp>();
-      rebased && isExp(rebased.getLhs()))
-    value = rebased.getRhs();
-  auto reduce = value.getDefiningOp<ReduceOp>();
-  return (reduce && reduce.getKind() == ReduceKind::Add) ||
-         value.getDefiningOp<OnlineOp>();
+static bool isLogarithm(Form form) {
+  return isAny(form, {Form::LogSum, Form::LogSumExp});
 }
 
-static bool isLog(Value value) { return value.getDefiningOp<math::LogOp>(); }
-
-static bool matchProbability(Value value, ContractForm &form) {
-  if (auto divide = value.getDefiningOp<arith::DivFOp>()) {
-    form.divisor = divide.getRhs();
-    return isExp(divide.getLhs()) && isSum(form.divisor);
-  }
-  if (auto multiply = value.getDefiningOp<arith::MulFOp>()) {
-    Value exp = multiply.getLhs();
-    form.factor = multiply.getRhs();
-    if (!isExp(exp))
-      std::swap(exp, form.factor);
-    auto inverse = form.factor.getDefiningOp<arith::DivFOp>();
-    return isExp(exp) && inverse && isSum(inverse.getRhs()) &&
-           matchPattern(inverse.getLhs(), m_OneFloat());
-  }
-  return isExp(value);
+/// The form of a value that has one form here and the other there.
+static Form eitherOf(Form first, Form second) {
+  if (first == second)
+    return first;
+  if (isConstant(first))
+    return isConstant(second) ? Form::Constant : second;
+  return isConstant(second) ? first : Form::Other;
 }
 
-/// The m of m + log d, or null.
-static Value matchLogSumExp(Value value) {
-  auto add = value.getDefiningOp<arith::AddFOp>();
-  if (!add || isLog(add.getLhs()) == isLog(add.getRhs()))
-    return nullptr;
-  Value shift = isLog(add.getLhs()) ? add.getRhs() : add.getLhs();
-  return lookThrough(shift).getDefiningOp<CollectiveOpInterface>() ? shift
-                                                                   : nullptr;
+/// The next two give `Other` for operands that should be the other way round.
+static Form formOfSum(Form x, Form y) {
+  if (isAny(x, {Form::Sum, Form::Start}) &&
+      (isAny(y, {Form::Exp, Form::Sum}) || (x == Form::Sum && isConstant(y))))
+    return Form::Sum;
+  if (x == Form::LogSum && isScore(y))
+    return Form::LogSumExp;
+  return isScore(x) && isScore(y) ? Form::Shifted : Form::Other;
 }
 
-static bool matchLogarithm(Value value, const PrecisionAnalysis &analysis,
-                           ContractForm &form) {
-  form.shift = matchLogSumExp(value);
-  if (form.shift || isLog(value))
-    return true;
-  auto subtract = value.getDefiningOp<arith::SubFOp>();
-  return subtract && llvm::any_of(llvm::seq(2U), [&](unsigned side) {
-           Value log = subtract.getOperand(side);
-           return (isLog(log) || matchLogSumExp(log)) &&
-                  isShiftedScore(subtract.getOperand(1 - side), analysis);
-         });
+static Form formOfProduct(Form x, Form y) {
+  if (x == Form::Exp && y == Form::Inverse)
+    return Form::Probability;
+  // A sum that is moved from one max to another.
+  return x == Form::Exp && y == Form::Sum ? Form::Sum : Form::Other;
 }
 
-std::optional<ContractForm>
-softmax::matchContractForm(Value yielded, const PrecisionAnalysis &analysis) {
-  Value axis = findPlainSumAxis(yielded, analysis);
-  if (!axis || analysis.of(yielded).epsilon > kEpsilonF32)
-    return std::nullopt;
-  Value core = lookThrough(yielded);
-  ContractForm probability{ContractForm::Kind::Probability, axis, {}, {}, {}};
-  if (matchProbability(core, probability))
-    return probability;
-  ContractForm logarithm{ContractForm::Kind::Logarithm, axis, {}, {}, {}};
-  if (matchLogarithm(core, analysis, logarithm))
-    return logarithm;
-  return std::nullopt;
+static Form formOfDifference(arith::SubFOp op, Form x, Form y) {
+  if (isExponent(x) && isScore(y))
+    return Form::Shifted;
+  bool negates =
+      y == Form::LogProbability && matchPattern(op.getLhs(), m_AnyZeroFloat());
+  return negates || (isExponent(x) && isLogarithm(y)) ||
+                 (isLogarithm(x) && isExponent(y))
+             ? Form::LogProbability
+             : Form::Other;
+}
+
+static Form formOfQuotient(Form x, Form y) {
+  if (y == Form::Sum && x == Form::Exp)
+    return Form::Probability;
+  return y == Form::Sum && x == Form::One ? Form::Inverse : Form::Other;
+}
+
+static Form formOfExp(Form x) {
+  if (x == Form::LogProbability)
+    return Form::Probability;
+  return isExponent(x) ? Form::Exp : Form::Other;
+}
+
+static Form formOfLog(Form x) {
+  if (x == Form::Probability)
+    return Form::LogProbability;
+  return x == Form::Sum ? Form::LogSum : Form::Other;
+}
+
+static Form formOfOnline(OpResult result, ArrayRef<Form> sources) {
+  if (!isScore(sources.front()))
+    return Form::Other;
+  if (result.getResultNumber() == 0)
+    return Form::Score;
+  return sources[result.getResultNumber()] == Form::One ? Form::Sum
+                                                        : Form::Other;
+}
+
+/// Whether each element of the result is one of the sources' elements.
+static bool onlyChooses(Operation *op) {
+  auto reduce = dyn_cast<ReduceOp>(op);
+  return (reduce && reduce.getKind() != ReduceKind::Add) ||
+         isa<tensor::TensorDialect>(op->getDialect()) ||
+         isa<arith::SelectOp, arith::ExtFOp, arith::MaximumFOp,
+             arith::MinimumFOp, arith::MaxNumFOp, arith::MinNumFOp, PickOp,
+             TopKOp, scf::IfOp>(op);
+}
+
+Form softmax::deriveForm(OpResult result, ArrayRef<Form> sources,
+                         bool isExact) {
+  Operation *op = result.getOwner();
+  if (isa<arith::ConstantOp, tensor::EmptyOp>(op))
+    return matchPattern(result, m_OneFloat()) ? Form::One : Form::Constant;
+  bool roundsConstant = isa<arith::TruncFOp>(op) && isConstant(sources.front());
+  if (sources.empty() || (isExact && !onlyChooses(op) && !roundsConstant))
+    return isExact ? Form::Score : Form::Other;
+  Form x = sources.front(), y = sources.back();
+  auto inEitherOrder = [&](Form (*rule)(Form, Form)) {
+    return rule(x, y) != Form::Other ? rule(x, y) : rule(y, x);
+  };
+  auto keepIf = [&](bool keeps) { return keeps ? x : Form::Other; };
+  if (onlyChooses(op))
+    return llvm::accumulate(sources, x, eitherOf);
+  if (isa<arith::AddFOp>(op))
+    return inEitherOrder(formOfSum);
+  if (isa<arith::MulFOp>(op))
+    return inEitherOrder(formOfProduct);
+  if (auto subtract = dyn_cast<arith::SubFOp>(op))
+    return formOfDifference(subtract, x, y);
+  if (isa<arith::DivFOp>(op))
+    return formOfQuotient(x, y);
+  if (isa<math::ExpOp>(op))
+    return formOfExp(x);
+  if (isa<math::LogOp>(op))
+    return formOfLog(x);
+  if (isa<ReduceOp>(op))
+    return formOfSum(Form::Start, x);
+  if (isa<OnlineOp>(op))
+    return formOfOnline(result, sources);
+  if (isa<arith::NegFOp>(op))
+    return keepIf(isAny(x, {Form::Score, Form::LogProbability}));
+  if (isa<math::AbsFOp>(op))
+    return keepIf(isAny(x, {Form::Score, Form::Sum}));
+  // A max that is rounded is no longer one of the scores.
+  return keepIf(isa<arith::TruncFOp>(op) && x != Form::Score);
 }

@@ -1,5 +1,6 @@
 // A kernel as its definition reads: a table for each collective, over the axes
-// along which it varies, and element-wise ops computed again wherever needed.
+// along which it varies. An element-wise op is computed again wherever it is
+// needed, unless that would repeat it along a further axis.
 
 #include "Stages.h"
 
@@ -42,18 +43,19 @@ private:
   Value evaluate(Value value, const Point &point, IRMapping &known);
   Value readInput(unsigned input, const Point &point);
   Value buildOutput(unsigned output);
+  bool isBroadcast(Value value) const;
 
   void lowerCollective(Operation *op);
   void tabulate(Value result, function_ref<Value(const Point &)> element);
   Value reduce(ReduceKind kind, Value value, Value axis, const Point &point);
-  Value sum(Value axis, function_ref<Value(Value)> term);
+  Value sum(Operation *op, Type type, function_ref<Value(Value)> term);
   Value sumUnderMax(OnlineOp online, Value weight, const Point &point);
   Value pick(Value value, Value axis, Value index, const Point &point);
   Value precedes(Entry first, Entry second);
   Entry findNext(Value value, Value axis, Entry last, const Point &point);
   Value rank(TopKOp topK);
 
-  Entry beforeAll() { return {b.number(NAN), b.index(-1)}; }
+  Entry beforeAll(Type type) { return {b.missing(type), b.index(-1)}; }
   Value extentOf(Value axis) { return kernel.getExtents()[positionOf(axis)]; }
   SmallVector<Value> extentsOf(AxisSet axes);
 
@@ -130,19 +132,16 @@ void KernelLoops::tabulate(Value result,
   tables[result] = table;
 }
 
-/// Knuth's two-sum gives the error of each addition, and those are summed too.
-Value KernelLoops::sum(Value axis, function_ref<Value(Value)> term) {
-  Value zero = b.number(0);
-  SmallVector<Value> total =
-      b.fold(extentOf(axis), {zero, zero}, [&](ValueRange at, ValueRange old) {
-        Value added = term(at[0]);
-        Value next = b.add(old[0], added);
-        Value taken = b.subtract(next, old[0]);
-        Value lostOfSum = b.subtract(old[0], b.subtract(next, taken));
-        Value lost = b.add(lostOfSum, b.subtract(added, taken));
-        return SmallVector<Value>{next, b.add(old[1], lost)};
-      });
-  return b.add(total[0], b.finiteOrZero(total[1]));
+/// The addition takes over the marks that the collective `op` has for `widen`.
+Value KernelLoops::sum(Operation *op, Type type,
+                       function_ref<Value(Value)> term) {
+  Value extent = extentOf(cast<CollectiveOpInterface>(op).getAxis());
+  return b.fold(extent, b.number(0, type), [&](ValueRange at, ValueRange old) {
+    Value next = b.add(old[0], term(at[0]));
+    next.getDefiningOp()->setDiscardableAttrs(
+        op->getDiscardableAttrDictionary());
+    return SmallVector<Value>{next};
+  })[0];
 }
 
 /// The result of reducing nothing, and how two values combine.
@@ -176,9 +175,7 @@ Value KernelLoops::reduce(ReduceKind kind, Value value, Value axis,
                           const Point &point) {
   auto term = [&](Value j) { return evaluate(value, point.with(axis, j)); };
   if (kind == ReduceKind::ArgMax)
-    return findNext(value, axis, beforeAll(), point).index;
-  if (kind == ReduceKind::Add && isa<FloatType>(value.getType()))
-    return sum(axis, term);
+    return findNext(value, axis, beforeAll(value.getType()), point).index;
   auto reduction = describeReduction(kind, value.getType());
   return b.fold(extentOf(axis), b.make<arith::ConstantOp>(reduction.first),
                 [&](ValueRange at, ValueRange old) {
@@ -190,33 +187,26 @@ Value KernelLoops::reduce(ReduceKind kind, Value value, Value axis,
 Value KernelLoops::sumUnderMax(OnlineOp online, Value weight,
                                const Point &point) {
   Value max = evaluate(online.getMax(), point);
-  Value total = sum(online.getAxis(), [&](Value j) {
+  Type type = max.getType();
+  Value total = sum(online, type, [&](Value j) {
     Point here = point.with(online.getAxis(), j);
     Value score = evaluate(online.getScore(), here);
     Value isMax = b.compare(Float::OEQ, score, max);
     Value exp = b.make<math::ExpOp>(b.subtract(score, max));
-    Value factor = b.select(isMax, b.number(1), exp);
+    Value factor = b.select(isMax, b.number(1, type), exp);
     return b.multiply(evaluate(weight, here), factor);
   });
-  Value masked = b.compare(Float::OEQ, max, b.number(-kInfinity));
-  return b.select(masked, b.number(0), total);
+  Value masked = b.compare(Float::OEQ, max, b.number(-kInfinity, type));
+  return b.select(masked, b.number(0, type), total);
 }
 
 Value KernelLoops::pick(Value value, Value axis, Value index,
                         const Point &point) {
-  Type type = value.getType();
-  return scf::IfOp::create(
-             b, b.compare(Integer::ult, index, extentOf(axis)),
-             [&](OpBuilder &, Location) {
-               scf::YieldOp::create(b,
-                                    evaluate(value, point.with(axis, index)));
-             },
-             [&](OpBuilder &, Location) {
-               scf::YieldOp::create(b, type.isF64() ? b.number(NAN)
-                                                    : b.make<arith::ConstantOp>(
-                                                          b.getZeroAttr(type)));
-             })
-      .getResult(0);
+  return b.unless(b.compare(Integer::uge, index, extentOf(axis)),
+                  b.missing(value.getType()), [&] {
+                    return SmallVector<Value>{
+                        evaluate(value, point.with(axis, index))};
+                  })[0];
 }
 
 /// NaN is the largest, and ties go to the lower index.
@@ -256,7 +246,7 @@ Value KernelLoops::rank(TopKOp topK) {
                                         b.getIndexType());
   return b.fold(extentsOf(rows), empty, [&](ValueRange at, ValueRange table) {
     Point row = pointAt(rows, at);
-    Entry start = beforeAll();
+    Entry start = beforeAll(topK.getValue().getType());
     SmallVector<Value> filled =
         b.fold(extentOf(topK.getRank()), {table[0], start.value, start.index},
                [&](ValueRange r, ValueRange state) {
@@ -274,7 +264,11 @@ Value KernelLoops::rank(TopKOp topK) {
 void KernelLoops::lowerCollective(Operation *any) {
   if (auto op = dyn_cast<ReduceOp>(any)) {
     tabulate(op, [&](const Point &point) {
-      return reduce(op.getKind(), op.getValue(), op.getAxis(), point);
+      if (op.getKind() != ReduceKind::Add || !isa<FloatType>(op.getType()))
+        return reduce(op.getKind(), op.getValue(), op.getAxis(), point);
+      return sum(op, op.getType(), [&](Value j) {
+        return evaluate(op.getValue(), point.with(op.getAxis(), j));
+      });
     });
   } else if (auto op = dyn_cast<PickOp>(any)) {
     tabulate(op, [&](const Point &point) {
@@ -313,9 +307,26 @@ Value KernelLoops::buildOutput(unsigned output) {
                     });
 }
 
+bool KernelLoops::isBroadcast(Value value) const {
+  return llvm::any_of(value.getUsers(), [&](Operation *user) {
+    return user->getNumResults() == 1 &&
+           !(analysis.axesOf(user->getResult(0)) - analysis.axesOf(value))
+                .empty();
+  });
+}
+
 void KernelLoops::run() {
-  for (auto collective : kernel.getBody()->getOps<CollectiveOpInterface>())
-    lowerCollective(collective);
+  for (Operation &op : kernel.getBody()->without_terminator()) {
+    if (isa<CollectiveOpInterface>(op)) {
+      lowerCollective(&op);
+      continue;
+    }
+    for (Value result : op.getResults())
+      if (isa<FloatType>(result.getType()) &&
+          !analysis.axesOf(result).empty() && isBroadcast(result))
+        tabulate(result,
+                 [&](const Point &point) { return evaluate(result, point); });
+  }
   for (OpResult result : kernel.getResults())
     result.replaceAllUsesWith(buildOutput(result.getResultNumber()));
   kernel.erase();

@@ -1,10 +1,17 @@
 #include "LoopBuilder.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 
-Value LoopBuilder::number(double value) {
-  return make<arith::ConstantOp>(getF64FloatAttr(value));
+Value LoopBuilder::number(double value, Type type) {
+  return make<arith::ConstantOp>(getFloatAttr(type, value));
+}
+
+Value LoopBuilder::missing(Type type) {
+  return isa<FloatType>(type) ? number(NAN, type)
+                              : make<arith::ConstantOp>(getZeroAttr(type));
 }
 
 Value LoopBuilder::finiteOrZero(Value a) {
@@ -24,11 +31,16 @@ Value LoopBuilder::toF64(Value scalar) {
 }
 
 Value LoopBuilder::narrow(Value wide, Type type) {
-  if (type.isF64())
+  if (wide.getType() == type)
     return wide;
   // 16-bit arithmetic is defined as f32 arithmetic that is then rounded.
   Value single = make<arith::TruncFOp>(getF32Type(), wide);
   return type.isF32() ? single : make<arith::TruncFOp>(type, single);
+}
+
+SmallVector<Value> LoopBuilder::sizesOf(Value tensor) {
+  return getValueOrCreateConstantIndexOp(
+      *this, getLoc(), tensor::getMixedSizes(*this, getLoc(), tensor));
 }
 
 Value LoopBuilder::tabulate(ArrayRef<OpFoldResult> sizes, Type type,
@@ -45,6 +57,20 @@ Value LoopBuilder::tabulateLike(Value tensor,
                                 function_ref<Value(ValueRange)> element) {
   return tabulate(tensor::getMixedSizes(*this, getLoc(), tensor), getF64Type(),
                   element);
+}
+
+SmallVector<Value>
+LoopBuilder::unless(Value condition, ValueRange values,
+                    function_ref<SmallVector<Value>()> compute) {
+  return scf::IfOp::create(
+             *this, condition,
+             [&](OpBuilder &, Location) {
+               scf::YieldOp::create(*this, values);
+             },
+             [&](OpBuilder &, Location) {
+               scf::YieldOp::create(*this, compute());
+             })
+      .getResults();
 }
 
 SmallVector<Value> LoopBuilder::fold(ValueRange extents, ValueRange state,

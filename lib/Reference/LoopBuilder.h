@@ -21,11 +21,22 @@ public:
     return Op::create(*this, args...);
   }
 
-  Value number(double value);
+  Value number(double value) { return number(value, getF64Type()); }
+  Value number(double value, Type type);
+  /// What a read out of range gives: NaN, or 0 for an integer.
+  Value missing(Type type);
   Value index(int64_t value) { return make<arith::ConstantIndexOp>(value); }
   Value add(Value a, Value b) { return make<arith::AddFOp>(a, b); }
   Value subtract(Value a, Value b) { return make<arith::SubFOp>(a, b); }
   Value multiply(Value a, Value b) { return make<arith::MulFOp>(a, b); }
+  Value divide(Value a, Value b) { return make<arith::DivFOp>(a, b); }
+  /// Both give `b` if either is NaN.
+  Value larger(Value a, Value b) {
+    return select(compare(arith::CmpFPredicate::OGT, a, b), a, b);
+  }
+  Value smaller(Value a, Value b) {
+    return select(compare(arith::CmpFPredicate::OLT, a, b), a, b);
+  }
   Value abs(Value a) { return make<math::AbsFOp>(a); }
   Value select(Value condition, Value a, Value b) {
     return make<arith::SelectOp>(condition, a, b);
@@ -44,6 +55,7 @@ public:
   /// An f64 rounded to a narrower float.
   Value narrow(Value wide, Type type);
 
+  SmallVector<Value> sizesOf(Value tensor);
   Value at(Value tensor, ValueRange indices) {
     return make<tensor::ExtractOp>(tensor, indices);
   }
@@ -52,6 +64,10 @@ public:
                  function_ref<Value(ValueRange)> element);
   /// The same, of f64 and with the shape of `tensor`.
   Value tabulateLike(Value tensor, function_ref<Value(ValueRange)> element);
+
+  /// `values` if `condition` holds, and otherwise what `compute` builds.
+  SmallVector<Value> unless(Value condition, ValueRange values,
+                            function_ref<SmallVector<Value>()> compute);
 
   using Step = function_ref<SmallVector<Value>(ValueRange, ValueRange)>;
   /// Runs `state = step(indices, state)` for all indices below `extents`.

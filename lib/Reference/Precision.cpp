@@ -2,7 +2,6 @@
 
 #include "softmax/Dialect/Ops.h"
 
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -35,7 +34,7 @@ double PrecisionAnalysis::workingEpsilon(Value value) const {
 /// The precision of `value` with its own rounding counted in.
 Precision PrecisionAnalysis::seenByUser(Value value) const {
   Precision precision = of(value);
-  if (!precision.carried)
+  if (!precision.carried || precision.form == ContractForm::Score)
     return precision;
   double own = epsilonOf(value.getType());
   if (isa<KernelOp>(value.getParentBlock()->getParentOp()) &&
@@ -60,22 +59,34 @@ void PrecisionAnalysis::visitBody(Operation *op,
   }
 }
 
-void PrecisionAnalysis::visit(Operation *op) {
+void PrecisionAnalysis::visitStructured(linalg::LinalgOp op) {
+  bool reduces = op.getNumReductionLoops() != 0;
   SmallVector<Precision> arguments;
+  for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
+    Precision &argument = arguments.emplace_back(seenByUser(operand->get()));
+    if (reduces && op.isDpsInit(operand)) {
+      argument.carried = true;
+      if (argument.form == ContractForm::Constant)
+        argument.form = ContractForm::Start;
+    }
+  }
+  visitBody(op, arguments);
+  // Only these forms hold for every step once they hold for the first.
+  for (Value result : op->getResults())
+    if (ContractForm &form = facts[result].form;
+        reduces && form != ContractForm::Score && form != ContractForm::Sum)
+      form = ContractForm::Other;
+}
+
+void PrecisionAnalysis::visit(Operation *op) {
   if (auto kernel = dyn_cast<KernelOp>(op)) {
-    arguments.resize(kernel.getNumAxes());
+    SmallVector<Precision> arguments(kernel.getNumAxes());
     for (Value input : kernel.getInputs())
       arguments.push_back(seenByUser(input));
     return visitBody(op, arguments);
   }
-  if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
-    for (OpOperand *operand : structured.getOpOperandsMatchingBBargs()) {
-      arguments.push_back(seenByUser(operand->get()));
-      arguments.back().carried |= structured.isDpsInit(operand) &&
-                                  structured.getNumReductionLoops() != 0;
-    }
-    return visitBody(op, arguments);
-  }
+  if (auto structured = dyn_cast<linalg::LinalgOp>(op))
+    return visitStructured(structured);
 
   // A size, and so an empty tensor, owes nothing to any element.
   if (isa<tensor::DimOp>(op))
@@ -85,8 +96,17 @@ void PrecisionAnalysis::visit(Operation *op) {
       isa<CollectiveOpInterface, math::ExpOp, LoopLikeOpInterface>(op);
   precision.approximate = isa<math::MathDialect>(op->getDialect()) &&
                           !isa<math::AbsFOp, math::SqrtOp, math::FmaOp>(op);
+  precision.form = ContractForm::Other;
+  SmallVector<ContractForm> forms;
+  auto take = [&](Value source, const Precision &known) {
+    precision.join(known);
+    if (epsilonOf(source.getType()) != 0)
+      forms.push_back(known.form);
+  };
+  // Moving an element does not round it again.
+  bool moves = isa<tensor::TensorDialect>(op->getDialect());
   for (Value operand : op->getOperands())
-    precision.join(seenByUser(operand));
+    take(operand, moves ? of(operand) : seenByUser(operand));
   for (Region &region : op->getRegions()) {
     for (Value argument : region.getArguments())
       if (!argument.getType().isIndex())
@@ -95,8 +115,10 @@ void PrecisionAnalysis::visit(Operation *op) {
       visit(&inner);
     for (Block &block : region)
       for (Value yielded : block.getTerminator()->getOperands())
-        precision.join(of(yielded));
+        take(yielded, of(yielded));
   }
-  for (Value result : op->getResults())
+  for (OpResult result : op->getResults()) {
+    precision.form = deriveForm(result, forms, precision.isExact());
     facts[result] = precision;
+  }
 }

@@ -4,7 +4,10 @@
 #ifndef SOFTMAX_LIB_REFERENCE_PRECISION_H
 #define SOFTMAX_LIB_REFERENCE_PRECISION_H
 
+#include "ContractForms.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 
 namespace mlir::softmax {
 
@@ -21,8 +24,10 @@ struct Precision {
   bool approximate = false;
   /// The coarsest epsilon to which a carried value before it is rounded.
   double epsilon = 0;
+  ContractForm form = ContractForm::Score;
 
   bool isExact() const { return !carried && !approximate; }
+  /// Leaves the form as it is.
   void join(const Precision &other);
 };
 
@@ -39,6 +44,7 @@ public:
 
 private:
   void visit(Operation *op);
+  void visitStructured(linalg::LinalgOp op);
   void visitBody(Operation *op, ArrayRef<Precision> arguments);
   Precision seenByUser(Value value) const;
 

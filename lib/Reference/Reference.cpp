@@ -3,9 +3,7 @@
 #include "Stages.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/IR/TypeUtilities.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::softmax {
 #define GEN_PASS_DEF_REFERENCEPASS
@@ -24,8 +22,7 @@ static bool isSupportedType(Type type) {
 
 /// Whether `op` means the same when its floats become wider.
 static bool canWiden(Operation *op) {
-  if (isa<SoftmaxOp, LogSoftmaxOp, linalg::SoftmaxOp, tensor::BitcastOp,
-          LaunchOp, MergeOp, DecayOp>(op))
+  if (isa<linalg::SoftmaxOp, tensor::BitcastOp, LaunchOp, MergeOp, DecayOp>(op))
     return false;
   return isa<func::ReturnOp>(op) ||
          llvm::is_contained({"affine", "arith", "cf", "linalg", "math", "scf",
@@ -57,28 +54,20 @@ static LogicalResult checkSupported(func::FuncOp function) {
   return failure(walk.wasInterrupted());
 }
 
-/// Leaves all arithmetic in scalar ops, in regions that say what they mean.
-static void exposeScalarOps(func::FuncOp function) {
-  RewritePatternSet patterns(function.getContext());
-  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
-  linalg::populateLinalgNamedOpsGeneralizationPatterns(patterns);
-  walkAndApplyPatterns(function, std::move(patterns));
-}
-
 LogicalResult softmax::makeReference(func::FuncOp function, bool onlineDrift) {
+  function.getContext()
+      ->loadDialect<SoftmaxDialect, arith::ArithDialect, linalg::LinalgDialect,
+                    math::MathDialect, scf::SCFDialect, tensor::TensorDialect,
+                    vector::VectorDialect>();
+  replaceByDefinitions(function);
   if (failed(checkSupported(function)))
     return failure();
-  function.getContext()
-      ->loadDialect<arith::ArithDialect, linalg::LinalgDialect,
-                    math::MathDialect, scf::SCFDialect,
-                    tensor::TensorDialect>();
-  // The program that is being checked has tested these.
-  function.walk([](RequireOp require) { require.erase(); });
-  exposeScalarOps(function);
-  SmallVector<ErrorModel> models = attachBounds(function, onlineDrift);
-  widenToF64(function);
+  PrecisionAnalysis analysis(function);
+  SmallVector<ErrorModel> models = modelErrors(function, analysis, onlineDrift);
+  markRoundings(function, analysis);
   function.walk(lowerToPlainLoops);
-  finishBounds(function, models);
+  widen(function);
+  returnBounds(function, models);
   return success();
 }
 

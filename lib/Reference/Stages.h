@@ -9,41 +9,39 @@
 
 namespace mlir::softmax {
 
-/// A value of a kernel for which the contract has a bound of its own.
-struct ContractForm {
-  enum class Kind : uint8_t { Probability, Logarithm };
-  Kind kind;
-  /// The axis of its sum of exponentials.
-  Value axis;
-  /// What a probability's exponential is divided or multiplied by, if anything.
-  Value divisor, factor;
-  /// The max that a logsumexp adds back.
-  Value shift;
-};
-std::optional<ContractForm>
-matchContractForm(Value yielded, const PrecisionAnalysis &analysis);
+/// Leaves all arithmetic in scalar ops, in regions that say what they mean. An
+/// op that has no definition stays.
+void replaceByDefinitions(func::FuncOp function);
 
 /// What is known of a result's allowed error before its type is lost.
 struct ErrorModel {
   Type elementType;
-  /// The share of the largest result that any element may be off by. Without
-  /// it, a kernel computes a bound for each element.
-  std::optional<double> share;
+  /// f32 or f64, in which it is computed.
+  Type working;
+  ContractForm form;
+  /// Of the coarsest rounding to 16 bits on the way, which the oracle skips.
+  /// It is 0 if there is none.
+  double skippedEpsilon;
+  /// The length of a row that is summed in the per-element online form, or 0.
+  Value driftingRow;
 };
+SmallVector<ErrorModel> modelErrors(func::FuncOp function,
+                                    const PrecisionAnalysis &analysis,
+                                    bool onlineDrift);
 
-/// Makes the function return, after each result, the tensor that its kernel's
-/// bound goes to, or else the result again.
-SmallVector<ErrorModel> attachBounds(func::FuncOp function, bool onlineDrift);
+/// Notes on each op how `widen` is to round it, in attributes that a copy of
+/// the op keeps.
+void markRoundings(func::FuncOp function, const PrecisionAnalysis &analysis);
 
-/// Makes every float but the arguments and constants an f64.
-void widenToF64(func::FuncOp function);
-
-/// Replaces a kernel on f64 by loops.
+/// Replaces a kernel by loops.
 void lowerToPlainLoops(KernelOp kernel);
 
-/// Turns each pair that `attachBounds` made into f64 tensors of the expected
-/// value and the whole allowed error.
-void finishBounds(func::FuncOp function, ArrayRef<ErrorModel> models);
+/// Makes every float but the arguments and constants a packed `Wide`.
+void widen(func::FuncOp function);
+
+/// Turns each result into f64 tensors of the expected value and the allowed
+/// error.
+void returnBounds(func::FuncOp function, ArrayRef<ErrorModel> models);
 
 } // namespace mlir::softmax
 

@@ -1,10 +1,11 @@
-// RUN: softmax-opt %s --split-input-file --softmax-expand --softmax-reference --verify-diagnostics \
+// RUN: softmax-opt %s --split-input-file --softmax-reference --verify-diagnostics \
 // RUN:   | FileCheck %s --implicit-check-not=softmax.
 
 // The scale is rounded as declared, though it stands outside the kernel. Nothing after it is.
 // CHECK-LABEL: func.func @scaled(%arg0: tensor<?xf16>) -> (tensor<?xf64>, tensor<?xf64>)
-// CHECK: %[[WIDE:.+]] = arith.mulf %{{.+}} : f64
-// CHECK-NEXT: %[[SINGLE:.+]] = arith.truncf %[[WIDE]] : f64 to f32
+// CHECK: arith.mulf %{{.+}} : f64
+// CHECK-NOT: scf.
+// CHECK: %[[SINGLE:.+]] = arith.truncf %{{.+}} : f64 to f32
 // CHECK-NEXT: %[[HALF:.+]] = arith.truncf %[[SINGLE]] : f32 to f16
 // CHECK-NEXT: arith.extf %[[HALF]] : f16 to f64
 // CHECK-NOT: arith.truncf

@@ -24,9 +24,9 @@ def pipe(command, text):
     return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def evaluate(program, *constants, options=""):
+def evaluate(program, *constants, options="", before=()):
     """Each result of the oracle, flattened. Arguments are given as MLIR constants."""
-    passes = ["--softmax-expand", "--softmax-stabilize", f"--softmax-reference={options}"]
+    passes = [*before, f"--softmax-reference={options}"]
     oracle = pipe(["softmax-opt", "--no-implicit-module", *passes], program)
     name, arguments, results = re.search(r"func.func (@\w+)\((.*)\) -> \((.*)\)", oracle).groups()
     types = re.findall(r": ([^,]+)", arguments)
@@ -89,13 +89,19 @@ for base, options in [(32, ""), (32 + 4 / 2, "online-drift")]:
     bounds = [(base + 2 * t) * EPS * p for t, p in zip(GAPS, P)]
     expect(evaluate(example("naive_softmax"), ROW, options=options), [*P, 0], [*bounds, 2.0**-125])
 
+# No pass of the compiler has run above. They may, and then the oracle is the same.
+derived = evaluate(
+    example("naive_softmax"), ROW, before=["--softmax-stabilize", "--softmax-online"]
+)
+expect(derived, *evaluate(example("naive_softmax"), ROW))
+
 expect(evaluate(example("log_softmax"), ROW), LOG_P, [(32 - 2 * y) * EPS for y in LOG_P])
 
 total = 1002 + math.log(SUM)
 expect(evaluate(example("logsumexp"), ROW), [total], [(32 + 2 * total) * EPS + 512 * EPS])
 
 entropy = -sum(p * math.log(p) for p in P)
-expect(evaluate(example("entropy"), ROW), [entropy], [2e-5])
+expect(evaluate(example("entropy"), ROW), [entropy], [2e-5 * entropy])
 
 # Labels: in range, out of range, ignored.
 zeros, labels = "dense<0.0> : tensor<3x2xf32>", "dense<[1, 2, -100]> : tensor<3xi64>"

@@ -9,24 +9,59 @@ using namespace llvm;
 using namespace mlir::softmax;
 using namespace mlir::softmax::runner;
 
+double Check::estimateBytes(const CallPlan &plan, const Options &options) {
+  // A wide number takes four doubles. The value and the bound are each built
+  // and then copied out.
+  constexpr double kBytesPerElement = 8 * sizeof(double);
+  bool copies = !options.storedResults.empty() ||
+                any_of(options.placements,
+                       [](const Placement &each) { return each.over; });
+  return kBytesPerElement * plan.getNumResultElements() +
+         (copies ? plan.getBytes() : 0);
+}
+
+static Expected<Tensor> copyOf(const Tensor &tensor) {
+  auto copy = Tensor::create(tensor.getLayout(), Tensor::Fill::Argument);
+  if (copy)
+    std::copy_n(tensor.getMemory().data(), tensor.getLayout().getBytes(),
+                copy->getMemory().data());
+  return copy;
+}
+
+static Expected<Tensor> loadStored(StringRef text, const Tensor &result) {
+  auto input = Input::open(text, result.getLayout().type);
+  if (!input)
+    return input.takeError();
+  auto stored = Tensor::create(input->getLayout(), Tensor::Fill::Argument);
+  if (stored)
+    if (Error error = input->read(*stored, {0, 0, 1}).takeError())
+      return error;
+  return stored;
+}
+
 Expected<Check> Check::prepare(MemoryBufferRef source, const Options &options,
                                const HostCall &call) {
-  auto program = Program::createReference(source, options.program);
-  if (!program)
-    return program.takeError();
-
   Check check;
   check.tolerance = options.tolerance;
-  for (size_t index = 0; index < 2 * call.results.size(); ++index) {
-    Layout layout;
-    layout.type = call.results[index / 2].getLayout().type;
-    layout.type.element = ElementType::F64;
-    if (Error error = Tensor::create(layout, Tensor::Fill::Result)
-                          .moveInto(check.reference.emplace_back()))
-      return error;
-  }
-  HostCall referenceCall{call.arguments, check.reference};
-  if (Error error = (*program)->run(referenceCall.getBuffers()))
+  check.judged = call.results;
+  if (!options.storedResults.empty() &&
+      options.storedResults.size() != call.results.size())
+    return makeError("the function has {0}, but got {1} --stored",
+                     countOf(call.results.size(), "result"),
+                     options.storedResults.size());
+  for (auto [index, text] : enumerate(options.storedResults))
+    if (Error error =
+            loadStored(text, call.results[index]).moveInto(check.judged[index]))
+      return about(formatv("--stored for result {0}", index + 1),
+                   std::move(error));
+
+  check.arguments = call.arguments;
+  for (Tensor &argument : check.arguments)
+    if (call.isOverwritten(argument))
+      if (Error error = copyOf(argument).moveInto(argument))
+        return error;
+  if (Error error = Program::createReference(source, options.program)
+                        .moveInto(check.reference))
     return error;
   return check;
 }
@@ -100,11 +135,24 @@ static Expected<double> compareResult(const Tensor &result,
                    formatNumber(worst.bound, 3));
 }
 
-Expected<double> Check::compare(ArrayRef<Tensor> results) const {
+Expected<double> Check::run() const {
+  // For each result, the expected values and then their bounds.
+  HostCall call{arguments, {}};
+  for (size_t index = 0; index < 2 * judged.size(); ++index) {
+    Layout layout;
+    layout.type = judged[index / 2].getLayout().type;
+    layout.type.element = ElementType::F64;
+    if (Error error = Tensor::create(layout, Tensor::Fill::Result)
+                          .moveInto(call.results.emplace_back()))
+      return error;
+  }
+  if (Error error = reference->run(call.getBuffers()))
+    return error;
+
   double worstShare = 0;
-  for (auto [index, result] : enumerate(results)) {
-    auto share = compareResult(result, reference[2 * index],
-                               reference[2 * index + 1], tolerance);
+  for (auto [index, result] : enumerate(judged)) {
+    auto share = compareResult(result, call.results[2 * index],
+                               call.results[2 * index + 1], tolerance);
     if (!share)
       return about(formatv("check failed for result {0}", index + 1),
                    share.takeError());

@@ -1,4 +1,4 @@
-// The --check option: results against plain f64 loops.
+// The --check option: results against the reference's plain loops.
 
 #ifndef SOFTMAX_RUN_CHECK_H
 #define SOFTMAX_RUN_CHECK_H
@@ -9,21 +9,25 @@ namespace mlir::softmax::runner {
 
 class Check {
 public:
-  /// The reference keeps a value and a bound for each.
-  static constexpr double kBytesPerResultElement = 2 * sizeof(double);
+  /// What a check needs beyond the call's buffers and the reference's own
+  /// temporaries.
+  static double estimateBytes(const CallPlan &plan, const Options &options);
 
-  /// Runs the reference. That must precede a call that overwrites an argument.
+  /// Keeps what the call will overwrite, so it must precede the call.
   static llvm::Expected<Check> prepare(llvm::MemoryBufferRef source,
                                        const Options &options,
                                        const HostCall &call);
 
-  /// The largest error as a share of its bound. If that is over 1, the error
-  /// says where.
-  llvm::Expected<double> compare(llvm::ArrayRef<Tensor> results) const;
+  /// Runs the reference, which tests no sizes, so it must follow a call that
+  /// succeeded. Gives the largest error as a share of its bound. If that is
+  /// over 1, the error says where.
+  llvm::Expected<double> run() const;
 
 private:
-  /// For each result, the expected values and then their bounds.
-  std::vector<Tensor> reference;
+  std::unique_ptr<Program> reference;
+  std::vector<Tensor> arguments;
+  /// The call's results, or the stored ones.
+  std::vector<Tensor> judged;
   std::optional<Tolerance> tolerance;
 };
 

@@ -127,11 +127,14 @@ static std::vector<Option> describe(Options &options) {
       makeFlag("remarks", program.printRemarks,
                "print what the rewrites did, or why they declined"),
       makeFlag("check", options.check,
-               "compare with plain f64 loops; fail past the bound"),
+               "compare with plain, precise loops; fail past the bound"),
       {"rtol", "X", "a relative bound for --check, in place of the contract's",
        setTolerance(options, &Tolerance::relative)},
       {"atol", "X", "an absolute bound for --check, added to --rtol's",
        setTolerance(options, &Tolerance::absolute)},
+      {"stored", "VALUE",
+       "per result: what --check judges instead, written as for --input",
+       appendText(options.storedResults)},
       makeFlag("bench", options.bench,
                "time the function against a copy of the same bytes"),
       makeFlag("tune", options.tune,
@@ -223,6 +226,8 @@ static Error checkCombination(const Options &options) {
                      "with --cpu");
   if (options.tolerance && !options.check && !options.tune)
     return makeError("--rtol and --atol need --check");
+  if (!options.storedResults.empty() && (!options.check || options.tune))
+    return makeError("--stored needs --check, and does not go with --tune");
   if (options.tune &&
       (options.program.batchInvariant || !options.program.schedule.empty()))
     return makeError("--tune does not go with --batch-invariant or --schedule, "

@@ -33,6 +33,8 @@ struct Options {
   std::optional<std::string> emit;
   bool check = false;
   std::optional<Tolerance> tolerance;
+  /// Values that are checked in place of the function's own results.
+  std::vector<std::string> storedResults;
   bool bench = false;
   bool tune = false;
   bool stats = false;

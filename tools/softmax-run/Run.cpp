@@ -45,7 +45,7 @@ public:
   Error perform() {
     for (auto step :
          {&Run::createProgram, &Run::prepareTuning, &Run::openOutputs,
-          &Run::loadInputs, &Run::runReference, &Run::tune, &Run::execute,
+          &Run::loadInputs, &Run::prepareCheck, &Run::tune, &Run::execute,
           &Run::checkResults, &Run::writeResults, &Run::benchmark,
           &Run::keepTuning, &Run::finish})
       if (Error error = (this->*step)())
@@ -58,7 +58,7 @@ private:
   Error prepareTuning();
   Error openOutputs();
   Error loadInputs();
-  Error runReference();
+  Error prepareCheck();
   Error tune();
   Error execute();
   Error checkResults();
@@ -130,8 +130,8 @@ static double estimateMemory(const CallPlan &plan, const Options &options) {
     copies += options.bench || options.tune;
   if (options.target == Target::CudaSim)
     copies += options.tune ? 3 : 1 + options.bench;
-  double perElement = options.check ? Check::kBytesPerResultElement : 0;
-  return copies * plan.getBytes() + perElement * plan.getNumResultElements();
+  return copies * plan.getBytes() +
+         (options.check ? Check::estimateBytes(plan, options) : 0);
 }
 
 Error Run::loadInputs() {
@@ -146,7 +146,7 @@ Error Run::loadInputs() {
   return Error::success();
 }
 
-Error Run::runReference() {
+Error Run::prepareCheck() {
   if (!options.check)
     return Error::success();
   return Check::prepare(source, options, call).moveInto(check);
@@ -208,7 +208,7 @@ Error Run::checkResults() {
     return error;
   if (!check)
     return Error::success();
-  auto share = check->compare(call.results);
+  auto share = check->run();
   if (!share)
     return share.takeError();
   statistics.shareOfBound = *share;

@@ -76,7 +76,7 @@ public:
   static llvm::Expected<std::unique_ptr<Program>>
   create(llvm::MemoryBufferRef source, const ProgramOptions &options);
 
-  /// The same function as plain f64 loops on the CPU, which shares no rewrite
+  /// The same function as plain loops on the CPU, which shares no rewrite
   /// or emitter with `create`. It has the same arguments. For each result of
   /// the function it has two, both f64 and of that shape: the expected value,
   /// and the error that the numerical contract allows there.

@@ -53,9 +53,8 @@ ArrayRef<StringLiteral> getStageNames();
 void addStages(OpPassManager &passes, const PipelineOptions &options,
                Stage first, Stage last);
 
-/// What `makeReference` needs first: the safe form, and no other rule.
-void addStagesBeforeReference(OpPassManager &passes,
-                              const PipelineOptions &options);
+/// What `makeReference` needs first. All are upstream's passes.
+void addStagesBeforeReference(OpPassManager &passes);
 
 /// Registers `--softmax-to-cpu` and `--softmax-to-nvvm`.
 void registerPipelines();

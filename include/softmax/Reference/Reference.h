@@ -1,4 +1,4 @@
-// The oracle: a program as plain f64 loops, with the error that it is allowed.
+// The oracle: a program as plain loops, with the error that it is allowed.
 
 #ifndef SOFTMAX_REFERENCE_REFERENCE_H
 #define SOFTMAX_REFERENCE_REFERENCE_H
@@ -10,8 +10,13 @@ namespace mlir::softmax {
 
 /// Does in place what `--softmax-reference` describes. Result r becomes results
 /// 2r, the expected value, and 2r + 1, a finite bound on the absolute error.
-/// Scalars become tensors of rank 0. Calls must have been inlined.
+/// Scalars become tensors of rank 0. Calls must have been inlined, and TOSA
+/// lowered.
 LogicalResult makeReference(func::FuncOp function, bool onlineDrift = false);
+
+/// Turns a function that `makeReference` made, the only one of its module, into
+/// loops on buffers of any strides. Its results follow its arguments.
+LogicalResult lowerReferenceToLoops(func::FuncOp function);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

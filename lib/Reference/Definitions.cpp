@@ -1,0 +1,132 @@
+// Replaces each op that stands for others by what its documentation says, so
+// that only kernels, linalg.generic, loops and scalar arithmetic are left. The
+// compiler's import and expansion are under test, so they have no part in it.
+
+#include "Stages.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+static void defineSoftmax(Operation *op, unsigned dimension) {
+  Value input = op->getOperand(0);
+  auto type = cast<RankedTensorType>(op->getResult(0).getType());
+  if (type.getRank() > kMaxRank || !isa<FloatType>(type.getElementType()) ||
+      !isa<FloatType>(getElementTypeOrSelf(input)))
+    return;
+  LoopBuilder b(op->getLoc(), op);
+  SmallVector<Value> sizes = b.sizesOf(input), dynamicSizes;
+  for (auto [dim, size] : llvm::enumerate(sizes))
+    if (type.isDynamicDim(dim))
+      dynamicSizes.push_back(size);
+  AffineMap identity = b.getMultiDimIdentityMap(type.getRank());
+  Value output = tensor::EmptyOp::create(b, type, dynamicSizes);
+  auto kernel = KernelOp::create(b, sizes, input, output,
+                                 ArrayRef<AffineMap>{identity, identity});
+
+  b.setInsertionPointToStart(kernel.getBody());
+  auto convert = [&](Value value, Type to) {
+    return convertScalarToDtype(b, b.getLoc(), value, to, false);
+  };
+  Value axis = kernel.getAxis(dimension), score = kernel.getElement(0);
+  if (!score.getType().isF64())
+    score = convert(score, b.getF32Type());
+  Value max = b.make<ReduceOp>(ReduceKind::Max, score, axis);
+  Value shifted = b.subtract(score, max), exp = b.make<math::ExpOp>(shifted);
+  Value sum = b.make<ReduceOp>(ReduceKind::Add, exp, axis);
+  Value result = isa<LogSoftmaxOp>(op)
+                     ? b.subtract(shifted, b.make<math::LogOp>(sum))
+                     : b.divide(exp, sum);
+  if (auto own = dyn_cast<SoftmaxOp>(op); own && own.getZeroMaskedRows())
+    result = b.select(b.compare(arith::CmpFPredicate::OEQ, max,
+                                b.number(-kInfinity, max.getType())),
+                      b.number(0, max.getType()), result);
+  YieldOp::create(b, convert(result, type.getElementType()));
+  op->replaceAllUsesWith(kernel);
+  op->erase();
+}
+
+/// The elements of a constant, whether it holds them or names a resource.
+static DenseElementsAttr getElements(Attribute constant) {
+  auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(constant);
+  if (!resource)
+    return dyn_cast_or_null<DenseElementsAttr>(constant);
+  ShapedType type = resource.getType();
+  ArrayRef<char> bytes = resource.getData();
+  if (!type.getElementType().isIntOrFloat() ||
+      int64_t(bytes.size()) !=
+          type.getNumElements() * ((type.getElementTypeBitWidth() + 7) / 8))
+    return nullptr;
+  if (type.getElementType().isInteger(1))
+    return DenseElementsAttr::get(type, ArrayRef(SmallVector<bool>(bytes)));
+  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+}
+
+static void defineConstant(Operation *op, Attribute value) {
+  DenseElementsAttr elements = getElements(value);
+  if (elements && elements.getType() == op->getResult(0).getType())
+    IRRewriter(op).replaceOpWithNewOp<arith::ConstantOp>(op, elements);
+}
+
+/// A gather out of range reads nothing, and gives what `softmax.pick` gives.
+static void defineGather(tensor::ExtractOp extract) {
+  LoopBuilder b(extract.getLoc(), extract);
+  Value outside = b.make<arith::ConstantOp>(b.getBoolAttr(false));
+  for (auto [index, size] :
+       llvm::zip(extract.getIndices(), b.sizesOf(extract.getTensor())))
+    outside = b.make<arith::OrIOp>(
+        outside, b.compare(arith::CmpIPredicate::uge, index, size));
+  extract.replaceAllUsesWith(
+      b.unless(outside, b.missing(extract.getType()), [&] {
+        return SmallVector<Value>{
+            b.at(extract.getTensor(), extract.getIndices())};
+      })[0]);
+  extract.erase();
+}
+
+static void define(Operation *any) {
+  SymbolTableCollection symbols;
+  if (auto op = dyn_cast<SoftmaxOp>(any)) {
+    defineSoftmax(op, op.getDimension());
+  } else if (auto op = dyn_cast<LogSoftmaxOp>(any)) {
+    defineSoftmax(op, op.getDimension());
+  } else if (auto op = dyn_cast<linalg::SoftmaxOp>(any)) {
+    if (op.hasPureTensorSemantics() && op->getNumResults() == 1)
+      defineSoftmax(op, op.getDimension());
+  } else if (auto op = dyn_cast<arith::ConstantOp>(any)) {
+    if (isa<DenseResourceElementsAttr>(op.getValue()))
+      defineConstant(op, op.getValue());
+  } else if (auto op = dyn_cast<ml_program::GlobalLoadOp>(any)) {
+    defineConstant(op, op.getGlobalOp(symbols).getValueAttr());
+  } else if (auto op = dyn_cast<ml_program::GlobalLoadConstOp>(any)) {
+    defineConstant(op, op.getGlobalOp(symbols).getValueAttr());
+  } else if (auto op = dyn_cast<tensor::ExtractOp>(any)) {
+    if (op->getParentOfType<linalg::LinalgOp>() && isScalar(op.getType()))
+      defineGather(op);
+  } else if (isa<RequireOp, cf::AssertOp>(any)) {
+    // The program that is being checked has tested these.
+    any->erase();
+  }
+}
+
+void softmax::replaceByDefinitions(func::FuncOp function) {
+  function.walk(define);
+  RewritePatternSet patterns(function.getContext());
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  linalg::populateLinalgNamedOpsGeneralizationPatterns(patterns);
+  walkAndApplyPatterns(function, std::move(patterns));
+  // TOSA's shapes outlive its lowering.
+  function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
+}
