@@ -97,4 +97,4 @@ def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool) -
         scores = queries.double() @ keys.double().T / math.sqrt(q.shape[-1])
         heads.append((hide_future(scores) if causal else scores).softmax(-1) @ values.double())
     result = torch.stack(heads)[None]
-    return Expected(result, 2e-5 * result.abs().max().clamp(min=1))
+    return Expected(result, 2e-5 * result.abs().max())

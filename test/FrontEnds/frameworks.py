@@ -35,7 +35,8 @@ def get_bound(path, expected):
     """The frameworks round too, and in 16 bits JAX does so after every op."""
     element = path.stem.split("_")[1] if "f16" in path.stem else "f32"
     if element == "f32":
-        return 4e-6 * np.maximum(abs(expected), 0 if is_probability(expected) else 1)
+        floor = 0 if is_probability(expected) else min(abs(expected).max(), 1)
+        return 4e-6 * np.maximum(abs(expected), floor)
     if path.stem.startswith("attention"):
         return 4 * last_place(abs(expected).max(), element)
     return (12 if path.parent.name == "jax" else 1) * last_place(expected, element)

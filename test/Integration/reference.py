@@ -90,7 +90,8 @@ def assert_within(actual: Array, expected: Array, bound: npt.ArrayLike, what: st
         )
 
 
-def assert_near(actual: Array, expected: Array, what: str = "") -> None:
-    """The bound for any other f32 program on inputs of unit scale."""
-    largest = abs(expected[np.isfinite(expected)]).max(initial=1)
-    assert_within(actual, expected, 2e-5 * largest, what)
+def assert_near(actual: Array, expected: Array, what: str = "", element: str = "f32") -> None:
+    """The bound for any other program on inputs of unit scale, whose result is of `element`."""
+    largest = abs(expected[np.isfinite(expected)]).max(initial=0)
+    rounding = last_place(expected, element) if element in ("f16", "bf16") else 0
+    assert_within(actual, expected, 2e-5 * largest + rounding, what)
