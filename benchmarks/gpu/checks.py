@@ -58,7 +58,9 @@ def _check_attention(problem: Problem, is_ours: bool, inputs: Tensors, results: 
     scores = q.view(len(k), problem.queries, -1) @ k.mT * k.shape[2] ** -0.5
     expected = (scores.softmax(-1) @ v).view(q.shape)
     if is_ours:
-        bound = 2e-5 + _last_place(expected, 23 if problem.element == "f32" else 7)
+        bound = 2e-5 * expected.abs().max()
+        if problem.element != "f32":
+            bound = bound + _last_place(expected, 7)
     else:
         bound = expected.abs().max() * 2.0**-5
     _require_within(results[0].double(), expected, bound)

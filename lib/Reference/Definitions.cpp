@@ -77,20 +77,22 @@ static void defineConstant(Operation *op, Attribute value) {
     IRRewriter(op).replaceOpWithNewOp<arith::ConstantOp>(op, elements);
 }
 
-/// A gather out of range reads nothing, and gives what `softmax.pick` gives.
-static void defineGather(tensor::ExtractOp extract) {
-  LoopBuilder b(extract.getLoc(), extract);
+static Value isOutside(Value tensor, ValueRange indices, LoopBuilder &b) {
   Value outside = b.make<arith::ConstantOp>(b.getBoolAttr(false));
-  for (auto [index, size] :
-       llvm::zip(extract.getIndices(), b.sizesOf(extract.getTensor())))
+  for (auto [index, size] : llvm::zip(indices, b.sizesOf(tensor)))
     outside = b.make<arith::OrIOp>(
         outside, b.compare(arith::CmpIPredicate::uge, index, size));
-  extract.replaceAllUsesWith(
-      b.unless(outside, b.missing(extract.getType()), [&] {
-        return SmallVector<Value>{
-            b.at(extract.getTensor(), extract.getIndices())};
-      })[0]);
-  extract.erase();
+  return outside;
+}
+
+/// Out of range a read gives what `softmax.pick` gives, and a write nothing.
+static void defineAccess(Operation *access, Value tensor, ValueRange indices) {
+  LoopBuilder b(access->getLoc(), access);
+  Type type = access->getResult(0).getType();
+  access->replaceAllUsesWith(b.unless(
+      isOutside(tensor, indices, b), isScalar(type) ? b.missing(type) : tensor,
+      [&] { return SmallVector<Value>{b.clone(*access)->getResult(0)}; }));
+  access->erase();
 }
 
 static void define(Operation *any) {
@@ -110,8 +112,10 @@ static void define(Operation *any) {
   } else if (auto op = dyn_cast<ml_program::GlobalLoadConstOp>(any)) {
     defineConstant(op, op.getGlobalOp(symbols).getValueAttr());
   } else if (auto op = dyn_cast<tensor::ExtractOp>(any)) {
-    if (op->getParentOfType<linalg::LinalgOp>() && isScalar(op.getType()))
-      defineGather(op);
+    if (isScalar(op.getType()))
+      defineAccess(op, op.getTensor(), op.getIndices());
+  } else if (auto op = dyn_cast<tensor::InsertOp>(any)) {
+    defineAccess(op, op.getDest(), op.getIndices());
   } else if (isa<RequireOp, cf::AssertOp>(any)) {
     // The program that is being checked has tested these.
     any->erase();

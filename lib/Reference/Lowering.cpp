@@ -85,7 +85,14 @@ static void bindBuffers(func::FuncOp function) {
 }
 
 static LogicalResult bufferize(func::FuncOp function) {
+  // Upstream would take a destination that is not read to be written whole.
+  function.walk([](linalg::GenericOp op) {
+    OpBuilder body = OpBuilder::atBlockBegin(op.getBody());
+    UnrealizedConversionCastOp::create(body, op.getLoc(), body.getIndexType(),
+                                       op.getRegionOutputArgs());
+  });
   bufferization::OneShotBufferizationOptions options;
+  options.allowReturnAllocsFromLoops = true;
   // `memref.copy` would call a library.
   options.memCpyFn = [](OpBuilder &b, Location at, Value from, Value to) {
     if (from != to)

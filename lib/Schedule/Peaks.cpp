@@ -8,31 +8,39 @@ using namespace mlir::softmax;
 
 static SetVector<Value> findProportional(KernelOp kernel, const Peak &peak,
                                          function_ref<bool(Value)> isFixed) {
-  // A row with +inf gets NaN for its other exponentials too. That is harmless
-  // unless they are summed under a guarded max, as only the safe form does.
-  bool allowsAnyShift = isa<OnlineOp>(peak.max.getDefiningOp());
-  DenseSet<Value> fromMax{peak.max}, shifted{peak.score};
+  // A max of +inf leaves nothing of a finite score's exponential. That is right
+  // only for a value that is then 0 or NaN anyway: one that is shifted by the
+  // max itself, or depends on a sum of the exponentials.
+  DenseSet<Value> fromMax{peak.max}, shifted{peak.score}, vanishing;
+  vanishing.insert_range(peak.max.getDefiningOp()->getResults().drop_front());
+  bool allowsAnyShift = !vanishing.empty();
   SetVector<Value> proportional;
 
   for (Operation &op : kernel.getBody()->without_terminator()) {
-    if (llvm::any_of(op.getOperands(),
-                     [&](Value v) { return fromMax.contains(v); }))
-      fromMax.insert_range(op.getResults());
+    for (DenseSet<Value> *derived : {&fromMax, &vanishing})
+      if (llvm::any_of(op.getOperands(),
+                       [&](Value v) { return derived->contains(v); }))
+        derived->insert_range(op.getResults());
     auto extends = [&](const auto &set) {
       return (set.contains(op.getOperand(0)) && isFixed(op.getOperand(1))) ||
              (op.hasTrait<OpTrait::IsCommutative>() &&
               set.contains(op.getOperand(1)) && isFixed(op.getOperand(0)));
     };
+    bool subtractsMax = isa<arith::SubFOp>(op) &&
+                        op.getOperand(0) == peak.score &&
+                        op.getOperand(1) == peak.max;
+    if (subtractsMax)
+      vanishing.insert(op.getResult(0));
     if (isa<arith::SubFOp, arith::AddFOp>(op) && extends(shifted) &&
-        (allowsAnyShift ||
-         (isa<arith::SubFOp>(op) && op.getOperand(0) == peak.score &&
-          op.getOperand(1) == peak.max)))
+        (allowsAnyShift || subtractsMax))
       shifted.insert(op.getResult(0));
     if ((isa<math::ExpOp>(op) && shifted.contains(op.getOperand(0)) &&
          fromMax.contains(op.getOperand(0))) ||
         (isa<arith::MulFOp, arith::DivFOp>(op) && extends(proportional)))
       proportional.insert(op.getResult(0));
   }
+  proportional.remove_if(
+      [&](Value value) { return !vanishing.contains(value); });
   return proportional;
 }
 

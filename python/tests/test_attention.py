@@ -57,7 +57,7 @@ def test_half_precision(element):
     q, k, v = operands(element=element)
     o, expected = sm.attention(q, k, v, causal=True), expect(q, k, v, causal=True)
     assert o.dtype == q.dtype
-    reference.assert_within(to_f64(o), expected, 2e-5 + reference.last_place(expected, element))
+    reference.assert_near(to_f64(o), expected, element=element)
 
 
 @pytest.mark.parametrize("queries", [1, 3, 20])

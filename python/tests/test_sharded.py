@@ -39,8 +39,7 @@ def compare(group, bounds, element="f32", overwrite=False):
     loss.backward(weights)
     expected, gradient = to_f64(expected), to_f64(whole.grad)[..., first:end]
     reference.assert_within(to_f64(loss), expected, (32 + 2 * expected) * 2.0**-23)
-    bound = 2e-5 + reference.last_place(gradient, element)
-    reference.assert_within(to_f64(shard.grad), gradient, bound)
+    reference.assert_near(to_f64(shard.grad), gradient, element=element)
     assert torch.equal(logits, shard.grad if overwrite else shard)
 
 

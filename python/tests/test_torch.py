@@ -117,7 +117,7 @@ def test_bf16_in_and_f32_out():
     x, wide = leaf(3, 7, dtype=torch.bfloat16), leaf(3, 7).bfloat16().double()
     gradient = value_and_gradient(lambda x: sm.softmax(x, dtype="float32"), x)[1]
     expected = value_and_gradient(lambda x: x.softmax(-1), wide)[1]
-    reference.assert_within(gradient, expected, 2e-5 + reference.last_place(expected, "bf16"))
+    reference.assert_near(gradient, expected, element="bf16")
 
 
 def test_calls_with_no_gradient_refuse_to_lose_one():

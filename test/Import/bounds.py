@@ -25,11 +25,10 @@ class Function:
         self.test, self.options = test, (f"--entry={entry}", *options)
 
     def __call__(self, *inputs):
-        return run(SOURCE, spell(inputs), *self.options).outputs[0]
+        return run(SOURCE, spell(inputs), *self.options, "--check").outputs[0]
 
     def refuses(self, *inputs, saying):
-        for check in ([], ["--check"]):
-            self.test.assertRegex(refusal(SOURCE, spell(inputs), *self.options, *check), saying)
+        self.test.assertRegex(refusal(SOURCE, spell(inputs), *self.options, "--check"), saying)
 
 
 class Bounds(unittest.TestCase):
@@ -52,6 +51,12 @@ class Bounds(unittest.TestCase):
         assert_array_equal(scatter(count(2), zeros(2), zeros(3)), [2, 1, 0, 0, 3])
         scatter.refuses(count(3), zeros(3), zeros(3), saying="reach index 3, but .* is 3")
         scatter.refuses(count(7), zeros(4), zeros(3), saying="reach index -1, but .* is 3")
+
+    @on_every_target
+    def test_elements_that_linalg_does_not_write_are_kept(self, *options):
+        diagonal = Function(self, "diagonal", options)
+        assert_array_equal(diagonal(-count(2), count(2, 2)), [[-1, 2], [3, -2]])
+        diagonal.refuses(count(3), count(3, 2), saying="is 2, but .* is 3")
 
     @on_every_target
     def test_slices(self, *options):

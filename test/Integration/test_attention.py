@@ -16,7 +16,7 @@ from harness import (
     random,
     run,
 )
-from reference import assert_near, assert_within, last_place, round_to
+from reference import assert_near, round_to
 
 PLAIN = (EXAMPLES / "attention.mlir").read_text()
 WINDOWED = (EXAMPLES / "causal_attention.mlir").read_text()
@@ -126,7 +126,7 @@ class Attention(unittest.TestCase):
                 scores = SCALE * round_to(q[:, :, None] * k[:, None], type).sum(-1, dtype=float)
                 weights = np.exp(scores - scores.max(-1, keepdims=True))
                 expected = weights / weights.sum(-1, keepdims=True) @ v
-                assert_within(actual, expected, 2e-5 + last_place(expected, type))
+                assert_near(actual, expected, element=type)
 
     @unittest.skipUnless("cuda-sim" in TARGETS, "needs the simulator's count of bytes")
     def test_decoding_reads_keys_and_values_once(self):

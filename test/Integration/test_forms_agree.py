@@ -5,6 +5,7 @@ import itertools
 import unittest
 
 import numpy as np
+from drawn_kernels import Kernel, Operand
 from harness import in_every_form, run
 from reference import assert_near
 
@@ -46,6 +47,35 @@ func.func @weighted(%X: !rows, %W: !rows) -> (tensor<?xf32>, tensor<?xf32>, tens
 """
 
 
+# The ops after a softmax whose shift is 0 where the max is infinite, and what they compute.
+ROW_RESULTS = {
+    "%t = arith.subf %x, %max : f32\n%y = math.exp %t : f32": lambda x, top, e: np.exp(x - top),
+    "%y = arith.addf %exp, %zero : f32": lambda x, top, e: e,
+    "%y = arith.divf %exp, %sum : f32": lambda x, top, e: e / e.sum(1, keepdims=True),
+    "%t = arith.subf %x, %total : f32\n%y = math.exp %t : f32": lambda x, top, e: np.exp(
+        x - np.logaddexp.reduce(x, 1, keepdims=True)
+    ),
+}
+
+
+def after_guarded_softmax(ops):
+    kernel = Kernel({"i": 1, "j": 1}, "f32", [Operand("x", "f32", ["i", "j"])])
+    kernel.outputs = [Operand("y", "f32", ["i", "j"]), Operand("total", "f32", ["i"])]
+    kernel.body = f"""
+        %inf = arith.negf %minus_inf : f32
+        %max = softmax.reduce max %x over %j : f32
+        %magnitude = math.absf %max : f32
+        %infinite = arith.cmpf oeq, %magnitude, %inf : f32
+        %shift = arith.select %infinite, %zero, %max : f32
+        %shifted = arith.subf %x, %shift : f32
+        %exp = math.exp %shifted : f32
+        %sum = softmax.reduce add %exp over %j : f32
+        %log = math.log %sum : f32
+        %total = arith.addf %shift, %log : f32
+        {ops}"""
+    return str(kernel)
+
+
 def special_rows(length):
     """Each score and weight in turn, at either end of ordinary and of empty rows."""
     scores, weights = (0.5, -np.inf, np.inf, np.nan), (1, -1, 0, np.inf, -np.inf, np.nan)
@@ -74,6 +104,16 @@ class FormsAgree(unittest.TestCase):
             done = run(SOURCE, [x, w], *options, *fields, results=3)
             for number, expected in enumerate(as_written(x, w)):
                 assert_near(done.outputs[number], expected, f"result {number + 1} of {length}")
+
+    @in_every_form
+    def test_each_element_of_a_row(self, *options):
+        x = special_rows(2500)[0]
+        with np.errstate(invalid="ignore"):
+            wide, top = x.astype(float), x.max(1, keepdims=True)
+            exp = np.exp(wide - np.where(np.isinf(top), 0, top))
+            for ops, formula in ROW_RESULTS.items():
+                done = run(after_guarded_softmax(ops), [x], *options, results=2)
+                assert_near(done.outputs[0], formula(wide, top, exp), ops)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def ConvertLinalgPass : Pass<"convert-linalg-to-softmax", "ModuleOp"> {
   }];
   let options = [
     Option<"keepLinalg", "keep-linalg", "bool", "false",
-           "Make no kernels, so that the reference does not depend on them">
+           "Make no kernels">
   ];
   let dependentDialects = ["::mlir::softmax::SoftmaxDialect", "::mlir::linalg::LinalgDialect",
                            "::mlir::scf::SCFDialect"];

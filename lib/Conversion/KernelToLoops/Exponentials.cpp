@@ -171,7 +171,11 @@ Exponentials::Factors Exponentials::computeFactors(const Peak &peak,
 
   Factors factors{&peak, makeBase(b, max), {}};
   Scope atMax(row, axis, Position(b.index(0)));
-  atMax.define(peak.score, max);
+  // Under a max of +inf a finite score's exponential is 0, and the factor must
+  // be that of a finite score too, not NaN.
+  Type type = max.getType();
+  atMax.define(peak.score, b.select(b.equal(max, b.real(INFINITY, type)),
+                                    b.real(0, type), max));
   for (Value value : peak.proportional)
     if (emission.analysis.sweepsBefore(value, axis) <= finished)
       factors.ofValue.emplace_back(value, atMax.evaluate(value));

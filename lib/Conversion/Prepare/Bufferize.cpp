@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -145,6 +146,17 @@ static void bindArguments(func::FuncOp function) {
         /*restrict=*/true, /*writable=*/false);
     argument.replaceAllUsesExcept(tensor, tensor);
   }
+}
+
+/// Upstream takes a destination that the body does not read to be written
+/// whole. An idle use keeps the other elements of one that may not be.
+static void keepUnwrittenElements(linalg::GenericOp op) {
+  OpBuilder body = OpBuilder::atBlockBegin(op.getBody());
+  for (OpOperand &destination : op.getDpsInitsMutable())
+    if (!op.getMatchingIndexingMap(&destination).isPermutation())
+      UnrealizedConversionCastOp::create(
+          body, op.getLoc(), body.getIndexType(),
+          op.getMatchingBlockArgument(&destination));
 }
 
 /// Whether `value` is `carried` after some updates in place.
@@ -291,6 +303,7 @@ static LogicalResult bufferize(func::FuncOp function,
     return failure();
   bindResults(function);
   bindArguments(function);
+  function.walk(keepUnwrittenElements);
   function.walk(carryInPlace);
   unshareDestinations(function);
   function.removeArgAttrsAttr();

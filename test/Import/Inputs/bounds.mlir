@@ -35,6 +35,15 @@ func.func @scatter(%x: !v, %y0: !v, %z0: !v) -> !v {
   return %both : !v
 }
 
+func.func @diagonal(%x: !v, %square: !m) -> !m {
+  %y = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, i)>],
+                       iterator_types = ["parallel"]} ins(%x : !v) outs(%square : !m) {
+  ^bb0(%a: f32, %b: f32):
+    linalg.yield %a : f32
+  } -> !m
+  return %y : !m
+}
+
 func.func @slice(%x: !v, %first: index, %count: index, %step: index) -> !v {
   %y = tensor.extract_slice %x[%first] [%count] [%step] : !v to !v
   return %y : !v
