@@ -16,10 +16,8 @@ install(FILES
   DESTINATION include/softmax COMPONENT Development)
 
 if(SOFTMAX_STATIC_LLVM)
-  file(REAL_PATH ${PTHREADPOOL_LIBRARY} pthreadpool)
-  install(FILES ${pthreadpool} DESTINATION lib RENAME libpthreadpool.so.0 COMPONENT Runtime)
   # The terms of what is passed on, from where Debian keeps them.
-  foreach(package libpthreadpool0 llvm-${LLVM_VERSION_MAJOR}-dev)
+  foreach(package libeigen3-dev llvm-${LLVM_VERSION_MAJOR}-dev)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION share/licenses/softmax
       RENAME ${package} COMPONENT Runtime OPTIONAL)
   endforeach()

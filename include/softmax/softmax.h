@@ -22,7 +22,8 @@ const char *softmaxGetError(void);
 const char *softmaxGetVersion(void);
 
 /* The most CPU threads that a call uses, for the whole process. 0 restores the
- * default: the cores that the process may run on. */
+ * default: the least of OMP_NUM_THREADS, the cores that the process may run on
+ * and its CPU quota. `softmaxRtSetExecutor` lends a program's own threads. */
 SoftmaxStatus softmaxSetNumThreads(int32_t threads);
 int32_t softmaxGetNumThreads(void);
 

@@ -49,8 +49,8 @@ const char *softmaxGetVersion(void) { return SOFTMAX_VERSION; }
 SoftmaxStatus softmaxSetNumThreads(int32_t threads) {
   if (threads < 0 || threads > SOFTMAX_RT_MAX_THREADS)
     return report(createStringError(
-        "the number of threads is %d, but must be from 1 to %d, or 0 for all "
-        "cores",
+        "the number of threads is %d, but must be from 1 to %d, or 0 for the "
+        "default",
         threads, int(SOFTMAX_RT_MAX_THREADS)));
   softmaxRtSetNumThreads(threads);
   return SOFTMAX_OK;

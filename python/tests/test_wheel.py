@@ -56,7 +56,6 @@ print(sm.softmax(np.float32([1000, 1000])), sm.__file__, open("/proc/self/maps")
     printed = run(environment / "bin/python", "-c", script, cwd=environment)
     assert printed.startswith(f"[0.5 0.5] {environment}")
     assert "libLLVM" not in printed and "libMLIR" not in printed
-    assert all(str(environment) in line for line in printed.splitlines() if "pthreadpool" in line)
 
 
 def test_it_is_typed_and_exports_no_llvm(environment):

@@ -1,16 +1,17 @@
-// Spreads a kernel's rows over the threads of one shared pool.
+// Spreads a kernel's rows over threads: the program's own, or the pool's.
 
 #include "Call.h"
+#include "Cores.h"
 #include "Memory.h"
+#include "Pool.h"
 #include "TaskEnvironment.h"
 
 #include <pthread.h>
-#include <pthreadpool.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cinttypes>
+#include <utility>
 
 using namespace softmax::runtime;
 
@@ -19,12 +20,9 @@ static constexpr int64_t kMinElementsPerRange = 12'000;
 /// More than one, so that an idle thread can take work from a delayed one.
 static constexpr int64_t kRangesPerThread = 4;
 
-static std::atomic<int32_t> requestedThreads{0};
-
-/// `pool` belongs to whoever set `poolIsBusy`. Nobody waits for it, so this is
-/// not a mutex, which a forked child could not reset either.
-static std::atomic<bool> poolIsBusy{false};
-static pthreadpool_t pool = nullptr;
+/// Each is 0 until it is set.
+static std::atomic<int32_t> requestedThreads{0}, allowedCores{0};
+static thread_local const SoftmaxRtExecutor *executor = nullptr;
 
 namespace {
 struct Job {
@@ -32,7 +30,6 @@ struct Job {
   const void *closure;
   int64_t units;
   int64_t scratchBytes;
-  int64_t ranges;
   std::atomic<bool> lacksScratch{false};
 
   void run(int64_t first, int64_t end) {
@@ -44,20 +41,50 @@ struct Job {
     TaskEnvironment environment;
     task(closure, first, end, scratch.data());
   }
+};
+
+/// A job in ranges, which any one of its workers would finish alone.
+class SharedJob {
+public:
+  SharedJob(Job &job, int32_t workers, int64_t rangesEach)
+      : job(job), rangesEach(rangesEach), ranges(workers * rangesEach) {
+    for (int64_t range = 0; range < ranges; ++range)
+      isTaken[range].store(false, std::memory_order_relaxed);
+  }
+
+  /// A worker starts with its own stretch, which its cache may hold from the
+  /// operation before. Then it takes the others' from their ends.
+  static void work(void *context, int32_t worker) {
+    auto &self = *static_cast<SharedJob *>(context);
+    int64_t first = worker * self.rangesEach;
+    for (int64_t step = 0; step < self.rangesEach; ++step)
+      self.runUnlessTaken(first + step);
+    for (int64_t step = 1; step <= self.ranges - self.rangesEach; ++step)
+      self.runUnlessTaken(first - step + (step > first ? self.ranges : 0));
+  }
+
+private:
+  void runUnlessTaken(int64_t range) {
+    if (!isTaken[range].load(std::memory_order_relaxed) &&
+        !isTaken[range].exchange(true, std::memory_order_relaxed))
+      job.run(getStart(range), getStart(range + 1));
+  }
 
   /// Ranges differ in length by at most one unit.
   int64_t getStart(int64_t range) const {
-    return range * (units / ranges) + std::min(range, units % ranges);
+    return range * (job.units / ranges) + std::min(range, job.units % ranges);
   }
+
+  Job &job;
+  int64_t rangesEach, ranges;
+  alignas(
+      64) std::atomic<bool> isTaken[kRangesPerThread * SOFTMAX_RT_MAX_THREADS];
 };
 } // namespace
 
-static int32_t countAllowedCores() {
-  cpu_set_t cores;
-  // The call fails only where there are more cores than a set can hold.
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0
-             ? CPU_COUNT(&cores)
-             : SOFTMAX_RT_MAX_THREADS;
+/// A forked worker is often given cores of its own.
+[[gnu::constructor]] static void recountCoresInChildren() {
+  pthread_atfork(nullptr, nullptr, [] { allowedCores = 0; });
 }
 
 void softmaxRtSetNumThreads(int32_t threads) {
@@ -65,47 +92,33 @@ void softmaxRtSetNumThreads(int32_t threads) {
 }
 
 int32_t softmaxRtGetNumThreads(void) {
-  static const int32_t cores = countAllowedCores();
   int32_t requested = requestedThreads.load(std::memory_order_relaxed);
-  return requested ? requested : cores;
+  if (const SoftmaxRtExecutor *own = executor; own && own->getNumThreads)
+    return std::clamp<int32_t>(own->getNumThreads(own->context), 1,
+                               requested ? requested : SOFTMAX_RT_MAX_THREADS);
+  if (requested)
+    return requested;
+  int32_t cores = allowedCores.load(std::memory_order_relaxed);
+  return cores ? cores : allowedCores = countAllowedCores();
 }
 
-static int64_t countRanges(int64_t units, int64_t cost, int64_t threads) {
+const SoftmaxRtExecutor *softmaxRtSetExecutor(const SoftmaxRtExecutor *next) {
+  return std::exchange(executor, next);
+}
+
+static int64_t countWorthwhileRanges(int64_t units, int64_t cost) {
   int64_t elements;
   if (__builtin_mul_overflow(units, cost, &elements))
     elements = INT64_MAX;
-  if (threads == 1 || elements < 2 * kMinElementsPerRange)
-    return 1;
-  int64_t ranges = std::min(elements / kMinElementsPerRange, units);
-  if (ranges <= threads)
-    return ranges;
-  return std::min(ranges / threads, kRangesPerThread) * threads;
+  return std::min(elements / kMinElementsPerRange, units);
 }
 
-/// A forked child has none of the pool's threads, so it cannot even destroy it.
-[[gnu::constructor]] static void forgetPoolInChildren() {
-  pthread_atfork(nullptr, nullptr, [] {
-    pool = nullptr;
-    poolIsBusy = false;
-  });
-}
-
-/// False if another host thread has the pool.
-static bool tryRunOnPool(Job &job, size_t threads) {
-  if (poolIsBusy.exchange(true, std::memory_order_acquire))
-    return false;
-  // A null pool counts as one thread, and runs everything on the caller's.
-  if (pthreadpool_get_threads_count(pool) != threads) {
-    pthreadpool_destroy(pool);
-    pool = pthreadpool_create(threads);
-  }
-  auto runRange = [](void *context, size_t range) {
-    Job &job = *static_cast<Job *>(context);
-    job.run(job.getStart(range), job.getStart(range + 1));
-  };
-  pthreadpool_parallelize_1d(pool, runRange, &job, job.ranges, /*flags=*/0);
-  poolIsBusy.store(false, std::memory_order_release);
-  return true;
+static void runOnThreads(Job &job, int32_t workers, int64_t rangesEach) {
+  SharedJob shared(job, workers, rangesEach);
+  if (!executor || !executor->parallelFor)
+    return runWithHelpers(workers, SharedJob::work, &shared);
+  executor->parallelFor(executor->context, workers, SharedJob::work, &shared);
+  SharedJob::work(&shared, 0); // The executor may have left out every index.
 }
 
 void softmaxRtParallelFor(SoftmaxRtCall *call, SoftmaxRtTask task,
@@ -113,11 +126,14 @@ void softmaxRtParallelFor(SoftmaxRtCall *call, SoftmaxRtTask task,
                           int64_t scratchBytes) {
   if (call->failed || units <= 0)
     return;
-  int32_t threads = softmaxRtGetNumThreads();
-  Job job{task, closure, units, scratchBytes,
-          countRanges(units, cost, threads)};
-  if (job.ranges == 1 || !tryRunOnPool(job, threads))
+  Job job{task, closure, units, scratchBytes};
+  int64_t ranges = countWorthwhileRanges(units, cost);
+  int32_t workers =
+      ranges < 2 ? 1 : std::min<int64_t>(ranges, softmaxRtGetNumThreads());
+  if (workers == 1)
     job.run(0, units);
+  else
+    runOnThreads(job, workers, std::min(ranges / workers, kRangesPerThread));
   if (job.lacksScratch)
     fail(call, SOFTMAX_OUT_OF_MEMORY,
          "out of memory: cannot allocate %" PRId64 " bytes of scratch",

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED CONFIG)
 
 add_executable(softmax-unit-tests
   Concurrency.cpp
+  Cores.cpp
   CudaRuntime.cpp
   Elements.cpp
   Guards.cpp

@@ -83,10 +83,31 @@ void softmaxRtSetHostAllocator(const SoftmaxRtAllocator *allocator);
 
 /*===-- The CPU -----------------------------------------------------------===*/
 
-/* The most threads that a call uses. 0 restores the default: the cores that the
- * process may run on. */
+/* The most threads that any call uses. 0 restores the default: the least of
+ * OMP_NUM_THREADS, the cores that the process may run on and its CPU quota. */
 void softmaxRtSetNumThreads(int32_t threads);
+/* The most that a call from this thread gets, given its executor. */
 int32_t softmaxRtGetNumThreads(void);
+
+typedef void (*SoftmaxRtBody)(void *job, int32_t index);
+
+/* A program's own threads. Where a function is null, the runtime's serves. */
+typedef struct SoftmaxRtExecutor {
+  /* Takes the place of the default count. Every call asks, so keep it cheap. */
+  int32_t (*getNumThreads)(void *context);
+  /* Calls `body(job, index)` for the indices below `count`, on any threads and
+   * in any order, and returns when none is running or will run. No index waits
+   * for another, and any may be left out: the rest, or the caller, do its work.
+   * `body` restores its thread's floating-point mode. */
+  void (*parallelFor)(void *context, int32_t count, SoftmaxRtBody body,
+                      void *job);
+  void *context;
+} SoftmaxRtExecutor;
+
+/* Sets the executor of this thread's calls, and gives the one before. Null is
+ * the runtime's own pool. `executor` must outlive its use. */
+const SoftmaxRtExecutor *
+softmaxRtSetExecutor(const SoftmaxRtExecutor *executor);
 
 typedef void (*SoftmaxRtTask)(const void *closure, int64_t first, int64_t end,
                               void *scratch);
