@@ -2,6 +2,8 @@
 
 #include "Library.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -31,6 +33,14 @@ static int64_t chooseStrides(const SoftmaxType &type, const DLTensor *model,
   return elements;
 }
 
+/// Faulting in a large new result by small pages takes longer than computing
+/// it. NumPy gives the same advice for its arrays. It may be ignored.
+static void preferHugePages(void *data, size_t bytes) {
+  static constexpr size_t kHugePage = 2 << 20;
+  if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, data, bytes))
+    madvise(data, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+}
+
 /// Hands the library memory of ours. PyTorch takes longer to allocate a short
 /// row than we take for its softmax.
 static nb::object allocateOnHost(const ExchangeApi &exchange,
@@ -47,6 +57,7 @@ static nb::object allocateOnHost(const ExchangeApi &exchange,
     throw std::bad_alloc();
   void *data = header + 1;
   std::align(kAlignment, bytes, data, space);
+  preferHugePages(data, bytes);
   std::copy_n(type.shape, type.rank, header->shape);
   std::copy_n(strides, type.rank, header->strides);
   header->managed = {1,
