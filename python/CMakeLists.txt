@@ -8,16 +8,18 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(SoftmaxPython STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Allocate.cpp
+  native/ExitGuard.cpp
   native/Kernel.cpp
   native/Module.cpp
   native/NumPy.cpp
   native/Simulate.cpp
   native/Tensor.cpp
+  native/TorchThreads.cpp
 )
 target_compile_options(SoftmaxPython PRIVATE -O2)
 # Before Python's own headers, among which Debian puts those of its older NumPy.
 target_include_directories(SoftmaxPython SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
-target_link_libraries(SoftmaxPython PRIVATE Softmax)
+target_link_libraries(SoftmaxPython PRIVATE Softmax ${CMAKE_DL_LIBS})
 set_target_properties(SoftmaxPython PROPERTIES
   OUTPUT_NAME _native
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/softmax_mlir

@@ -1,5 +1,7 @@
 #include "Kernel.h"
 
+#include "TorchThreads.h"
+
 using namespace softmax::python;
 
 void softmax::python::check(SoftmaxStatus status) {
@@ -63,6 +65,9 @@ public:
   SoftmaxProgram *program;
   /// That of the first array, if it is on a GPU.
   std::optional<void *> stream;
+  /// The first array, which decides the device, the threads and the kind of the
+  /// results.
+  nb::handle model;
 
 private:
   nb::object allocateResults();
@@ -70,8 +75,6 @@ private:
 
   Kernel &kernel;
   SmallArray<Storage> storage;
-  /// The first array, which decides the device and the kind of the results.
-  nb::handle model;
   const DLTensor *modelView = nullptr;
 };
 
@@ -182,6 +185,7 @@ nb::object Kernel::run(const nb::tuple &arguments, nb::handle out) {
     simulate(call.program, call.arguments.data(), call.results.data());
     return results;
   }
+  TorchThreads threads(call.model);
   callWithoutGil([&] {
     return softmaxRun(call.program, call.arguments.data(), call.numArguments,
                       call.results.data(), call.numResults,
@@ -193,6 +197,7 @@ nb::object Kernel::run(const nb::tuple &arguments, nb::handle out) {
 std::string Kernel::getStats(const nb::tuple &arguments, nb::handle out) {
   Call call(*this, arguments);
   nb::object results = call.bindResults(out);
+  TorchThreads threads(call.model);
   return getText([&](char **text) {
     return softmaxGetStats(call.program, call.arguments.data(),
                            call.numArguments, call.results.data(),
@@ -206,6 +211,7 @@ std::string Kernel::emit(const std::string &stage, const nb::tuple &arguments) {
       return softmaxEmit(firstProgram, stage.c_str(), nullptr, 0, text);
     });
   Call call(*this, arguments);
+  TorchThreads threads(call.model);
   return getText([&](char **text) {
     return softmaxEmit(call.program, stage.c_str(), call.arguments.data(),
                        call.numArguments, text);

@@ -1,5 +1,6 @@
 // softmax_mlir._native, whose types are in _native.pyi.
 
+#include "ExitGuard.h"
 #include "Kernel.h"
 
 #include <nanobind/stl/string.h>
@@ -53,6 +54,8 @@ private:
 
 NB_MODULE(_native, module) {
   numpy::initialize();
+  ExitGuard::install();
+  nb::call_guard<ExitGuard> guard;
   // Kernels in a cache may outlive the module, which is no leak.
   nb::set_leak_warnings(false);
 
@@ -62,17 +65,17 @@ NB_MODULE(_native, module) {
   nb::class_<Kernel>(module, "Kernel")
       .def("__init__", construct, "source"_a, "target"_a = "", "device"_a = 0,
            "chip"_a = "", "entry"_a = "", "form"_a = "", "schedule"_a = "",
-           "block_size"_a = 0, "batch_invariant"_a = false)
-      .def("run", &Kernel::run, nb::arg(), nb::arg().none())
-      .def("stats", &Kernel::getStats, nb::arg(), nb::arg().none())
-      .def("emit", &Kernel::emit);
+           "block_size"_a = 0, "batch_invariant"_a = false, guard)
+      .def("run", &Kernel::run, nb::arg(), nb::arg().none(), guard)
+      .def("stats", &Kernel::getStats, nb::arg(), nb::arg().none(), guard)
+      .def("emit", &Kernel::emit, guard);
 
   nb::class_<Family>(module, "Family")
       .def(nb::init<nb::callable>())
       .def("run", &Family::run, nb::arg().none(), nb::arg().none(),
-           nb::arg().none());
+           nb::arg().none(), guard);
 
-  module.def("type_of", getType, nb::arg().none());
+  module.def("type_of", getType, nb::arg().none(), guard);
   module.def("version", softmaxGetVersion);
   module.def("get_num_threads", softmaxGetNumThreads);
   module.def("set_num_threads",
