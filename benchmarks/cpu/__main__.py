@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-from . import attention, chart, family, machine, memory, peers, robustness, softmax
+from . import attention, chart, family, loops, machine, memory, model, peers, robustness, softmax
 from .bench import Bench
 from .shapes import SUITE, Shape
 from .timing import MIN_ROUNDS
@@ -26,6 +26,8 @@ _SECTIONS = {
     "growth": robustness.run_growth,
     "attention": attention.run,
     "memory": memory.run,
+    "loops": loops.run,
+    "model": model.run,
 }
 
 
@@ -59,13 +61,17 @@ def _parse_options() -> argparse.Namespace:
         type=int,
         default=[1, cores],
         metavar="N",
-        help=f"for softmax, between and attention; the others use 1 (default: 1 and {cores})",
+        help="for softmax, between and attention; loops and model set none, and the others use 1 "
+        f"(default: 1 and {cores})",
     )
     parser.add_argument(
         "--seconds",
         type=float,
         default=2.5,
         help=f"to time each problem for, past {MIN_ROUNDS} rounds (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, help="draws the sizes of the loops (default: %(default)s)"
     )
     parser.add_argument(
         "--output",
@@ -114,9 +120,8 @@ def main() -> int:
     options = _parse_options()
     machine.keep_freed_memory()
     torch.set_grad_enabled(False)
-    bench = Bench(
-        options.output, sorted({*options.threads}), options.shapes or SUITE, options.seconds
-    )
+    threads = sorted({*options.threads})
+    bench = Bench(options.output, threads, options.shapes or SUITE, options.seconds, options.seed)
     summary = ""
     for number, name in enumerate(options.sections, 1):
         bench.say(f"section {number} of {len(options.sections)}: {name}")

@@ -73,6 +73,7 @@ class Bench:
     thread_counts: Sequence[int]
     shapes: Sequence[Shape]
     seconds: float
+    seed: int
     reports: dict[str, Report] = field(default_factory=dict)
     goals: list[Goal] = field(default_factory=list)
     # By problem, then by contestant.
@@ -128,6 +129,19 @@ class Bench:
         for variant, seconds in race(calls, self.seconds).items():
             name = variant.partition("/")[0]
             result.seconds[name] = min(seconds, result.seconds.get(name, math.inf))
+        self._say_times(problem, result)
+
+    def record(self, result: Result, error: float) -> None:
+        """For a result that was timed elsewhere. `error` is ours, as a share of the bound."""
+        problem = f"{result.name}, {result.group}"
+        self.errors[problem] = {ours.NAME: error}
+        if not error <= 1:
+            del result.seconds[ours.NAME]
+            result.failures[ours.NAME] = f"its error is {error:.3g} times the bound"
+            self.faults.append(f"{problem}, {ours.NAME}: {result.failures[ours.NAME]}")
+        self._say_times(problem, result)
+
+    def _say_times(self, problem: str, result: Result) -> None:
         figures = [f"{name} {seconds * 1e6:.1f}" for name, seconds in result.seconds.items()]
         figures += [f"{name} none" for name in result.failures]
         self.say(f"{problem}, in µs: {', '.join(figures)}")

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import random
 import statistics
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 Call = Callable[[], object]
 
@@ -20,6 +23,8 @@ _PATIENCE_SECONDS = 10
 _WARM_UP_SECONDS = 0.002
 _TURN_SECONDS = 0.004
 _LONGEST_SPIN_SECONDS = 5
+# Long enough for the scheduler to settle, as it would in a program.
+_STRETCH_SECONDS = 0.05
 
 
 def _other_threads() -> set[int]:
@@ -94,3 +99,28 @@ def race(calls: Mapping[str, Call], seconds: float) -> dict[str, float]:
         for name in shuffler.sample(list(calls), len(calls)):
             turns[name].append(_take_turn(calls[name]))
     return {name: statistics.median(times) for name, times in turns.items()}
+
+
+def mean_times(
+    calls: Mapping[str, Call], seconds: float, least_rounds: int = MIN_ROUNDS
+) -> dict[str, float]:
+    """Each call's mean time in a loop that never pauses. The order turns round in each round."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    order = list(calls)
+    for name in order:
+        calls[name]()  # Compiles.
+        _repeat(calls[name], _STRETCH_SECONDS)
+    start, rounds = perf_counter(), 0
+    while rounds < least_rounds or rounds % 2 or perf_counter() - start < seconds:
+        for name in order:
+            times[name] += _repeat(calls[name], _STRETCH_SECONDS)
+        order.reverse()
+        rounds += 1
+    return {name: statistics.fmean(each) for name, each in times.items()}
+
+
+@contextmanager
+def in_fresh_process() -> Iterator[Callable[..., Any]]:
+    """Gives a way to call functions where the threads and the allocator have their defaults."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        yield lambda function, *arguments: process.submit(function, *arguments).result()
