@@ -188,17 +188,15 @@ Value KernelLoops::sumUnderMax(OnlineOp online, Value weight,
                                const Point &point) {
   Value max = evaluate(online.getMax(), point);
   Type type = max.getType();
-  return sum(online, type, [&](Value j) {
+  Value total = sum(online, type, [&](Value j) {
     Point here = point.with(online.getAxis(), j);
     Value score = evaluate(online.getScore(), here);
-    auto is = [&](double infinity) {
-      return b.compare(Float::OEQ, score, b.number(infinity, type));
-    };
+    Value isInfinite = b.compare(Float::OEQ, score, b.number(kInfinity, type));
     Value exp = b.make<math::ExpOp>(b.subtract(score, max));
-    exp = b.select(is(-kInfinity), b.number(0, type), exp);
-    return b.multiply(evaluate(weight, here),
-                      b.select(is(kInfinity), score, exp));
+    return b.multiply(evaluate(weight, here), b.select(isInfinite, score, exp));
   });
+  Value masked = b.compare(Float::OEQ, max, b.number(-kInfinity, type));
+  return b.select(masked, b.number(0, type), total);
 }
 
 Value KernelLoops::pick(Value value, Value axis, Value index,

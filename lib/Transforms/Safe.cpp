@@ -22,13 +22,17 @@ static void writeOut(OnlineOp online) {
       arith::SubFOp::create(builder, score, builder.zeroIfInfinite(max)));
 
   SmallVector<Value> results{max};
-  for (Value weight : online.getWeights())
+  for (Value weight : online.getWeights()) {
+    if (matchPattern(weight, m_OneFloat())) {
+      results.push_back(builder.reduce(ReduceKind::Add, exp, axis));
+      continue;
+    }
+    // Under a max of -inf the sum is 0 even if a weight is not finite.
+    Value sum = builder.reduce(
+        ReduceKind::Add, arith::MulFOp::create(builder, weight, exp), axis);
     results.push_back(
-        builder.reduce(ReduceKind::Add,
-                       matchPattern(weight, m_OneFloat())
-                           ? exp
-                           : arith::MulFOp::create(builder, weight, exp),
-                       axis));
+        builder.replaceWhere(builder.isMinusInfinity(max), 0, sum));
+  }
   online->replaceAllUsesWith(results);
   online.erase();
 }

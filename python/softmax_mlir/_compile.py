@@ -69,10 +69,10 @@ def compile(
 
 
 def set_num_threads(n: int) -> None:
-    """Sets the most CPU threads that a call uses. 0 restores the default: all allowed cores."""
+    """Sets the most CPU threads that a call uses, on PyTorch's too. 0 restores the default."""
     _native.set_num_threads(n)
 
 
 def get_num_threads() -> int:
-    """The most CPU threads that a call uses."""
+    """The most CPU threads that a call uses. On PyTorch's tensors it follows PyTorch's count."""
     return _native.get_num_threads()

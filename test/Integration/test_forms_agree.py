@@ -80,6 +80,8 @@ def special_rows(length):
     """Each score and weight in turn, at either end of ordinary and of empty rows."""
     scores, weights = (0.5, -np.inf, np.inf, np.nan), (1, -1, 0, np.inf, -np.inf, np.nan)
     cases = list(itertools.product(scores, weights, (0, -1), (False, True)))
+    # A row that is masked entirely may skip a weight that is not finite.
+    cases = [case for case in cases if not (case[0] < 0 and case[3]) or np.isfinite(case[1])]
     x = np.tile(np.linspace(-1, 1, length, dtype=np.float32), (len(cases), 1))
     w = np.cos(7 * x) / length
     for row, (score, weight, column, is_empty) in enumerate(cases):
@@ -114,6 +116,15 @@ class FormsAgree(unittest.TestCase):
             for ops, formula in ROW_RESULTS.items():
                 done = run(after_guarded_softmax(ops), [x], *options, results=2)
                 assert_near(done.outputs[0], formula(wide, top, exp), ops)
+
+    @in_every_form
+    def test_online_gives_zero_for_an_empty_row_of_any_weights(self, *options):
+        kernel = Kernel({"i": 1, "j": 1}, "f32", [Operand("x", "f32", ["i", "j"])])
+        kernel.outputs = [Operand("a", "f32", ["i"])]
+        kernel.body = "%m, %a = softmax.online %x weights(%x) over %j : f32"
+        x = np.full((2, 2500), -np.inf, np.float32)
+        x[1, 7] = 2
+        np.testing.assert_array_equal(run(str(kernel), [x], *options).outputs[0], [0, np.nan])
 
 
 if __name__ == "__main__":

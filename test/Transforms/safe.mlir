@@ -3,7 +3,8 @@
 !row = tensor<?xf32>
 !one = tensor<f32>
 
-// With a shift of 0, a max of -inf gives sums of 0 and one of +inf gives positive sums.
+// With a shift of 0, a max of -inf gives sums of 0 and one of +inf gives positive sums. The select
+// keeps the 0 where a weight is not finite.
 // CHECK-LABEL: func.func @two_weights(
 // CHECK-NOT: softmax.online
 // CHECK: %[[M:[^ ]+]] = softmax.reduce max %x over %i
@@ -17,7 +18,10 @@
 // CHECK: %[[D:[^ ]+]] = softmax.reduce add %[[E]] over %i
 // CHECK: %[[WE:[^ ]+]] = arith.mulf %y, %[[E]]
 // CHECK: %[[SUM:[^ ]+]] = softmax.reduce add %[[WE]] over %i
-// CHECK: yield %[[M]], %[[D]], %[[SUM]]
+// CHECK: %[[LOWEST:[^ ]+]] = arith.constant 0xFF800000
+// CHECK: %[[MASKED:[^ ]+]] = arith.cmpf oeq, %[[M]], %[[LOWEST]]
+// CHECK: %[[A:[^ ]+]] = arith.select %[[MASKED]], %{{[^ ]+}}, %[[SUM]]
+// CHECK: yield %[[M]], %[[D]], %[[A]]
 func.func @two_weights(%n: index, %X: !row, %W: !row, %M: !one, %D: !one, %A: !one)
     -> (!one, !one, !one) {
   %one = arith.constant 1.0 : f32

@@ -114,7 +114,7 @@ static std::vector<Option> describe(Options &options) {
        setChip(program.chip)},
       {"cpu", "NAME", "the CPU to compile for (default: this one)",
        setText(program.cpu)},
-      {"threads", "N", "the most CPU threads to use (default: all cores)",
+      {"threads", "N", "the most CPU threads to use (default: all allowed)",
        setInteger<int32_t>(options.threads, 1, SOFTMAX_RT_MAX_THREADS)},
       {"form", "NAME", "auto (default), safe, online, blocked or as-written",
        setText(program.form)},

@@ -57,9 +57,9 @@ def Softmax_OnlineOp : Softmax_CollectiveOp<"online", [
     From scores s and weights w_k, all of one type, it gives m = max s and, for each weight,
     a_k = sum w_k * exp(s - m). The order of the sums is left open.
 
-    A score of -inf adds 0 times its weight, so where m is -inf each sum of finite weights is 0.
-    A score of +inf adds infinity times its weight, or for weights of 1 something positive. A NaN
-    score makes every result NaN.
+    Where m is -inf each sum is 0. In any other row a score of -inf adds 0 times its weight, which
+    is NaN unless that is finite. A score of +inf adds infinity times its weight, or for weights of
+    1 something positive. A NaN score makes every result NaN.
 
     The op is closed under splitting: the (m, a) of each part of a row, fed back as (score, weight),
     give the (m, a) of the whole. Without `block` the sums are rescaled at each element. With it,

@@ -25,6 +25,11 @@ Value softmax::keepInfinity(CodeBuilder &b, Value score, Value exponential) {
                   exponential);
 }
 
+Value softmax::clearIfEmpty(CodeBuilder &b, Value max, Value sum) {
+  return b.select(b.equal(max, b.real(-INFINITY, max.getType())),
+                  b.real(0, sum.getType()), sum);
+}
+
 Value softmax::computeExponential(Value score, Tile &tile, Value base,
                                   IntegerAttr bits) {
   CodeBuilder &b = tile.scope.getEmission().b;

@@ -15,6 +15,9 @@ Value makeBase(CodeBuilder &b, Value max);
 /// sign, as it does in the safe form.
 Value keepInfinity(CodeBuilder &b, Value score, Value exponential);
 
+/// A whole row's `sum`, but 0 under a `max` of -inf, whatever the weights.
+Value clearIfEmpty(CodeBuilder &b, Value max, Value sum);
+
 /// exp(score - base) on a tile.
 Value computeExponential(Value score, Tile &tile, Value base,
                          IntegerAttr bits = nullptr);

@@ -74,8 +74,10 @@ public:
   }
 
   void publish(const Values &total) override {
-    for (auto [result, value] : llvm::zip(results, total))
-      row.define(result, value);
+    row.define(op.getMax(), total.front());
+    for (auto [result, sum] : llvm::drop_begin(llvm::zip(results, total)))
+      row.define(result,
+                 hasUnitWeights() ? sum : clearIfEmpty(b, total.front(), sum));
   }
 
 protected:

@@ -298,14 +298,17 @@ void TileEmitter::extend(Strip &strip, const AxisRange &block,
 
 void TileEmitter::finish(Strip &strip) {
   OnlineOp online = product.online;
-  strip.scope.define(online.getMax(), loadRow(strip.state, b.index(0)));
+  Value max = loadRow(strip.state, b.index(0));
+  strip.scope.define(online.getMax(), max);
   for (auto [row, weight] : llvm::enumerate(scalarWeights))
     strip.scope.define(
         online.getSums()[weight],
-        loadRow(strip.state, b.index(static_cast<int64_t>(row) + 1)));
+        clearIfEmpty(
+            b, max,
+            loadRow(strip.state, b.index(static_cast<int64_t>(row) + 1))));
   forEachIndex(strip.scope, product.axes.value, [&](Scope &scope, Value index) {
     scope.define(online.getSums()[product.vectorWeight],
-                 loadRow(strip.results, index));
+                 clearIfEmpty(b, max, loadRow(strip.results, index)));
     for (auto [output, value] : llvm::enumerate(emission.kernel.getYielded()))
       scope.store(output, scope.evaluate(value));
   });
