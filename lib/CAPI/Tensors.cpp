@@ -131,7 +131,7 @@ static Error readLayout(const DLTensor &tensor, SoftmaxRtBuffer &buffer) {
     int64_t stride = tensor.strides && size > 1 ? tensor.strides[dim] : dense;
     int64_t reach = 0;
     if (MulOverflow(dense, std::max<int64_t>(size, 1), dense) ||
-        dense > kMaxElements)
+        dense > SOFTMAX_RT_MAX_ELEMENTS)
       return fail("has more elements than the limit of 2^40");
     if (MulOverflow(size, stride, reach) || reach > kMaxReach ||
         reach < -kMaxReach)

@@ -4,6 +4,7 @@
 
 #include "HostChecks.h"
 #include "Steps.h"
+#include "softmax/Runtime.h"
 #include "softmax/Support/CodeBuilder.h"
 #include "softmax/Transforms/Size.h"
 
@@ -19,9 +20,6 @@
 
 using namespace mlir;
 using namespace mlir::softmax;
-
-/// As for a function's arguments and results.
-static constexpr int64_t kMaxElements = int64_t(1) << 40;
 
 namespace {
 /// Builds the checks of one op, before it.
@@ -143,7 +141,8 @@ Value Checker::checkProduct(ArrayRef<Value> sizes) {
     if (!Size::of(size).isOfDimensions())
       require(b.less(b.index(-1), size), "a size of {0} is negative", size,
               size);
-    Value room = b.div(b.index(kMaxElements), b.max(product, b.index(1)));
+    Value room =
+        b.div(b.index(SOFTMAX_RT_MAX_ELEMENTS), b.max(product, b.index(1)));
     require(b.negate(b.less(room, size)),
             "{0} times {1} elements are over the limit of 2^40", product, size);
     product = b.mul(product, size);
@@ -288,7 +287,7 @@ void Checker::checkSlice(OffsetSizeAndStrideOpInterface slice, Value whole) {
     Value distance = b.select(descends, b.sub(zero, step), step);
     Value stays = b.equal(step, zero);
     Value most =
-        b.select(stays, b.index(kMaxElements),
+        b.select(stays, b.index(SOFTMAX_RT_MAX_ELEMENTS),
                  b.add(b.div(room, b.select(stays, one, distance)), 1));
     require(b.either(isEmpty, isWithin(b.sub(count, one), most)),
             "a slice takes {0} indices of " + name + ", where {1} fit", count,
@@ -357,9 +356,9 @@ void Checker::check(tensor::PadOp pad) {
   for (auto [dim, size] : llvm::enumerate(padded)) {
     for (Value amount :
          {get(pad.getMixedLowPad()[dim]), get(pad.getMixedHighPad()[dim])}) {
-      require(isWithin(amount, b.index(kMaxElements)),
+      require(isWithin(amount, b.index(SOFTMAX_RT_MAX_ELEMENTS)),
               "a padding of {0} is negative, or over the limit of {1}", amount,
-              b.index(kMaxElements));
+              b.index(SOFTMAX_RT_MAX_ELEMENTS));
       size = b.add(size, amount);
     }
     if (!pad.getResultType().isDynamicDim(dim))

@@ -10,3 +10,4 @@ softmax_library(SoftmaxImport
   Views.cpp
   LINK SoftmaxSupport SoftmaxTransforms
 )
+target_include_directories(SoftmaxImport PRIVATE ${PROJECT_SOURCE_DIR}/runtime/include)

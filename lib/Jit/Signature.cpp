@@ -44,7 +44,7 @@ mlir::softmax::parseElementType(llvm::StringRef name) {
 }
 
 bool mlir::softmax::fitsElementLimit(llvm::ArrayRef<int64_t> sizes) {
-  int64_t room = kMaxElements;
+  int64_t room = SOFTMAX_RT_MAX_ELEMENTS;
   for (int64_t size : sizes)
     room /= std::max<int64_t>(size, 1);
   return room > 0;

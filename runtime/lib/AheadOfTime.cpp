@@ -12,8 +12,6 @@
 
 using namespace softmax::runtime;
 
-static constexpr int64_t kMaxElements = int64_t(1) << 40;
-
 /// Kept after a call, for its message.
 static thread_local char lastError[SOFTMAX_RT_ERROR_SIZE];
 
@@ -131,7 +129,7 @@ private:
         return refuse(index, "has a negative size");
       if (__builtin_mul_overflow(
               stride, std::max<int64_t>(buffer.sizes[dim], 1), &stride) ||
-          stride > kMaxElements)
+          stride > SOFTMAX_RT_MAX_ELEMENTS)
         return refuse(index, "has more elements than the limit of 2^40");
     }
   }

@@ -17,9 +17,9 @@ Error runner::checkLimits(ArrayRef<int64_t> shape) {
   uint64_t elements = 1;
   for (int64_t size : shape)
     elements = SaturatingMultiply<uint64_t>(elements, size ? size : 1);
-  if (elements > uint64_t(kMaxElements))
+  if (elements > uint64_t(SOFTMAX_RT_MAX_ELEMENTS))
     return makeError("its shape is past the limit of 2^{0} elements",
-                     Log2_64(kMaxElements));
+                     Log2_64(SOFTMAX_RT_MAX_ELEMENTS));
   return Error::success();
 }
 

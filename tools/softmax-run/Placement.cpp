@@ -30,11 +30,11 @@ static Error parseField(StringRef field, Placement &placement) {
     placement.strides.clear();
     for (StringRef number : split(value, 'x'))
       if (int64_t &stride = placement.strides.emplace_back();
-          number.getAsInteger(10, stride) || stride < -kMaxElements ||
-          stride > kMaxElements)
+          number.getAsInteger(10, stride) ||
+          stride < -SOFTMAX_RT_MAX_ELEMENTS || stride > SOFTMAX_RT_MAX_ELEMENTS)
         return makeError("strides are whole numbers within the limit of 2^{0} "
                          "elements, as in strides=-64x0x1",
-                         Log2_64(kMaxElements));
+                         Log2_64(SOFTMAX_RT_MAX_ELEMENTS));
   } else if (key == "offset" || key == "pad") {
     int64_t &gap = key == "pad" ? placement.pad : placement.offset;
     if (value.getAsInteger(10, gap) || gap < 0 || gap > kMaxGap)

@@ -3,6 +3,8 @@
 #ifndef SOFTMAX_JIT_SIGNATURE_H
 #define SOFTMAX_JIT_SIGNATURE_H
 
+#include "softmax/Runtime.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
@@ -12,9 +14,6 @@
 #include <vector>
 
 namespace mlir::softmax {
-
-/// The most elements in one tensor.
-constexpr int64_t kMaxElements = int64_t(1) << 40;
 
 /// A warm call with no more arguments and results than this allocates nothing.
 constexpr unsigned kUsualBuffers = 16;

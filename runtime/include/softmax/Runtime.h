@@ -16,6 +16,9 @@ enum {
   SOFTMAX_RT_ERROR_SIZE = 1024
 };
 
+/* The most elements in one tensor. */
+#define SOFTMAX_RT_MAX_ELEMENTS (INT64_C(1) << 40)
+
 typedef enum SoftmaxStatus {
   SOFTMAX_OK = 0,
   SOFTMAX_INVALID_ARGUMENT = 1, /* an option, or a call's tensors or sizes */
