@@ -33,7 +33,7 @@ config.substitutions += [
     ("%cxx", config.cxx),
     ("%cc", f"{config.cc} -Wall -Wextra -pedantic -Werror"),
     ("%libsoftmax", f"{includes} -L{build}/lib -Wl,-rpath,{build}/lib -lsoftmax -lm"),
-    ("%libruntime", f"{includes} {build}/lib/libSoftmaxRuntime.a -lpthreadpool -lstdc++ -lm"),
+    ("%libruntime", f"{includes} {build}/lib/libSoftmaxRuntime.a -lstdc++ -lm"),
     ("%bare_cc", config.cc.split()[0]),
     ("%cmake", config.cmake),
     ("%build", str(build)),
