@@ -32,6 +32,7 @@ public:
   }
 
   void check(linalg::LinalgOp structured);
+  void checkReach(linalg::LinalgOp structured);
   void check(tensor::ExtractOp extract);
   void check(tensor::InsertOp insert);
   void check(tensor::ExtractSliceOp slice) {
@@ -184,38 +185,54 @@ Checker::Range Checker::bound(AffineExpr index, ArrayRef<Value> extents) {
           b.select(stays, b.sub(high, taken), b.add(constant, -1))};
 }
 
+/// The first operand that `loop` alone indexes, and that dimension of it.
+static std::pair<OpOperand *, unsigned> findExtent(linalg::LinalgOp structured,
+                                                   unsigned loop) {
+  for (OpOperand &operand : structured->getOpOperands())
+    if (std::optional<unsigned> dim =
+            structured.getMatchingIndexingMap(&operand).getResultPosition(
+                getAffineDimExpr(loop, structured.getContext())))
+      return {&operand, *dim};
+  llvm_unreachable("linalg's verifier finds an extent for each loop");
+}
+
 void Checker::check(linalg::LinalgOp structured) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    AffineMap map = structured.getMatchingIndexingMap(&operand);
+    for (auto [dim, index] : llvm::enumerate(map.getResults())) {
+      auto loop = dyn_cast<AffineDimExpr>(index);
+      if (!loop)
+        continue;
+      auto [first, firstDim] = findExtent(structured, loop.getPosition());
+      Value size = sizeOf(operand.get(), dim);
+      requireEqual(size, nameDimension(dim, operand),
+                   sizeOf(first->get(), firstDim),
+                   nameDimension(firstDim, *first));
+    }
+  }
+}
+
+void Checker::checkReach(linalg::LinalgOp structured) {
   Values extents;
-  SmallVector<std::string> names;
   Value isEmpty = b.constant(b.getBoolAttr(false));
   for (unsigned loop = 0; loop < structured.getNumLoops(); ++loop) {
-    for (OpOperand &operand : op->getOpOperands()) {
-      std::optional<unsigned> dim =
-          structured.getMatchingIndexingMap(&operand).getResultPosition(
-              b.getAffineDimExpr(loop));
-      if (dim && extents.size() == loop) {
-        extents.push_back(sizeOf(operand.get(), *dim));
-        names.push_back(nameDimension(*dim, operand));
-      }
-    }
+    auto [operand, dim] = findExtent(structured, loop);
+    extents.push_back(sizeOf(operand->get(), dim));
     isEmpty = b.either(isEmpty, b.equal(extents[loop], b.index(0)));
   }
 
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = structured.getMatchingIndexingMap(&operand);
     for (auto [dim, index] : llvm::enumerate(map.getResults())) {
-      Value size = sizeOf(operand.get(), dim);
-      std::string name = nameDimension(dim, operand);
-      if (auto loop = dyn_cast<AffineDimExpr>(index)) {
-        requireEqual(size, name, extents[loop.getPosition()],
-                     names[loop.getPosition()]);
+      if (isa<AffineDimExpr>(index))
         continue;
-      }
+      Value size = sizeOf(operand.get(), dim);
       auto [low, high] = bound(index, extents);
       Value worst = b.select(b.less(low, b.index(0)), low, high);
       require(b.either(isEmpty, isWithin(worst, size)),
-              "its loops reach index {0}, but " + name + " is {1}", worst,
-              size);
+              "its loops reach index {0}, but " + nameDimension(dim, operand) +
+                  " is {1}",
+              worst, size);
     }
   }
 }
@@ -406,6 +423,17 @@ void Checker::check(scf::YieldOp yield) {
       for (auto [dim, size] : llvm::enumerate(sizesOf(next.get())))
         requireEqual(size, nameDimension(dim, next), sizeOf(initial, dim),
                      "what its loop started with");
+}
+
+void softmax::checkCompoundIndices(ModuleOp module) {
+  SmallVector<linalg::LinalgOp> ops;
+  module.walk([&](linalg::LinalgOp op) {
+    if (op->getParentOfType<FunctionOpInterface>() &&
+        !op.hasOnlyProjectedPermutations())
+      ops.push_back(op);
+  });
+  for (linalg::LinalgOp op : ops)
+    Checker(op).checkReach(op);
 }
 
 void softmax::checkBounds(ModuleOp module) {

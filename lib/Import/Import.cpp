@@ -87,6 +87,7 @@ struct ConvertLinalg : softmax::impl::ConvertLinalgPassBase<ConvertLinalg> {
     if (Operation *op = findTosaOp(module))
       return op->emitOpError("is not supported: it has no linalg form");
     convertAssertions(module);
+    checkCompoundIndices(module);
     if (!keepLinalg)
       convertToKernels(module);
     WalkResult left = module.walk(

@@ -18,6 +18,10 @@ void populateShapeCodePatterns(RewritePatternSet &patterns);
 /// Turns each `cf.assert` outside linalg into a `softmax.require`.
 void convertAssertions(ModuleOp module);
 
+/// Keeps a linalg op's indices such as `i + k` within their operands, whether
+/// or not it becomes a kernel.
+void checkCompoundIndices(ModuleOp module);
+
 /// Replaces `op` by a kernel, or leaves it and says why in a remark.
 void convertLinalgOp(linalg::LinalgOp op);
 

@@ -53,6 +53,17 @@ class Bounds(unittest.TestCase):
         scatter.refuses(count(7), zeros(4), zeros(3), saying="reach index -1, but .* is 3")
 
     @on_every_target
+    def test_computed_indices_in_kernels(self, *options):
+        convolve, zeros = Function(self, "convolve", options), np.zeros(3, np.float32)
+        assert_array_equal(convolve(count(5), count(3), zeros), np.correlate(count(5), count(3)))
+        convolve.refuses(count(4), count(3), zeros, saying="conv_1d.* reach index 4, but .* is 4")
+
+        reverse = Function(self, "reverse", options)
+        assert_array_equal(reverse(count(5), count(5)), count(5)[::-1])
+        reverse.refuses(count(4), count(4), saying="reach index 4, but .* is 4")
+        reverse.refuses(count(6), count(6), saying="reach index -1, but .* is 6")
+
+    @on_every_target
     def test_elements_that_linalg_does_not_write_are_kept(self, *options):
         diagonal = Function(self, "diagonal", options)
         assert_array_equal(diagonal(-count(2), count(2, 2)), [[-1, 2], [3, -2]])

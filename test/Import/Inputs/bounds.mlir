@@ -172,3 +172,18 @@ func.func @softmax_in_while(%x: tensor<5xf32>, %turns: index) -> tensor<5xf32> {
   }
   return %y#0 : tensor<5xf32>
 }
+
+// These two become kernels.
+func.func @convolve(%x: !v, %w: !v, %start: !v) -> !v {
+  %y = linalg.conv_1d ins(%x, %w : !v, !v) outs(%start : !v) -> !v
+  return %y : !v
+}
+
+func.func @reverse(%x: !v, %like: !v) -> !v {
+  %y = linalg.generic {indexing_maps = [affine_map<(i) -> (4 - i)>, affine_map<(i) -> (i)>],
+                       iterator_types = ["parallel"]} ins(%x : !v) outs(%like : !v) {
+  ^bb0(%a: f32, %b: f32):
+    linalg.yield %a : f32
+  } -> !v
+  return %y : !v
+}
