@@ -4,6 +4,7 @@
 
 #include "HostChecks.h"
 #include "Steps.h"
+#include "softmax/Import/Temporaries.h"
 #include "softmax/Runtime.h"
 #include "softmax/Support/CodeBuilder.h"
 #include "softmax/Transforms/Size.h"
@@ -47,6 +48,10 @@ public:
   void check(tensor::ConcatOp concat);
   void check(tensor::DimOp dim);
   void check(tensor::EmptyOp empty);
+  void checkAtEnd(tensor::EmptyOp empty) {
+    b.setInsertionPoint(op->getBlock()->getTerminator());
+    checkNew(empty.getType(), empty.getDynamicSizes());
+  }
   void check(tensor::SplatOp splat) {
     checkNew(splat.getType(), splat.getDynamicSizes());
   }
@@ -137,15 +142,16 @@ void Checker::requireEqual(Value first, const Twine &firstName, Value second,
 
 /// Gives the product of `sizes`, which then has not wrapped around.
 Value Checker::checkProduct(ArrayRef<Value> sizes) {
-  Value product = b.index(1);
+  // A size of 0 counts as 1 towards the limit, so that strides fit it too.
+  Value product = b.index(1), span = product;
   for (Value size : sizes) {
     if (!Size::of(size).isOfDimensions())
       require(b.less(b.index(-1), size), "a size of {0} is negative", size,
               size);
-    Value room =
-        b.div(b.index(SOFTMAX_RT_MAX_ELEMENTS), b.max(product, b.index(1)));
+    Value room = b.div(b.index(SOFTMAX_RT_MAX_ELEMENTS), span);
     require(b.negate(b.less(room, size)),
-            "{0} times {1} elements are over the limit of 2^40", product, size);
+            "{0} times {1} elements are over the limit of 2^40", span, size);
+    span = b.max(b.mul(span, b.max(size, b.index(1))), b.index(1));
     product = b.mul(product, size);
   }
   return product;
@@ -407,7 +413,7 @@ void Checker::check(tensor::DimOp dim) {
           dim.getIndex(), rank);
 }
 
-/// The JIT looks at the outermost ones before it compiles.
+/// The outermost ones are left to `checkTemporaries`.
 void Checker::check(tensor::EmptyOp empty) {
   if (!isa<FunctionOpInterface>(op->getParentOp()))
     checkNew(empty.getType(), empty.getDynamicSizes());
@@ -455,4 +461,27 @@ void softmax::checkBounds(ModuleOp module) {
   // Most checks come to nothing.
   IRRewriter rewriter(module.getContext());
   (void)runRegionDCE(rewriter, module->getRegions());
+}
+
+/// Whether `other` is a tensor that has each of `sizes`, and perhaps more.
+static bool hasSizes(Value other, ArrayRef<Size> sizes) {
+  if (!isa<RankedTensorType>(other.getType()))
+    return false;
+  SmallVector<Size, 4> others = Size::allOf(other);
+  return llvm::all_of(sizes, [&](const Size &size) {
+    return size == Size(1) ||
+           llvm::count(sizes, size) <= llvm::count(others, size);
+  });
+}
+
+void softmax::checkTemporaries(func::FuncOp function) {
+  // Each call checks these.
+  SmallVector<Value> bounded(function.getArguments());
+  llvm::append_range(bounded, function.front().getTerminator()->getOperands());
+  for (auto empty : llvm::to_vector(function.getOps<tensor::EmptyOp>())) {
+    SmallVector<Size, 4> sizes = Size::allOf(empty);
+    if (llvm::none_of(bounded,
+                      [&](Value other) { return hasSizes(other, sizes); }))
+      Checker(empty).checkAtEnd(empty);
+  }
 }

@@ -1,6 +1,7 @@
 #include "SizeProgram.h"
 
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Import/Temporaries.h"
 #include "softmax/Jit/Signature.h"
 #include "softmax/Transforms/Size.h"
 
@@ -82,20 +83,18 @@ FailureOr<SizeProgram> SizeProgram::create(func::FuncOp source) {
   SizeProgram program;
   program.function = source.clone();
   func::FuncOp function = *program.function;
+  checkTemporaries(function);
   Operation *terminator = function.front().getTerminator();
   OpBuilder builder(terminator);
 
   SmallVector<Value> wanted;
-  auto wantSizes = [&](Value tensor, SmallVector<size_t> &ranks) {
-    ranks.push_back(cast<ShapedType>(tensor.getType()).getRank());
-    for (size_t dim = 0; dim < ranks.back(); ++dim)
-      wanted.push_back(tensor::DimOp::create(builder, tensor.getLoc(), tensor,
-                                             static_cast<int64_t>(dim)));
-  };
-  for (Value result : terminator->getOperands())
-    wantSizes(result, program.resultRanks);
-  for (Value temporary : function.getOps<tensor::EmptyOp>())
-    wantSizes(temporary, program.temporaryRanks);
+  for (Value result : terminator->getOperands()) {
+    int64_t rank = cast<ShapedType>(result.getType()).getRank();
+    program.resultRanks.push_back(rank);
+    for (int64_t dim = 0; dim < rank; ++dim)
+      wanted.push_back(
+          tensor::DimOp::create(builder, result.getLoc(), result, dim));
+  }
   for (KernelOp kernel : function.getOps<KernelOp>()) {
     program.kernelAxes.push_back(kernel.getNumAxes());
     llvm::append_range(wanted, kernel.getExtents());
@@ -214,10 +213,9 @@ SizeProgram::run(ArrayRef<SoftmaxRtBuffer> arguments) const {
   };
   Outcome outcome;
   outcome.results = take(resultRanks);
-  SmallVector<Sizes> temporaries = take(temporaryRanks);
   outcome.extents = take(kernelAxes);
   outcome.divisors = take(kernelDivisors);
-  for (const Sizes &sizes : llvm::concat<Sizes>(outcome.results, temporaries))
+  for (const Sizes &sizes : outcome.results)
     if (llvm::any_of(sizes, [](int64_t size) { return size < 0; }) ||
         !fitsElementLimit(sizes))
       return emitError(body.getLoc())

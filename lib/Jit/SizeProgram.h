@@ -35,8 +35,8 @@ public:
 private:
   OwningOpRef<func::FuncOp> function;
   llvm::BitVector scalarsRead;
-  /// How the returned values divide among results, temporaries and kernels.
-  SmallVector<size_t> resultRanks, temporaryRanks, kernelAxes, kernelDivisors;
+  /// How the returned values divide among results and kernels.
+  SmallVector<size_t> resultRanks, kernelAxes, kernelDivisors;
 };
 
 } // namespace mlir::softmax
