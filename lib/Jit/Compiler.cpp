@@ -134,6 +134,7 @@ Error Compiler::load(llvm::MemoryBufferRef source,
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   derived = parsed->clone();
   if (failed(runStages(*derived, Stage::Import, Stage::Block)) ||
+      failed(verifyTensorOps(getEntry(*derived))) ||
       (asReference && failed(makeIntoReference())))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
 

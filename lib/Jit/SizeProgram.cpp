@@ -71,11 +71,14 @@ static LogicalResult resolveSizes(func::FuncOp function) {
     (void)applyPatternsGreedily(function, frozen);
   while (dropLateChecks(function));
 
-  for (Operation &op : function.getOps())
+  // The last op is the cause. Those before it may only be its operands.
+  for (Operation &op : llvm::reverse(function.front()))
     if (!isOnSizes(&op))
-      return op.emitOpError(
-          "is not supported here: a function may have no side effects, and its "
-          "sizes must follow from its arguments' sizes and integer values");
+      return op.emitOpError("is not supported here: ")
+             << (wouldOpBeTriviallyDead(&op)
+                     ? "a size depends on its result, but sizes must follow "
+                       "from the arguments' sizes and integer values"
+                     : "a function may have no side effects");
   return success();
 }
 

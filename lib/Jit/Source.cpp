@@ -4,7 +4,9 @@
 #include "softmax/Jit/Files.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/IR/Verifier.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -231,4 +233,21 @@ FailureOr<Signature> softmax::readSignature(func::FuncOp function) {
   if (!function.getBody().hasOneBlock())
     return function.emitOpError("must have a body of one block");
   return signature;
+}
+
+LogicalResult softmax::verifyTensorOps(func::FuncOp function) {
+  WalkResult result = function.getBody().walk([](Operation *op) -> WalkResult {
+    bool hasTensors =
+        llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+    // Calls have a refusal of their own.
+    if (!hasTensors || op->hasTrait<OpTrait::IsTerminator>() ||
+        isa<bufferization::BufferizableOpInterface, CallOpInterface>(op))
+      return success();
+    return op->emitOpError("is not supported on tensors: ")
+           << (isa<LoopLikeOpInterface>(op)
+                   ? "only an scf.for can carry them"
+                   : "it has no form on buffers; write it as a linalg.generic");
+  });
+  return failure(result.wasInterrupted());
 }

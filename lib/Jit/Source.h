@@ -33,6 +33,10 @@ func::FuncOp getEntry(ModuleOp module);
 
 FailureOr<Signature> readSignature(func::FuncOp function);
 
+/// Refuses an op on tensors that has not become a kernel, and that upstream
+/// cannot put on buffers either.
+LogicalResult verifyTensorOps(func::FuncOp function);
+
 } // namespace mlir::softmax
 
 #endif // SOFTMAX_JIT_SOURCE_H

@@ -169,5 +169,16 @@ class Loops(unittest.TestCase):
         repeat.refuses(count(5), 2, saying="a new tensor .* scf.for")
 
 
+class Refusals(unittest.TestCase):
+    def test_the_users_op_is_named(self):
+        for entry, saying in [
+            ("softmax_in_if", "'scf.if' op .* a size depends on its result"),
+            ("softmax_in_affine_for", "'affine.for' op .* only an scf.for can carry"),
+            ("pack", "'linalg.pack' op .* no form on buffers"),
+            ("gather", "'tensor.gather' op .* no form on buffers"),
+        ]:
+            Function(self, entry, ()).refuses(saying=rf"bounds.mlir:\d+:\d+: {saying}")
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -187,3 +187,33 @@ func.func @reverse(%x: !v, %like: !v) -> !v {
   } -> !v
   return %y : !v
 }
+
+func.func @softmax_in_if(%x: !v, %wanted: i1) -> !v {
+  %y = scf.if %wanted -> !v {
+    %p = softmax.softmax %x axis(0) : !v
+    scf.yield %p : !v
+  } else {
+    scf.yield %x : !v
+  }
+  return %y : !v
+}
+
+func.func @softmax_in_affine_for(%x: !v) -> !v {
+  %y = affine.for %turn = 0 to 3 iter_args(%last = %x) -> !v {
+    %p = softmax.softmax %last axis(0) : !v
+    affine.yield %p : !v
+  }
+  return %y : !v
+}
+
+func.func @pack(%x: tensor<4x8xf32>, %tiles: tensor<2x2x2x4xf32>) -> tensor<2x2x2x4xf32> {
+  %y = linalg.pack %x inner_dims_pos = [0, 1] inner_tiles = [2, 4] into %tiles
+      : tensor<4x8xf32> -> tensor<2x2x2x4xf32>
+  return %y : tensor<2x2x2x4xf32>
+}
+
+func.func @gather(%x: tensor<4x8xf32>, %rows: tensor<3x1xindex>) -> tensor<3x8xf32> {
+  %y = tensor.gather %x[%rows] gather_dims([0])
+      : (tensor<4x8xf32>, tensor<3x1xindex>) -> tensor<3x8xf32>
+  return %y : tensor<3x8xf32>
+}
