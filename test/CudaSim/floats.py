@@ -4,7 +4,7 @@
 from fractions import Fraction
 
 import numpy as np
-from driver import call, evaluate, start
+from driver import call, evaluate, fails, start
 
 start()
 call("cudaSimSetChip", 100)
@@ -101,6 +101,27 @@ check("cvt.f32.bf16", (every_half.astype(np.uint32) << 16).view(f32), every_half
 ties = f32([1 + 2**-8, 1 + 3 * 2**-8, 1 + 2**-8 + 2**-23, 3.4e38, np.nan])
 check("cvt.rn.bf16.f32", np.uint16([0x3F80, 0x3F82, 0x3F81, 0x7F80, 0x7FFF]), ties)
 check("cvt.rn.bf16x2.f32", np.uint32([0x3F80C000]), f32([1]), f32([-2]))
+
+# Mixed precision: the sources before the last have 16 bits, and the result is rounded once.
+x, y, c = random.standard_normal((3, 200)).astype(f32)
+for t, narrow, widen in [
+    ("f16", f16, f32),
+    ("bf16", lambda x: np.uint16(x.view("u4") >> 16), lambda x: (np.uint32(x) << 16).view(f32)),
+]:
+    a, b = narrow(x), narrow(y)
+    rows = [[*map(Fraction, row)] for row in np.c_[widen(a), widen(b), c].tolist()]
+    for op, exact, sources in [
+        ("add", [p + r for p, _, r in rows], (a, c)),
+        ("sub", [p - r for p, _, r in rows], (a, c)),
+        ("fma", [p * q + r for p, q, r in rows], (a, b, c)),
+    ]:
+        for mode in ("rn", "rz", "rm", "rp"):
+            expected = np.array([round_exactly(each, f32, mode) for each in exact])
+            check(f"{op}.{mode}.f32.{t}", expected, *sources)
+    check(f"add.sat.f32.{t}", np.clip(widen(a) + c, 0, 1), a, c)
+    for instruction in (f"mul.f32.{t}", f"add.ftz.f32.{t}"):
+        with fails("INVALID_PTX", "unknown instruction"):
+            check(instruction, c, a, c)
 
 
 def check_approximation(instruction, exact, ulps, *sources):

@@ -20,6 +20,8 @@ struct FloatFormat {
   bool saturates = false;
   /// A mode of <cfenv>.
   int rounding = FE_TONEAREST;
+  /// In mixed precision, the type of every source but the last.
+  std::optional<Type> narrow = std::nullopt;
 };
 
 /// Takes .ftz, .sat and the rounding mode.

@@ -12,12 +12,18 @@ static void emitIn(Decoder &d, FloatFormat format, Fn fn,
                    std::index_sequence<Is...>) {
   Type type = format.type;
   uint32_t result = d.resultRow(d.operand(0), type.totalBits());
+  auto read = [&](size_t operand, unsigned part) {
+    FloatFormat source = format;
+    if (format.narrow && operand < sizeof...(Is))
+      source.type = *format.narrow;
+    uint32_t row = d.sourceRow(d.operand(operand), source.type.totalBits());
+    return readFloat<T>(d, source, row, part);
+  };
   // Every part is read first, since the result may be one of the sources.
   std::vector<std::array<Reg<T>, sizeof...(Is)>> parts;
   parts.reserve(type.count);
   for (unsigned part = 0; part < type.count; ++part)
-    parts.push_back({readFloat<T>(
-        d, format, d.sourceRow(d.operand(Is + 1), type.totalBits()), part)...});
+    parts.push_back({read(Is + 1, part)...});
 
   bool isFinal = type.bits != 16 && !format.flushes && !format.saturates;
   for (unsigned part = 0; part < type.count; ++part) {
@@ -147,10 +153,23 @@ static bool decodeExact(Decoder &d, FloatFormat format) {
   return true;
 }
 
+/// The second type of such as `add.f32.bf16`.
+static Type takeNarrowType(Decoder &d, FloatFormat format) {
+  Type narrow = d.takeType();
+  if (!d.isAnyOf({"add", "sub", "fma"}) || format.flushes ||
+      format.type.bits != 32 || format.type.count != 1 ||
+      narrow.totalBits() != 16 || !narrow.isFloat())
+    d.reject();
+  d.requireTarget(100);
+  return narrow;
+}
+
 bool cudasim::decodeFloatOp(Decoder &d) {
   if (!d.hasFloatType())
     return false;
   FloatFormat format = takeFloatFormat(d, d.takeType());
+  if (d.hasFloatType())
+    format.narrow = takeNarrowType(d, format);
   if (d.opcode == "div" && d.take("full"))
     emit<2>(d, format,
             [](double a, double b) { return a * keepBits(1 / b, 24); });
