@@ -40,6 +40,20 @@ static Signature *findFunction(void *library, const char *name) {
   return reinterpret_cast<Signature *>(dlsym(library, name));
 }
 
+static Error setChip(void *library, StringRef chip) {
+  int number = 0;
+  if (!chip.starts_with("sm_") ||
+      chip.drop_front(strlen("sm_")).getAsInteger(10, number))
+    return createStringError("the simulator has no chip '" + chip + "'");
+  int result = findFunction<int(int)>(library, "cudaSimSetChip")(number);
+  if (result == 0)
+    return Error::success();
+  const char *cause = "";
+  findFunction<int(int, const char **)>(library, "cuGetErrorString")(result,
+                                                                     &cause);
+  return createStringError(Twine(cause));
+}
+
 Expected<SoftmaxRtDevice *> mlir::softmax::openGpu(int32_t ordinal) {
   ForkGuard guard;
   SoftmaxRtCall call = {};
@@ -62,13 +76,9 @@ Expected<SoftmaxRtDevice *> mlir::softmax::openSimulator(StringRef chip,
   if (!library)
     return makeFailure(SOFTMAX_DEVICE_ERROR,
                        Twine("cannot load the GPU simulator: ") + dlerror());
-  int number = 0;
-  if (!simulator && !chip.empty() &&
-      (!chip.starts_with("sm_") ||
-       chip.drop_front(strlen("sm_")).getAsInteger(10, number) ||
-       findFunction<int(int)>(library, "cudaSimSetChip")(number) != 0))
-    return createStringError("the simulator does not know the chip '" + chip +
-                             "'");
+  if (!simulator && !chip.empty())
+    if (Error error = setChip(library, chip))
+      return error;
   SoftmaxRtCall call = {};
   softmaxRtOpenDevice(&call, simulatorPath.c_str(), ordinal);
   if (call.failed)

@@ -46,6 +46,10 @@ class Limits(unittest.TestCase):
         done = start("--schedule=cluster = 16", LARGEST_CLUSTER=8)
         self.assertIn("clusters of 16 blocks, but Simulated H100 allows at most 8", done.stderr)
 
+    def test_a_limit_that_is_no_number_is_named(self):
+        for name in ("LARGEST_CLUSTER", "MEMORY_POOLS"):
+            self.assertIn(f"CUDA_SIM_{name} must be a number, not 'x'", start(**{name: "x"}).stderr)
+
     def test_a_tuned_cluster_that_does_not_fit_is_passed_over(self):
         file = scratch / "tuning.json"
         # With one element there are few schedules to time.

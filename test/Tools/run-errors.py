@@ -22,7 +22,7 @@ class Errors(unittest.TestCase):
             ("--target=gpu", "the targets are cpu, cuda and cuda-sim"),
             ("--form=fast", "as-written"),
             ("--chip=h100", "such as sm_80"),
-            ("--target=cuda-sim --chip=sm_12", "does not know the chip 'sm_12'"),
+            ("--target=cuda-sim --chip=sm_12", "has no chip 'sm_12'; it has sm_75"),
             ("--threads=0", "from 1 to 1024"),
             ("--threads=many", "from 1 to 1024"),
             ("--block-size=-4", "from 1 to 1073741824"),
