@@ -68,9 +68,18 @@ class QuickAnswers(unittest.TestCase):
     @on_every_target
     def test_an_empty_result_takes_no_work(self, *options):
         # Visiting each row would take hours.
-        done = run(SOFTMAX, ["1000000x1000000x0xf32=0"], *options)
+        done = run(SOFTMAX, ["1000000x1000000x0xf32=0"], *options, "--check")
         self.assertEqual(done.outputs[0].shape, (1000000, 1000000, 0))
         self.assertEqual(done.stats.get("launches", 0), 0)
+
+    def test_a_reference_that_does_not_fit_in_memory_is_refused(self):
+        # The function has no work to do, but the reference has a max for each empty row.
+        source = """!rows = tensor<?x?x?xf32>
+        func.func @f(%x: !rows, %other: tensor<2xf32>) -> (!rows, tensor<2xf32>) {
+          %y = softmax.softmax %x axis(2) : !rows
+          return %y, %other : !rows, tensor<2xf32> }"""
+        message = refusal(source, ["1000000x1000000x0xf32=0", "2xf32=0"], "--check")
+        self.assertIn("the reference of --check: out of memory", message)
 
     @on_every_target
     def test_too_much_unrolling_is_refused(self, *options):

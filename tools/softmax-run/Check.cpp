@@ -4,6 +4,7 @@
 #include "Messages.h"
 
 #include <cmath>
+#include <cstdlib>
 
 using namespace llvm;
 using namespace mlir::softmax;
@@ -135,7 +136,28 @@ static Expected<double> compareResult(const Tensor &result,
                    formatNumber(worst.bound, 3));
 }
 
+/// The system would grant more than it has, and end the process later.
+static void *allocateIfAvailable(int64_t bytes) {
+  return errorToBool(checkMemoryIsAvailable(double(bytes)))
+             ? nullptr
+             : std::aligned_alloc(64, alignTo(bytes, 64));
+}
+
+static Error runReference(Program &reference, const HostCall &call) {
+  static constexpr SoftmaxRtAllocator kChecked = {allocateIfAvailable,
+                                                  std::free};
+  softmaxRtSetHostAllocator(&kChecked);
+  Error error = reference.run(call.getBuffers());
+  softmaxRtSetHostAllocator(nullptr);
+  return about("the reference of --check", std::move(error));
+}
+
 Expected<double> Check::run() const {
+  // The reference would still compute a value for each empty row.
+  if (all_of(judged,
+             [](const Tensor &result) { return result.getNumElements() == 0; }))
+    return 0;
+
   // For each result, the expected values and then their bounds.
   HostCall call{arguments, {}};
   for (size_t index = 0; index < 2 * judged.size(); ++index) {
@@ -146,7 +168,7 @@ Expected<double> Check::run() const {
                           .moveInto(call.results.emplace_back()))
       return error;
   }
-  if (Error error = reference->run(call.getBuffers()))
+  if (Error error = runReference(*reference, call))
     return error;
 
   double worstShare = 0;

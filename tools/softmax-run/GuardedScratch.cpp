@@ -26,9 +26,7 @@ static void *allocate(int64_t bytes) {
   layout.type = {ElementType::I8, /*isTensor=*/true, {bytes}};
   layout.fit = current->fit;
   // Filling more than there is would end the process.
-  constexpr int64_t kSurelyAvailable = 1 << 26;
-  if (bytes > kSurelyAvailable &&
-      errorToBool(checkMemoryIsAvailable(double(bytes))))
+  if (errorToBool(checkMemoryIsAvailable(double(bytes))))
     return nullptr;
   std::optional<Tensor> tensor =
       expectedToOptional(Tensor::create(layout, Tensor::Fill::Scratch));

@@ -26,6 +26,9 @@ static double readQuantity(StringRef path, StringRef key) {
 }
 
 Error runner::checkMemoryIsAvailable(double bytes) {
+  constexpr double kSurelyAvailable = 1 << 26;
+  if (bytes <= kSurelyAvailable)
+    return Error::success();
   double available =
       std::min(1024 * readQuantity("/proc/meminfo", "MemAvailable:"),
                readQuantity("/sys/fs/cgroup/memory.max", ""));
