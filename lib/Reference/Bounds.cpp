@@ -17,6 +17,8 @@ using namespace mlir::softmax;
 static constexpr double kBaseUnits = 32;
 /// The share of the largest result that any other program may be off by.
 static constexpr double kShareF32 = 2e-5, kShareF64 = 1e-12;
+/// The share of its own size that a `Relative` one may be off by, at the most.
+static constexpr double kOwnShare = 1e-3;
 
 /// The most terms that any reduction behind `result` has.
 static Value findLongestRow(Value result, LoopBuilder &b) {
@@ -89,6 +91,7 @@ private:
   Value drift();
   Value tightError(Value growth);
   Value boundProbability(const Wide &number, Value magnitude);
+  Value boundRelative(const Wide &number, Value magnitude, Value largest);
   Value boundOther(const Wide &number, Value largest);
   /// A smaller result may be 0.
   Value underflow() { return b.number(2 * smallestNormalOf(model.working)); }
@@ -151,6 +154,18 @@ Value Contract::boundProbability(const Wide &number, Value magnitude) {
                   underflow(), bound);
 }
 
+/// The general bound alone would let a peaked row excuse anything in a flat
+/// one.
+Value Contract::boundRelative(const Wide &number, Value magnitude,
+                              Value largest) {
+  // Further down, a factor may have underflowed before it was scaled.
+  Value own =
+      b.larger(b.larger(b.finiteOrZero(wide.termToF64(number)), magnitude),
+               b.multiply(largest, b.number(0x1p-40)));
+  Value bound = b.multiply(own, b.larger(drift(), b.number(kOwnShare)));
+  return b.smaller(b.larger(bound, underflow()), boundOther(number, largest));
+}
+
 /// A share of the largest result. Where that is finer than the rounding of the
 /// terms that cancelled in an element, no program could keep it.
 Value Contract::boundOther(const Wide &number, Value largest) {
@@ -185,6 +200,10 @@ Value Contract::bound(Value element, Value expected, Value largest) {
   case ContractForm::LogSumExp:
     bound = b.add(tightError(magnitude),
                   unitInLastPlace(wide.termToF64(number), model.working));
+    break;
+  case ContractForm::Exp:
+  case ContractForm::Relative:
+    bound = boundRelative(number, magnitude, largest);
     break;
   default:
     bound = boundOther(number, largest);

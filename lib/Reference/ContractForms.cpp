@@ -106,8 +106,7 @@ static bool onlyChooses(Operation *op) {
              TopKOp, scf::IfOp>(op);
 }
 
-Form softmax::deriveForm(OpResult result, ArrayRef<Form> sources,
-                         bool isExact) {
+static Form findForm(OpResult result, ArrayRef<Form> sources, bool isExact) {
   Operation *op = result.getOwner();
   if (isa<arith::ConstantOp, tensor::EmptyOp>(op))
     return matchPattern(result, m_OneFloat()) ? Form::One : Form::Constant;
@@ -143,4 +142,27 @@ Form softmax::deriveForm(OpResult result, ArrayRef<Form> sources,
     return keepIf(isAny(x, {Form::Score, Form::Sum}));
   // A max that is rounded is no longer one of the scores.
   return keepIf(isa<arith::TruncFOp>(op) && x != Form::Score);
+}
+
+static bool isRelative(Form form) {
+  return isScore(form) || isAny(form, {Form::Exp, Form::Sum, Form::Inverse,
+                                       Form::Probability, Form::Relative});
+}
+
+/// Near its zeros, a difference or a function such as cos may have any relative
+/// error. That is harmless only in an exponent, and a divisor has no zeros.
+static bool staysRelative(Operation *op, ArrayRef<Form> sources) {
+  if (isa<arith::AddFOp, arith::MulFOp>(op) || onlyChooses(op))
+    return !sources.empty() && llvm::all_of(sources, isRelative);
+  if (isa<arith::DivFOp>(op))
+    return isRelative(sources.front());
+  return isa<math::ExpOp, math::Exp2Op>(op);
+}
+
+Form softmax::deriveForm(OpResult result, ArrayRef<Form> sources,
+                         bool isExact) {
+  Form form = findForm(result, sources, isExact);
+  return form == Form::Other && staysRelative(result.getOwner(), sources)
+             ? Form::Relative
+             : form;
 }

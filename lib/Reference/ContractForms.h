@@ -32,6 +32,9 @@ enum class ContractForm : uint8_t {
   LogSumExp,
   /// (s - m) - log d, or its negative, a loss
   LogProbability,
+  /// None of those, but its error follows its own size and that of its terms,
+  /// however small they are. So it is with a soft-capped or scaled softmax.
+  Relative,
   Other
 };
 

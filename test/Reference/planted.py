@@ -56,13 +56,13 @@ class Planted(unittest.TestCase):
         self.assertEqual(self.count_refused(source, [x], planted, *options), 2 * x.shape[1] + 1)
 
     def assert_can_fail(self, source, inputs, expected):
-        """The compiled result passes, and the bound is 2e-5 of the largest."""
+        """The compiled result passes, and the largest element's bound is 2e-5 of it."""
         run(source, inputs, "--check", results=0)
         bound = 2e-5 * abs(expected).max()
         for planted in (0 * expected, 1.01 * expected):
             self.assertGreater(self.count_refused(source, inputs, planted), 0.9 * expected.size)
-        planted = expected + 0.9 * bound
-        planted.flat[-1] += 0.2 * bound
+        planted = expected + 0.9 * np.minimum(bound, 1e-3 * abs(expected))
+        planted.flat[abs(expected).argmax()] += 0.2 * bound
         self.assertEqual(self.count_refused(source, inputs, planted), 1)
 
     def test_every_spelling_of_softmax_has_the_tight_bound(self):
@@ -101,6 +101,32 @@ class Planted(unittest.TestCase):
         self.assert_can_fail(lengthen("torch/late_temperature"), [X], late)
         capped = expect("softmax", 2 * np.tanh(np.float64(X) / 2))[0]
         self.assert_can_fail(lengthen("torch/soft_cap"), [X], capped)
+
+    def test_a_peaked_row_excuses_nothing_in_a_flat_one(self):
+        x = X.copy()
+        x[4, 9] = 40
+        g = Graph()
+        scores, factor = g.argument(value=np.float64(x)), np.float32([3, 0.5, 2, 1e-3, 1])
+        scaled = g.map("arith.mulf", "ij,i->ij", g.softmax(scores), g.argument(value=factor))
+        sloped = g.apply("math.tanh", scores)
+        shifted = g.map("arith.subf", "ij,ij->ij", scores, sloped)
+        total = g.reduce("arith.addf", "ij->i", g.apply("math.exp", shifted))
+        logs = g.map("arith.subf", "ij,i->ij", shifted, g.apply("math.log", total))
+        through_logs = g.apply("math.exp", logs)
+        capped = lengthen("torch/soft_cap").replace("2.000000e+00", "5.000000e+01")
+        late = lengthen("torch/late_temperature")
+        wide = np.float64(x)
+        for name, source, inputs, expected in [
+            ("scaled", g.text(scaled), [x, factor], expect("softmax", x)[0] * factor[:, None]),
+            ("logs", g.text(through_logs), [x, factor], expect("softmax", wide - np.tanh(wide))[0]),
+            ("capped", capped, [x], expect("softmax", 50 * np.tanh(wide / 50))[0]),
+            ("late", late, [x], expect("softmax", wide / np.float32(0.7))[0]),
+        ]:
+            with self.subTest(name):
+                for target in ("cpu", "cuda-sim"):
+                    run(source, inputs, "--check", f"--target={target}", results=0)
+                planted = expected * np.array([0, 1.01, 1, 0.99, 1])[:, None]
+                self.assertEqual(self.count_refused(source, inputs, planted), 3 * LENGTH)
 
     def test_result_that_is_tiny_throughout(self):
         g = Graph()

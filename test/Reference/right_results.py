@@ -82,6 +82,11 @@ class RightResults(unittest.TestCase):
         for actual in check(g, *(g.map(MUL, "ij,i->ij", p, each) for each in factors)):
             self.assertLess(abs(actual).max(), 2.0**-126)
 
+    def test_variant_whose_probabilities_underflow_before_they_are_scaled(self):
+        g = Graph()
+        p = g.softmax(g.argument(value=np.linspace(0, -120, 500)[None]))
+        check(g, g.map(MUL, "ij,i->ij", p, g.argument(value=np.array([1e20]))))
+
     def test_variant_whose_forced_online_sum_drifts(self):
         g = Graph()
         x = g.argument(value=np.linspace(0, 0.01, 200_000)[None])
