@@ -8,7 +8,9 @@ import softmax_mlir.torch as smt
 import torch
 import torch.nn.functional as F
 from support import example, normal, to_f64
+from torch._subclasses import FakeTensorMode
 from torch.autograd import gradcheck
+from torch.fx.experimental.proxy_tensor import make_fx
 
 LABELS = torch.tensor([1, -100, 6])
 MASK = torch.tensor([True, False, True, True, True, False, True])
@@ -88,6 +90,22 @@ def test_a_huge_softcap_has_a_gradient():
     theirs = value_and_gradient(lambda x: 100 * x.double().softmax(-1), x)
     for actual, expected in zip(ours, theirs):
         reference.assert_near(to_f64(actual), to_f64(expected))
+
+
+def test_a_tensor_of_temperatures_under_transforms():
+    def ours(x, temperature):
+        return smt.softmax(x, temperature=temperature)
+
+    x, t = leaf(4, 3, 7).detach(), leaf(4, 3, seed=1).detach().exp()
+    expected = (x / t[..., None]).softmax(-1)
+    torch.testing.assert_close(torch.vmap(ours)(x, t), expected)
+    with pytest.raises(ValueError, match="temperature must be positive"):
+        torch.vmap(ours)(x, -t)
+    for mode in ("real", "fake", "symbolic"):
+        traced = make_fx(ours, tracing_mode=mode)(2 * x, 3 * t)
+        torch.testing.assert_close(traced(x, t), expected)
+    with FakeTensorMode():
+        assert ours(torch.empty(3, 7), torch.empty(3)).shape == (3, 7)
 
 
 def test_a_negative_temperature_is_refused_or_nan():

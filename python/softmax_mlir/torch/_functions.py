@@ -7,9 +7,12 @@ import math
 import torch
 from torch import Tensor
 
-from .._arguments import check_positive, check_temperatures, loss_dtype, normalize_axis
-from .._programs import LARGEST_SETTING, LINEAR_TANH, SMALLEST_SETTING
+from .._arguments import check_positive, loss_dtype, normalize_axis
+from .._programs import LARGEST_SETTING, SMALLEST_SETTING
 from . import _ops
+
+# Below this, tanh(r) rounds to r. A soft-cap then keeps the score, as r may have underflowed.
+LINEAR_TANH = 2.0**-27
 
 
 def _score(
@@ -30,7 +33,7 @@ def _score(
         if temperature.ndim and (temperature.ndim != x.ndim or temperature.shape[axis] != 1):
             raise ValueError("temperature must have one value for each row")
         if temperature.is_cpu and not torch.compiler.is_compiling():
-            check_temperatures(temperature)
+            _ops.check_temperature(temperature.detach())
         temperature = temperature.to(s.dtype)
         is_valid = (temperature >= SMALLEST_SETTING) & (temperature <= LARGEST_SETTING)
         s = s / torch.where(is_valid, temperature, math.nan).expand_as(s)

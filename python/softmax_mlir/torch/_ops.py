@@ -14,7 +14,7 @@ from torch.library import custom_op
 
 import softmax_mlir as sm
 
-from .._arguments import kernel_for, row_shape, rows_of
+from .._arguments import check_temperatures, kernel_for, row_shape, rows_of
 from .._native import type_of
 from . import _programs
 
@@ -64,6 +64,16 @@ def cross_entropy(
     """`overwrite` is for the backward pass."""
     out = _new_per_row(x, axis, dtype)
     return sm.cross_entropy(x, labels, ignore_index, axis=axis, out=out, dtype=dtype)
+
+
+@custom_op("softmax_mlir::check_temperature", mutates_args=())
+def check_temperature(temperature: Tensor) -> None:
+    """An op, because a batched, fake or traced tensor has no values for a function to read."""
+    check_temperatures(temperature)
+
+
+check_temperature.register_fake(lambda temperature: None)
+check_temperature.register_vmap(lambda info, dims, batch: (check_temperature(batch), None))
 
 
 def _backward_from_result(
