@@ -9,6 +9,7 @@ softmax_library(SoftmaxTransforms
   KernelDraft.cpp
   KernelRewriter.cpp
   Online.cpp
+  Rules/Cap.cpp
   Rules/Linearity.cpp
   Rules/Log.cpp
   Rules/Masked.cpp

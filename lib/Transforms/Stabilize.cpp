@@ -16,7 +16,8 @@ struct Stabilize : softmax::impl::StabilizePassBase<Stabilize> {
   void runOnOperation() override {
     getOperation()->walk([](KernelOp kernel) {
       KernelRewriter rewriter(kernel);
-      rewriter.applyRules({rules::shift, rules::reassociate, rules::log});
+      rewriter.applyRules(
+          {rules::cap, rules::shift, rules::reassociate, rules::log});
       rewriter.reportRefusals();
     });
   }

@@ -12,8 +12,6 @@ from ._text import Scalar, Tensor, function, real_type
 
 # The range of a temperature and of a soft-cap.
 SMALLEST_SETTING, LARGEST_SETTING = 2.0**-126, 2.0**127
-# Below this, tanh(r) rounds to r. A soft-cap then keeps the score, as r may have underflowed.
-LINEAR_TANH = 2.0**-27
 
 
 class Rows(NamedTuple):
@@ -78,11 +76,7 @@ class Score(NamedTuple):
             ops += f"""
                 %ratio = arith.divf {value}, %softcap : !real
                 %tanh = math.tanh %ratio : !real
-                %curved = arith.mulf %tanh, %softcap : !real
-                %ratio_size = math.absf %ratio : !real
-                %tiny = arith.constant {LINEAR_TANH:.17e} : !real
-                %is_linear = arith.cmpf olt, %ratio_size, %tiny : !real
-                %capped = arith.select %is_linear, {value}, %curved : !real
+                %capped = arith.mulf %tanh, %softcap : !real
             """
             value = "%capped"
         if self.mask:

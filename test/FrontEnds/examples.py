@@ -51,6 +51,14 @@ class Examples(unittest.TestCase):
         assert_near(actual, expect("softmax", 2 * np.tanh(np.float64(x) / 2))[0])
 
     @on_every_target
+    def test_a_huge_soft_cap(self, *options):
+        x = round_to(X, "bf16")
+        x[3, :2] = 2.0**126, 2.0**127
+        actual = self.run_example("soft_cap", [x, "f32=1e38"], [*options, "--check"])
+        assert_within(actual, *expect("softmax", np.float32(1e38 * np.tanh(np.float64(x) / 1e38))))
+        self.assertTrue(np.isnan(self.run_example("soft_cap", [x, "f32=inf"], options)).all())
+
+    @on_every_target
     def test_sink(self, *options):
         sink = np.float32([-100, 0, 5, 100])
         expected = expect("softmax", np.column_stack([X, sink]))

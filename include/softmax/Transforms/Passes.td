@@ -51,8 +51,8 @@ def StabilizePass : Pass<"softmax-stabilize"> {
     spelled and whatever weights the sums have. A logarithm shifts by 0 where the max is infinite.
 
     It also keeps what is computed from them accurate: s - (m + log d) becomes (s - m) - log d, and
-    log(exp(a) / d) becomes a - log d. A remark points at each sum of exponentials that is left to
-    overflow.
+    log(exp(a) / d) becomes a - log d. A soft-cap c * tanh(x / c) keeps x where the quotient is
+    tiny. A remark points at each sum of exponentials that is left to overflow.
   }];
 }
 

@@ -17,6 +17,9 @@ LogicalResult reassociate(Operation *op, KernelRewriter &rewriter);
 /// log(exp(a) / d) = a - log d
 LogicalResult log(Operation *op, KernelRewriter &rewriter);
 
+/// c * tanh(x / c) = x, where x / c is tiny
+LogicalResult cap(Operation *op, KernelRewriter &rewriter);
+
 /// top_k f(s) = f(top_k s) for an increasing f
 LogicalResult monotone(Operation *op, KernelRewriter &rewriter);
 
