@@ -39,6 +39,7 @@ config.substitutions += [
     ("%build", str(build)),
     ("%examples", str(source / "examples")),
     ("%root", str(source)),
+    ("%llvm_tools", config.llvm_tools_dir),
     ("%lib", str(build / "lib")),
 ]
 

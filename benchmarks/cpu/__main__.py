@@ -13,7 +13,19 @@ from pathlib import Path
 
 import torch
 
-from . import attention, chart, family, loops, machine, memory, model, peers, robustness, softmax
+from . import (
+    attention,
+    chart,
+    family,
+    loops,
+    machine,
+    memory,
+    model,
+    peers,
+    products,
+    robustness,
+    softmax,
+)
 from .bench import Bench
 from .shapes import SUITE, Shape
 from .timing import MIN_ROUNDS
@@ -25,6 +37,7 @@ _SECTIONS = {
     "values": robustness.run_values,
     "growth": robustness.run_growth,
     "attention": attention.run,
+    "products": products.run,
     "memory": memory.run,
     "loops": loops.run,
     "model": model.run,
@@ -71,7 +84,10 @@ def _parse_options() -> argparse.Namespace:
         help=f"to time each problem for, past {MIN_ROUNDS} rounds (default: %(default)s)",
     )
     parser.add_argument(
-        "--seed", type=int, default=0, help="draws the sizes of the loops (default: %(default)s)"
+        "--seed",
+        type=int,
+        default=0,
+        help="draws sizes for loops and products (default: %(default)s)",
     )
     parser.add_argument(
         "--output",

@@ -90,6 +90,11 @@ def hide_future(scores: torch.Tensor) -> torch.Tensor:
     return scores.masked_fill(future, -math.inf)
 
 
+def product(q: torch.Tensor, k: torch.Tensor) -> Expected:
+    result = q.double() @ k.double().T
+    return Expected(result, 2e-5 * result.abs().max() + _last_place(result, q.dtype))
+
+
 def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool) -> Expected:
     """For a batch of one."""
     heads = []

@@ -14,7 +14,7 @@ from . import accuracy, machine, ours
 from .bench import Bench, Contestant, ratio, threads_label, times
 from .peers import PYTORCH
 
-_PEAK = "FMA peak"
+PEAK = "FMA peak"
 
 
 class Problem(NamedTuple):
@@ -50,7 +50,7 @@ _PROBLEMS = (
     Problem(32, 1, 8192, 128),
 )
 # Here a result's elements are floating-point operations.
-_RATE = Metric("GFLOP/s", lambda result, seconds: result.elements / seconds / 1e9, ".1f")
+RATE = Metric("GFLOP/s", lambda result, seconds: result.elements / seconds / 1e9, ".1f")
 
 
 def _measure(bench: Bench, problem: Problem) -> list[Result]:
@@ -63,7 +63,7 @@ def _measure(bench: Bench, problem: Problem) -> list[Result]:
     contestants = {
         ours.NAME: Contestant(own, expected, [out]),
         PYTORCH: Contestant(partial(fused, q, k, v, is_causal=problem.causal), expected),
-        _PEAK: Contestant(machine.multiply_and_add),
+        PEAK: Contestant(machine.multiply_and_add),
     }
     traffic = sum(tensor.nbytes for tensor in (q, k, v, out))
     results = []
@@ -71,12 +71,12 @@ def _measure(bench: Bench, problem: Problem) -> list[Result]:
         result = Result(threads, str(problem), problem.operations, traffic)
         with sdpa_kernel(SDPBackend.FLASH_ATTENTION):
             bench.measure(result, contestants)
-        result.seconds[_PEAK] *= problem.operations / machine.multiply_and_add()
+        result.seconds[PEAK] *= problem.operations / machine.multiply_and_add()
         if ours.NAME in result.seconds:
             result.note = (
                 f"{times(ratio(result, PYTORCH, ours.NAME))} PyTorch; "
-                f"{ratio(result, _PEAK, ours.NAME):.0%} of the peak, "
-                f"PyTorch {ratio(result, _PEAK, PYTORCH):.0%}"
+                f"{ratio(result, PEAK, ours.NAME):.0%} of the peak, "
+                f"PyTorch {ratio(result, PEAK, PYTORCH):.0%}"
             )
         results.append(result)
     return results
@@ -84,8 +84,8 @@ def _measure(bench: Bench, problem: Problem) -> list[Result]:
 
 def run(bench: Bench) -> None:
     title = "Attention: heads, queries, keys and depth"
-    names = (ours.NAME, PYTORCH, _PEAK)
-    report = bench.open_report("attention", title, names, [_RATE, MICROSECONDS])
+    names = (ours.NAME, PYTORCH, PEAK)
+    report = bench.open_report("attention", title, names, [RATE, MICROSECONDS])
     for problem in _PROBLEMS:
         for result in _measure(bench, problem):
             report.add(result)

@@ -24,9 +24,9 @@ def describe(problem: Problem, chip: str) -> Iterator[list[str]]:
     """Gives a row of the table, for a schedule that keeps its row in registers."""
     inputs = [f"--input={each}=0" for each in problem.inputs]
     run = ["softmax-run", "-", "--target=cuda", f"--chip={chip}", *inputs]
-    schedule = call(*run, "--emit=schedule", text=problem.source).split(".schedule<")[1]
+    schedule = call(*run, "--emit=schedule", text=problem.source).split("#softmax.plan<")[1]
     fields = {"workers": "1", "rows": "1", "cluster": "1", "block": "32"}
-    fields.update(re.findall(r"(\w+) = (\w+)", schedule.split(">")[0]))
+    fields.update(re.findall(r"(\w+) = (\w+)", schedule.split(">>")[0]))
     if fields.get("residency") != "registers":
         return
     with tempfile.NamedTemporaryFile(suffix=".cubin") as cubin:

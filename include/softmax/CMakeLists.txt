@@ -11,5 +11,7 @@ softmax_tablegen(Dialect/Interfaces.td Dialect/Interfaces.cpp.inc -gen-op-interf
 softmax_tablegen(Import/Passes.td Import/Passes.h.inc -gen-pass-decls -name Import)
 softmax_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Transforms)
 softmax_tablegen(Reference/Passes.td Reference/Passes.h.inc -gen-pass-decls -name Reference)
+softmax_tablegen(Schedule/Passes.td Schedule/Passes.h.inc -gen-pass-decls -name Schedule)
+softmax_tablegen(Lowering/Passes.td Lowering/Passes.h.inc -gen-pass-decls -name Lowering)
 softmax_tablegen(Conversion/Passes.td Conversion/Passes.h.inc -gen-pass-decls -name Conversion)
 add_custom_target(SoftmaxGenerated DEPENDS ${generated})

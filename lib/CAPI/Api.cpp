@@ -3,9 +3,9 @@
 #include "softmax/softmax.h"
 
 #include "Tensors.h"
+#include "softmax/Driver/Status.h"
 #include "softmax/Jit/Devices.h"
 #include "softmax/Jit/Program.h"
-#include "softmax/Jit/Status.h"
 
 #include "llvm/Support/JSON.h"
 

@@ -3,7 +3,7 @@
 #ifndef SOFTMAX_CAPI_TENSORS_H
 #define SOFTMAX_CAPI_TENSORS_H
 
-#include "softmax/Jit/Signature.h"
+#include "softmax/Driver/Signature.h"
 #include "softmax/softmax.h"
 
 #include "llvm/Support/Error.h"

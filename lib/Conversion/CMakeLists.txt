@@ -1,32 +1,8 @@
 softmax_library(SoftmaxConversion
   HostToLLVM/HostToLLVM.cpp
   HostToLLVM/RuntimeCalls.cpp
-  KernelToLoops/BlockScores.cpp
-  KernelToLoops/Bundle.cpp
-  KernelToLoops/Exponentials.cpp
-  KernelToLoops/KernelToLoops.cpp
-  KernelToLoops/LaneComparison.cpp
-  KernelToLoops/Launches.cpp
-  KernelToLoops/Masks.cpp
-  KernelToLoops/MatrixProduct.cpp
-  KernelToLoops/Memory.cpp
-  KernelToLoops/Monoid.cpp
-  KernelToLoops/OnlineReduction.cpp
-  KernelToLoops/Panel.cpp
-  KernelToLoops/Plan.cpp
-  KernelToLoops/Reduction.cpp
-  KernelToLoops/RowBlock.cpp
-  KernelToLoops/RowEmitter.cpp
-  KernelToLoops/RowWalk.cpp
-  KernelToLoops/Rows.cpp
-  KernelToLoops/Scope.cpp
-  KernelToLoops/Selection.cpp
-  KernelToLoops/ShiftedLoads.cpp
-  KernelToLoops/TiledProduct.cpp
-  KernelToLoops/TopKReduction.cpp
   Prepare/Bufferize.cpp
   Prepare/CheckShapes.cpp
-  Prepare/SchedulePass.cpp
   SoftmaxToCPU/SoftmaxToCPU.cpp
   SoftmaxToNVVM/AllReduce.cpp
   SoftmaxToNVVM/EmitPTX.cpp
@@ -34,9 +10,10 @@ softmax_library(SoftmaxConversion
   SoftmaxToNVVM/PredicatedAccess.cpp
   SoftmaxToNVVM/SoftmaxToGPU.cpp
   Support/CodeGen.cpp
+  Support/Leftovers.cpp
   Support/MathPatterns.cpp
   Support/Outlining.cpp
   Support/UpstreamToLLVM.cpp
-  LINK SoftmaxSchedule SoftmaxSupport
+  LINK SoftmaxLowering
 )
 target_include_directories(SoftmaxConversion PRIVATE . ${PROJECT_SOURCE_DIR}/runtime/include)

@@ -29,27 +29,23 @@ AxisAnalysis::AxisAnalysis(KernelOp kernel) : kernel(kernel) {
 }
 
 void AxisAnalysis::visit(Operation &op) {
-  Facts result;
-  for (Value operand : op.getOperands()) {
-    Facts known = facts.lookup(operand);
-    result.axes = result.axes | known.axes;
-    for (auto [sweeps, needed] : llvm::zip(result.sweeps, known.sweeps))
-      sweeps = std::max(sweeps, needed);
-  }
-  if (auto collective = dyn_cast<CollectiveOpInterface>(op)) {
-    unsigned axis = positionOf(collective.getAxis());
-    result.axes = result.axes - AxisSet::of(axis);
-    result.sweeps[axis] += collective.needsSweep() ? 1 : 0;
-  }
-  for (Value value : op.getResults())
+  auto collective = dyn_cast<CollectiveOpInterface>(op);
+  auto reduction = dyn_cast<ReductionOpInterface>(op);
+  for (OpResult value : op.getResults()) {
+    Facts result;
+    for (auto [number, operand] : llvm::enumerate(op.getOperands())) {
+      Facts known = facts.lookup(operand);
+      if (!reduction || reduction.dependsOn(value.getResultNumber(), number))
+        result.axes = result.axes | known.axes;
+      for (auto [sweeps, needed] : llvm::zip(result.sweeps, known.sweeps))
+        sweeps = std::max(sweeps, needed);
+    }
+    if (collective) {
+      unsigned axis = positionOf(collective.getAxis());
+      result.axes = result.axes - AxisSet::of(axis);
+      result.sweeps[axis] += collective.needsSweep() ? 1 : 0;
+    }
     facts[value] = result;
-
-  // The results of `online` do not vary with each other's weights.
-  if (auto online = dyn_cast<OnlineOp>(op)) {
-    AxisSet score = axesOf(online.getScore());
-    facts[online.getMax()].axes = score & result.axes;
-    for (auto [sum, weight] : llvm::zip(online.getSums(), online.getWeights()))
-      facts[sum].axes = (score | axesOf(weight)) & result.axes;
   }
 }
 

@@ -1,6 +1,6 @@
-// Verifiers and syntax of every op but `softmax.kernel`.
+// The generated ops, and the verifiers of those on tensors and in loops.
 
-#include "softmax/Dialect/Ops.h"
+#include "softmax/Dialect/Axes.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -42,6 +42,19 @@ static void printStateType(OpAsmPrinter &printer, Operation *, ValueRange,
                         printer);
 }
 
+/// `offer` spells only the types of its lists.
+static ParseResult
+parseElementTypes(OpAsmParser &, Type list,
+                  std::optional<OpAsmParser::UnresolvedOperand> given,
+                  Type &value, Type &floor) {
+  value = getElementTypeOrSelf(list);
+  floor = given ? value : nullptr;
+  return success();
+}
+
+static void printElementTypes(OpAsmPrinter &, Operation *, Type, Value, Type,
+                              Type) {}
+
 #define GET_OP_CLASSES
 #include "softmax/Dialect/Ops.cpp.inc"
 
@@ -80,74 +93,6 @@ LogicalResult RequireOp::canonicalize(RequireOp op, PatternRewriter &rewriter) {
 }
 
 //===----------------------------------------------------------------------===//
-// Collectives
-//===----------------------------------------------------------------------===//
-
-static LogicalResult verifyIsAxis(Operation *op, Value value, StringRef role) {
-  auto kernel = cast<KernelOp>(op->getParentOp());
-  auto argument = dyn_cast<BlockArgument>(value);
-  if (argument && argument.getOwner() == kernel.getBody() &&
-      argument.getArgNumber() < kernel.getNumAxes())
-    return success();
-  InFlightDiagnostic error = op->emitOpError()
-                             << "needs one of its kernel's axes after '" << role
-                             << "'";
-  error.attachNote(value.getLoc()) << "this value is not an axis";
-  return error;
-}
-
-LogicalResult softmax::detail::verifyCollective(Operation *op) {
-  return verifyIsAxis(op, cast<CollectiveOpInterface>(op).getAxis(), "over");
-}
-
-LogicalResult ReduceOp::inferReturnTypes(MLIRContext *context,
-                                         std::optional<Location>, Adaptor op,
-                                         SmallVectorImpl<Type> &types) {
-  bool isArgMax = op.getKindAttr() && op.getKind() == ReduceKind::ArgMax;
-  types.push_back(isArgMax ? IndexType::get(context) : op.getValue().getType());
-  return success();
-}
-
-LogicalResult ReduceOp::verify() {
-  Type type = getValue().getType();
-  bool isBitwise = getKind() == ReduceKind::And || getKind() == ReduceKind::Or;
-  if (isBitwise && isa<FloatType>(type))
-    return emitOpError() << "'" << stringifyEnum(getKind())
-                         << "' needs integers, but the value is " << type;
-  if (getKind() == ReduceKind::ArgMax && !isa<FloatType>(type))
-    return emitOpError() << "'argmax' needs floats, but the value is " << type;
-  return success();
-}
-
-void ReduceOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
-  setName(getResult(),
-          getKind() == ReduceKind::Add ? "sum" : stringifyEnum(getKind()));
-}
-
-LogicalResult OnlineOp::verify() {
-  if (getWeights().empty() || getWeights().size() != getSums().size())
-    return emitOpError("needs at least one weight, and one sum for each");
-  SmallVector<Type> types(getResultTypes());
-  llvm::append_range(types, getWeights().getTypes());
-  types.push_back(getScore().getType());
-  if (!llvm::all_equal(types))
-    return emitOpError("needs one type for its score, weights and results");
-  return success();
-}
-
-void OnlineOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
-  setName(getMax(), "max");
-  for (Value sum : getSums())
-    setName(sum, "sum");
-}
-
-LogicalResult TopKOp::verify() {
-  if (getRank() == getAxis())
-    return emitOpError("needs different axes after 'over' and 'into'");
-  return verifyIsAxis(*this, getRank(), "into");
-}
-
-//===----------------------------------------------------------------------===//
 // Ops in loops
 //===----------------------------------------------------------------------===//
 
@@ -178,7 +123,11 @@ LogicalResult LaunchOp::verifyRegions() {
     return emitOpError() << "needs a body whose arguments are " << types;
   if ((*this)->getParentOfType<LaunchOp>())
     return emitOpError("cannot stand inside another launch");
-  return success();
+  WalkResult result = getRegion().walk([](Operation *op) -> WalkResult {
+    Value axis = getDefinedAxis(op);
+    return axis ? verifyUsesOfAxis(axis) : success();
+  });
+  return failure(result.wasInterrupted());
 }
 
 void LaunchOp::getAsmBlockArgumentNames(Region &region,
@@ -219,7 +168,7 @@ LogicalResult AllReduceOp::verifyRegions() {
   if (!launch)
     return emitOpError("must stand inside a 'softmax.launch'");
   uint64_t available = launch.getThreads() * launch.getCluster();
-  if (getWorkers() > available / getStride())
+  if (getWorkers() > available / getStride() && !(*this)->hasAttr(kInLanes))
     return emitOpError() << "spans more workers than the " << available
                          << " of its launch";
   return success();

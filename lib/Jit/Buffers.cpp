@@ -1,5 +1,7 @@
 #include "Buffers.h"
 
+#include "softmax/Conversion/Passes.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 #include <numeric>
@@ -17,6 +19,13 @@ static Error fail(const char *format, Ts &&...values) {
 static std::string formatSizes(ArrayRef<int64_t> sizes) {
   return llvm::formatv("{0:$[x]}",
                        llvm::make_range(sizes.begin(), sizes.end()));
+}
+
+static std::string nameBuffer(const Signature &signature, size_t buffer) {
+  size_t arguments = signature.arguments.size();
+  return buffer < arguments
+             ? "argument " + std::to_string(buffer + 1)
+             : "result " + std::to_string(buffer - arguments + 1);
 }
 
 Error softmax::checkArguments(const Signature &signature,
@@ -126,11 +135,7 @@ Error softmax::findAliases(const Signature &signature,
                            ArrayRef<SoftmaxRtBuffer> buffers,
                            SmallVectorImpl<int> &aliases) {
   size_t arguments = signature.arguments.size();
-  auto name = [&](size_t buffer) {
-    return buffer < arguments
-               ? "argument " + std::to_string(buffer + 1)
-               : "result " + std::to_string(buffer - arguments + 1);
-  };
+  auto name = [&](size_t buffer) { return nameBuffer(signature, buffer); };
   SmallVector<Footprint, kUsualBuffers> footprints;
   for (auto [number, buffer] : llvm::enumerate(buffers)) {
     const Footprint &own =
@@ -153,6 +158,41 @@ Error softmax::findAliases(const Signature &signature,
       alias =
           alias == kNoArgument ? static_cast<int>(earlier) : kSeveralArguments;
     }
+  }
+  return Error::success();
+}
+
+static bool hasLayout(const SoftmaxRtBuffer &buffer, MemRefType type) {
+  ArrayRef<int64_t> sizes(buffer.sizes, type.getRank());
+  SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+  if (type.getLayout().isIdentity())
+    strides.assign(Layout::dense(sizes).strides);
+  return llvm::is_contained(sizes, 0) ||
+         llvm::all_of(llvm::seq(sizes.size()), [&](size_t dim) {
+           return sizes[dim] == 1 || ShapedType::isDynamic(strides[dim]) ||
+                  strides[dim] == buffer.strides[dim];
+         });
+}
+
+Error softmax::checkLayouts(func::FuncOp source, const Signature &signature,
+                            ArrayRef<SoftmaxRtBuffer> buffers,
+                            ArrayRef<int> aliases) {
+  for (auto [number, type] : llvm::enumerate(getParameterTypes(source)))
+    if (auto memref = dyn_cast<MemRefType>(type);
+        memref && !hasLayout(buffers[number], memref))
+      return fail(
+          "{0} has the strides {1}, but this IR was lowered for {2}",
+          nameBuffer(signature, number),
+          formatSizes(ArrayRef(buffers[number].strides, memref.getRank())),
+          type);
+  for (auto [number, alias] : llvm::enumerate(aliases)) {
+    Attribute allowed = source.getResultAttr(number, kInPlaceAttribute);
+    auto argument = dyn_cast_or_null<IntegerAttr>(allowed);
+    if (alias != kNoArgument &&
+        (argument ? argument.getValue() != alias : !allowed))
+      return fail("result {0} lies over an argument, but this IR was lowered "
+                  "for a buffer of its own",
+                  number + 1);
   }
   return Error::success();
 }

@@ -3,9 +3,11 @@
 #ifndef SOFTMAX_JIT_BUFFERS_H
 #define SOFTMAX_JIT_BUFFERS_H
 
-#include "softmax/Jit/Signature.h"
+#include "softmax/Driver/Signature.h"
 #include "softmax/Runtime.h"
 #include "softmax/Schedule/Choose.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::softmax {
 
@@ -22,6 +24,11 @@ llvm::Error checkResult(unsigned number, const SoftmaxRtBuffer &result,
 llvm::Error findAliases(const Signature &signature,
                         ArrayRef<SoftmaxRtBuffer> buffers,
                         SmallVectorImpl<int> &aliases);
+
+/// Checks that the code which bufferization makes of `source` serves a call.
+llvm::Error checkLayouts(func::FuncOp source, const Signature &signature,
+                         ArrayRef<SoftmaxRtBuffer> buffers,
+                         ArrayRef<int> aliases);
 
 /// Code is compiled for a dense buffer, or for any strides but one that is 1.
 struct BufferLayout : Layout {

@@ -1,12 +1,10 @@
 #include "Compiler.h"
 
 #include "ObjectCache.h"
-#include "Source.h"
 #include "softmax/Conversion/CodeGen.h"
-#include "softmax/Conversion/Passes.h"
-#include "softmax/Jit/Status.h"
+#include "softmax/Driver/Lowered.h"
+#include "softmax/Driver/Source.h"
 #include "softmax/Jit/TuningFile.h"
-#include "softmax/Pipelines/Registration.h"
 #include "softmax/Reference/Reference.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -27,63 +25,6 @@ static double millisecondsSince(Clock::time_point start) {
       .count();
 }
 
-Compiler::Compiler() : context(MLIRContext::Threading::DISABLED) {
-  DialectRegistry registry;
-  registerDialects(registry);
-  context.appendDialectRegistry(registry);
-  context.printOpOnDiagnostic(false);
-}
-
-/// A device of a chip that LLVM does not know runs the PTX of an older one.
-static Expected<Machine> describeDevice(const SoftmaxRtDeviceInfo &device,
-                                        StringRef chip) {
-  Expected<Machine> machine = Machine::get(
-      "cuda",
-      chip.empty() ? Machine::getNewestChipUpTo(device.chip) : chip.str());
-  if (!machine)
-    return machine;
-  if (machine->chip > device.chip)
-    return createStringError("%s is an sm_%d, which cannot run code for %s",
-                             device.name, device.chip,
-                             machine->processor.c_str());
-  machine->cores = device.multiprocessors;
-  machine->sharedMemoryBytes = device.sharedBytes;
-  machine->largestCluster =
-      std::min<int64_t>(machine->largestCluster,
-                        llvm::bit_floor<uint32_t>(device.largestCluster));
-  return machine;
-}
-
-Error Compiler::readOptions(const ProgramOptions &options) {
-  bool isGpu = options.target == "cuda";
-  if (Error error =
-          (options.device && isGpu
-               ? describeDevice(*softmaxRtGetDeviceInfo(options.device),
-                                options.chip)
-               : Machine::get(options.target,
-                              isGpu ? options.chip : options.cpu))
-              .moveInto(machine))
-    return error;
-  if (Error error = Machine::get("cpu", options.cpu).moveInto(host))
-    return error;
-  if (Error error = parseForm(options.form).moveInto(pipeline.form))
-    return error;
-  if (options.blockSize < 0 || options.blockSize > 1 << 30)
-    return createStringError("the block size must be from 1 to 2^30");
-  if (options.blockSize != 0 && !pipeline.prefersBlocks() &&
-      pipeline.form != Form::AsWritten)
-    return createStringError("the " + options.form +
-                             " form has no blocks, so it takes no block size");
-  pipeline.target = options.target;
-  pipeline.processor = isGpu ? machine.processor : options.cpu;
-  pipeline.blockSize = options.blockSize;
-  pipeline.anyAlignment = true;
-  pipeline.scheduleFields = options.schedule;
-  pipeline.batchInvariant = preferences.batchInvariant = options.batchInvariant;
-  preferences.blocked = pipeline.prefersBlocks();
-  return PinnedFields::parse(options.schedule).moveInto(preferences.pinned);
-}
-
 void Compiler::readTuning(const ProgramOptions &options) {
   std::string path = findTuningFile(options.tuningFile);
   if (options.trial)
@@ -93,60 +34,15 @@ void Compiler::readTuning(const ProgramOptions &options) {
     tuningProblem = toString(readTuningFile(path).moveInto(tuned));
 }
 
-LogicalResult Compiler::runStages(ModuleOp module, Stage first, Stage last) {
-  PassManager passes(&context);
-  addStages(passes, pipeline, first, last);
-  return passes.run(module);
-}
-
-/// Starts again from the source. Only the sizes come from the compiled
-/// function, so that a call which that refuses never reaches the reference.
-LogicalResult Compiler::makeIntoReference() {
-  Operation *terminator = getEntry(*derived).front().getTerminator();
-  SmallVector<Value> twice;
-  for (Value result : terminator->getOperands())
-    twice.append(2, result);
-  terminator->setOperands(twice);
-  sizes = SizeProgram::create(getEntry(*derived));
-
-  isReference = true;
-  derived = parsed->clone();
-  bool drifts = pipeline.form == Form::Online;
-  if (pipeline.form == Form::AsWritten && pipeline.blockSize == 0)
-    parsed->walk([&](OnlineOp op) { drifts |= !op.getBlock(); });
-  PassManager passes(&context);
-  addStagesBeforeReference(passes);
-  if (!sizes || failed(passes.run(*derived)))
-    return failure();
-  return makeReference(getEntry(*derived), drifts);
-}
-
 Error Compiler::load(llvm::MemoryBufferRef source,
                      const ProgramOptions &options, bool asReference) {
   Clock::time_point start = Clock::now();
-  if (Error error = readOptions(options))
+  if (Error error = Derivation::load(source, options, asReference))
     return error;
   readTuning(options);
   cacheDirectory = CacheEntry::findDirectory(options.cacheDir);
-  FirstError diagnostics(&context, options.printRemarks && !asReference);
-  parsed = parseProgram(source, options.entry, &context);
-  if (!parsed || failed(readSignature(getEntry(*parsed))))
-    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
-  derived = parsed->clone();
-  if (failed(runStages(*derived, Stage::Import, Stage::Block)) ||
-      failed(verifyTensorOps(getEntry(*derived))) ||
-      (asReference && failed(makeIntoReference())))
-    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
-
-  func::FuncOp entry = getEntry(*derived);
-  FailureOr<Signature> read = readSignature(entry);
-  if (!asReference)
-    sizes = SizeProgram::create(entry);
-  if (failed(read) || !sizes)
-    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
-  signature = std::move(*read);
   specializer.emplace(
-      entry, signature, preferences,
+      getEntry(*derived), signature, preferences,
       options.device ? softmaxRtGetDeviceInfo(options.device)->name : "");
   derivationMilliseconds = millisecondsSince(start);
   return Error::success();
@@ -182,6 +78,12 @@ Expected<Variant> Compiler::chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
     if (Error error =
             checkResult(number, buffers[arguments.size() + number], shape))
       return error;
+  if (lowered) {
+    if (Error error =
+            checkLayouts(getEntry(*parsed), signature, buffers, aliases))
+      return error;
+    return Variant();
+  }
 
   if (!machine.isGpu())
     machine.cores = softmaxRtGetNumThreads();
@@ -208,8 +110,9 @@ std::string Compiler::describeForCache(ModuleOp module) const {
 Expected<std::string> Compiler::makeObject(const Variant &variant,
                                            bool &isCached) {
   FirstError diagnostics(&context);
-  OwningOpRef<ModuleOp> module = derived->clone();
-  variant.applyTo(getEntry(*module));
+  OwningOpRef<ModuleOp> module = (lowered ? lowered : derived)->clone();
+  if (!lowered)
+    variant.applyTo(getEntry(*module));
   std::optional<CacheEntry> cached;
   if (!cacheDirectory.empty()) {
     cached.emplace(cacheDirectory, describeForCache(*module));
@@ -218,11 +121,14 @@ Expected<std::string> Compiler::makeObject(const Variant &variant,
       return *object;
   }
 
+  Stage next = lowered ? findNextStage(*module) : Stage::Schedule;
   if (failed(isReference ? lowerReferenceToLoops(getEntry(*module))
-                         : runStages(*module, Stage::Schedule, Stage::Target)))
+                         : runStages(*module, next, Stage::Target)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
-  getEntry(*module).setName(kEntrySymbol);
-  if (failed(runStages(*module, Stage::LLVMDialect, Stage::LLVMDialect)))
+  SymbolTable::setSymbolName(module->lookupSymbol(signature.name),
+                             kEntrySymbol);
+  if (failed(runStages(*module, std::max(next, Stage::LLVMDialect),
+                       Stage::LLVMDialect)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   Expected<std::string> object =
       generateCode(*module, host, CodeFormat::Object);
@@ -290,9 +196,16 @@ Compiler::emit(StringRef name,
   Stage last = named == names.end() ? Stage::LLVMDialect
                                     : static_cast<Stage>(named - names.begin());
 
-  OwningOpRef<ModuleOp> module =
-      (last < Stage::Schedule ? parsed : derived)->clone();
-  if (arguments && last >= Stage::Schedule) {
+  Stage first = lowered                  ? findNextStage(*lowered)
+                : last < Stage::Schedule ? Stage::Import
+                                         : Stage::Schedule;
+  if (int(last) + 1 < int(first))
+    return createStringError("the program is past the stage '" + name + "'");
+  OwningOpRef<ModuleOp> module = (lowered                  ? lowered
+                                  : first == Stage::Import ? parsed
+                                                           : derived)
+                                     ->clone();
+  if (arguments && first == Stage::Schedule) {
     Expected<std::vector<SoftmaxRtBuffer>> buffers = inferResults(*arguments);
     if (!buffers)
       return buffers.takeError();
@@ -304,14 +217,17 @@ Compiler::emit(StringRef name,
     variant->applyTo(getEntry(*module));
   }
   FirstError diagnostics(&context);
-  if (failed(runStages(*module,
-                       last < Stage::Schedule ? Stage::Import : Stage::Schedule,
-                       last)))
+  PipelineOptions options = pipeline;
+  options.keepSource = true;
+  PassManager passes(&context);
+  addStages(passes, options, first, last);
+  if (failed(passes.run(*module)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
 
   if (named != names.end()) {
     std::string text;
-    llvm::raw_string_ostream(text) << *module << '\n';
+    llvm::raw_string_ostream stream(text);
+    module->print(stream);
     return text;
   }
   Operation *code = machine.isGpu()

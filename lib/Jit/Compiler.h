@@ -5,17 +5,15 @@
 
 #include "Linker.h"
 #include "Specializer.h"
-#include "softmax/Jit/AheadOfTime.h"
-#include "softmax/Pipelines/Pipelines.h"
+#include "softmax/Driver/Derivation.h"
 
 #include <list>
 
 namespace mlir::softmax {
 
 /// For one thread at a time, but for the const methods.
-class Compiler {
+class Compiler : Derivation {
 public:
-  Compiler();
   llvm::Error load(llvm::MemoryBufferRef source, const ProgramOptions &options,
                    bool asReference);
 
@@ -30,16 +28,9 @@ public:
                                              ArrayRef<int> aliases);
   llvm::Expected<std::string>
   emit(StringRef stage, std::optional<ArrayRef<SoftmaxRtBuffer>> arguments);
-  llvm::Expected<CompiledObject> compileAheadOfTime(StringRef name);
 
 private:
-  /// The user's name might be one that the code calls, such as `tanh`.
-  static constexpr StringLiteral kEntrySymbol = "softmaxEntry";
-
   void readTuning(const ProgramOptions &options);
-  llvm::Error readOptions(const ProgramOptions &options);
-  LogicalResult runStages(ModuleOp module, Stage first, Stage last);
-  LogicalResult makeIntoReference();
   llvm::Expected<Variant> chooseVariant(ArrayRef<SoftmaxRtBuffer> buffers,
                                         ArrayRef<int> aliases,
                                         bool mayBeTuned = true);
@@ -48,19 +39,9 @@ private:
   llvm::Expected<std::string> makeObject(const Variant &variant,
                                          bool &isCached);
 
-  MLIRContext context;
-  PipelineOptions pipeline;
-  Preferences preferences;
-  Machine machine, host;
   TunedSchedules tuned;
   std::string tuningProblem, cacheDirectory;
-
-  /// As the user wrote it, and after the stages that know no sizes.
-  OwningOpRef<ModuleOp> parsed, derived;
-  bool isReference = false;
   double derivationMilliseconds = 0;
-  Signature signature;
-  std::optional<SizeProgram> sizes;
   std::optional<Specializer> specializer;
 
   Linker linker;

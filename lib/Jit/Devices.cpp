@@ -1,7 +1,7 @@
 #include "softmax/Jit/Devices.h"
 
 #include "ForkGuard.h"
-#include "softmax/Jit/Status.h"
+#include "softmax/Driver/Status.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

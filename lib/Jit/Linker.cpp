@@ -1,7 +1,7 @@
 #include "Linker.h"
 
 #include "softmax/Conversion/CodeGen.h"
-#include "softmax/Jit/Status.h"
+#include "softmax/Driver/Status.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"

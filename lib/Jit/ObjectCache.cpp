@@ -2,7 +2,7 @@
 
 #include "ObjectCache.h"
 
-#include "softmax/Jit/Files.h"
+#include "softmax/Driver/Files.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"

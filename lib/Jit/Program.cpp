@@ -5,7 +5,7 @@
 #include "Compiler.h"
 #include "ForkGuard.h"
 #include "Memo.h"
-#include "softmax/Jit/Status.h"
+#include "softmax/Driver/Status.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -231,6 +231,9 @@ void Program::printStatistics(const Executable &executable,
         json.attribute("sweeps", kernel.sweeps);
         json.attribute("schedule", kernel.schedule);
         json.attribute("attribute", kernel.attribute);
+        json.attributeBegin("plan");
+        json.rawValue(kernel.plan);
+        json.attributeEnd();
         json.attribute("tuned", kernel.isTuned);
       });
   });

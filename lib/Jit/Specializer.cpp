@@ -2,9 +2,12 @@
 
 #include "TuningKeys.h"
 #include "softmax/Conversion/Passes.h"
-#include "softmax/Conversion/Reshapes.h"
+#include "softmax/Dialect/PlanFields.h"
+#include "softmax/Dialect/Reshapes.h"
+#include "softmax/Schedule/RowTiling.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -70,14 +73,8 @@ static bool holdsRow(const Schedule &schedule, const KernelProfile &profile,
     return false;
   if (schedule.cluster > machine.largestCluster)
     return false;
-  if (!machine.isGpu() || schedule.residency != Residency::Scratch)
-    return true;
-  // Each block keeps its max too.
-  double blocks = std::ceil(double(length) / double(schedule.getBlockSpan()));
-  int64_t lanes = schedule.getThreadsPerGroup() *
-                  (schedule.isAcross() ? schedule.width : 1);
-  return blocks * double((schedule.block + 1) * lanes * profile.computeBytes) <=
-         double(machine.getScratchBytes());
+  return !machine.isGpu() || schedule.residency != Residency::Scratch ||
+         length <= getScratchCapacity(schedule, profile.computeBytes, machine);
 }
 
 static bool isValid(const Schedule &schedule, MLIRContext *context) {
@@ -127,7 +124,25 @@ FailureOr<ArrayAttr> Specializer::schedule(const Kernel &kernel,
       })))
     return failure();
   MLIRContext *context = function.getContext();
-  return ArrayAttr::get(context, ScheduleAttr::get(context, *schedule));
+  return ArrayAttr::get(context, PlanAttr::get(context, *schedule));
+}
+
+static std::string describePlan(Schedule schedule) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  llvm::json::OStream json(stream);
+  auto addField = [&](StringRef name, auto field) {
+    if constexpr (std::is_enum_v<decltype(field)>)
+      json.attribute(name, stringifyEnum(field));
+    else
+      json.attribute(name, field);
+  };
+  json.object([&] {
+    forEachGroup(schedule, [&](StringRef name, auto &group) {
+      json.attributeObject(name, [&] { forEachField(group, addField); });
+    });
+  });
+  return text;
 }
 
 FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
@@ -190,11 +205,13 @@ FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
     if (failed(chosen))
       return failure();
     schedules.push_back(*chosen);
-    Schedule first = cast<ScheduleAttr>((*chosen)[0]).getFields();
+    Schedule first = getSchedule((*chosen)[0]);
     summary.form = entry.profile.getForm(first);
     summary.sweeps = entry.profile.sweeps;
     summary.schedule = describeSchedule(first);
-    llvm::raw_string_ostream(summary.attribute) << (*chosen)[0];
+    llvm::raw_string_ostream(summary.attribute)
+        << ScheduleAttr::flatten(kernel.getContext(), first);
+    summary.plan = describePlan(first);
   }
   return Variant{builder.getArrayAttr(described),
                  builder.getArrayAttr(schedules), std::move(summaries)};

@@ -4,7 +4,7 @@
 #define SOFTMAX_JIT_SPECIALIZER_H
 
 #include "Buffers.h"
-#include "SizeProgram.h"
+#include "softmax/Driver/SizeProgram.h"
 #include "softmax/Jit/Program.h"
 
 namespace mlir::softmax {

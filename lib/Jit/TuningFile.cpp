@@ -1,6 +1,6 @@
 #include "softmax/Jit/TuningFile.h"
 
-#include "softmax/Jit/Files.h"
+#include "softmax/Driver/Files.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/ConvertUTF.h"

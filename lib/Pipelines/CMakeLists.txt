@@ -1,5 +1,5 @@
 softmax_library(SoftmaxPipelines
   Pipelines.cpp
   Registration.cpp
-  LINK SoftmaxConversion SoftmaxImport SoftmaxReference SoftmaxTransforms
+  LINK SoftmaxConversion SoftmaxImport SoftmaxLowering SoftmaxReference SoftmaxTransforms
 )

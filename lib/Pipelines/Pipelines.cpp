@@ -2,6 +2,7 @@
 
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Import/Passes.h"
+#include "softmax/Lowering/Passes.h"
 #include "softmax/Transforms/Passes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -32,9 +33,11 @@ llvm::Expected<Form> softmax::parseForm(StringRef name) {
 }
 
 ArrayRef<StringLiteral> softmax::getStageNames() {
-  static constexpr std::array<StringLiteral, 12> names = {
-      "import", "expand",   "fuse",      "stabilize", "online", "hoist",
-      "block",  "schedule", "bufferize", "loops",     "target", "llvm-dialect"};
+  static constexpr std::array<StringLiteral, 22> names = {
+      "import",    "expand",     "fuse",      "stabilize",   "online", "hoist",
+      "block",     "schedule",   "bufferize", "dispatch",    "factor", "launch",
+      "sweeps",    "distribute", "decompose", "overlap",     "pack",   "strip",
+      "vectorize", "loops",      "target",    "llvm-dialect"};
   return names;
 }
 
@@ -79,7 +82,7 @@ static void addSchedule(OpPassManager &passes, const PipelineOptions &options,
 
 static void addBufferize(OpPassManager &passes,
                          const PipelineOptions &options) {
-  passes.addPass(createBufferizePass());
+  passes.addPass(createBufferizePass({options.keepSource}));
   // Bufferization makes kernels of its own, for copies.
   addSchedule(passes, options, /*fallbackOnly=*/true);
   addCleanup(passes);
@@ -87,7 +90,6 @@ static void addBufferize(OpPassManager &passes,
 
 static void addLoops(OpPassManager &passes) {
   passes.addPass(createConvertLinalgToLoopsPass());
-  passes.addPass(createLowerKernelsPass());
   addCleanup(passes);
 }
 
@@ -100,8 +102,7 @@ static void addTarget(OpPassManager &passes, const PipelineOptions &options) {
   passes.addPass(createCSEPass());
 }
 
-static void addLLVMDialect(OpPassManager &passes,
-                           const PipelineOptions &options) {
+static void addUpstream(OpPassManager &passes) {
   passes.addPass(memref::createExpandStridedMetadataPass());
   passes.addPass(createLowerAffinePass());
   // What LLVM has no intrinsic for is left to libm.
@@ -109,6 +110,11 @@ static void addLLVMDialect(OpPassManager &passes,
   passes.addPass(createConvertMathToLibmPass());
   passes.addPass(createConvertVectorToLLVMPass());
   passes.addPass(createSCFToControlFlowPass());
+}
+
+static void addLLVMDialect(OpPassManager &passes,
+                           const PipelineOptions &options) {
+  addUpstream(passes);
   if (options.target == "cuda")
     passes.addPass(createEmitPTXPass({options.processor}));
   passes.addPass(createConvertHostToLLVMPass());
@@ -142,12 +148,34 @@ static void addStage(OpPassManager &passes, const PipelineOptions &options,
     return addSchedule(passes, options, /*fallbackOnly=*/false);
   case Stage::Bufferize:
     return addBufferize(passes, options);
+  case Stage::Dispatch:
+    return passes.addPass(createDispatchPass());
+  case Stage::Factor:
+    return passes.addPass(createFactorPass());
+  case Stage::Launch:
+    return passes.addPass(createLaunchPass());
+  case Stage::Sweeps:
+    return passes.addPass(createSweepsPass());
+  case Stage::Distribute:
+    return passes.addPass(createDistributePass());
+  case Stage::Decompose:
+    return passes.addPass(createDecomposePass());
+  case Stage::Overlap:
+    return passes.addPass(createOverlapPass());
+  case Stage::Pack:
+    return passes.addPass(createPackPass());
+  case Stage::Strip:
+    return passes.addPass(createStripPass());
+  case Stage::Vectorize:
+    return passes.addPass(createVectorizePass());
   case Stage::Loops:
     return addLoops(passes);
   case Stage::Target:
     return addTarget(passes, options);
   case Stage::LLVMDialect:
     return addLLVMDialect(passes, options);
+  case Stage::End:
+    return;
   }
 }
 
@@ -197,7 +225,7 @@ struct CommonFlags : PassPipelineOptions<Derived> {
                     StringRef processor) const {
     addStages(passes,
               {target.str(), processor.str(), form, blockSize, batchInvariant,
-               anyAlignment, schedule},
+               anyAlignment, schedule, /*keepSource=*/true},
               Stage::Import, Stage::LLVMDialect);
   }
 };
@@ -215,6 +243,17 @@ struct GpuFlags : CommonFlags<GpuFlags> {
 } // namespace
 
 void softmax::registerPipelines() {
+  PassPipelineRegistration<>(
+      "softmax-lower-kernels",
+      "Apply schedules: every pass from --softmax-dispatch to "
+      "--softmax-vectorize",
+      [](OpPassManager &passes) {
+        addStages(passes, {}, Stage::Dispatch, Stage::Vectorize);
+      });
+  PassPipelineRegistration<>(
+      "softmax-lower-upstream",
+      "Lower views, affine, math, vector and scf by upstream's passes",
+      addUpstream);
   PassPipelineRegistration<CpuFlags>(
       "softmax-to-cpu", "Compile to vector code in the LLVM dialect",
       [](OpPassManager &passes, const CpuFlags &flags) {

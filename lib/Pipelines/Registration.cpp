@@ -3,6 +3,7 @@
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Dialect/Ops.h"
 #include "softmax/Import/Passes.h"
+#include "softmax/Lowering/Passes.h"
 #include "softmax/Pipelines/Pipelines.h"
 #include "softmax/Reference/Reference.h"
 #include "softmax/Transforms/Passes.h"
@@ -12,6 +13,8 @@
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
@@ -22,6 +25,7 @@
 #include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/SubsetInsertionOpInterfaceImpl.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -34,7 +38,8 @@ void softmax::registerDialects(DialectRegistry &registry) {
                   cf::ControlFlowDialect, ml_program::MLProgramDialect,
                   tosa::TosaDialect, func::FuncDialect, linalg::LinalgDialect,
                   math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-                  tensor::TensorDialect>();
+                  tensor::TensorDialect, ub::UBDialect, vector::VectorDialect,
+                  gpu::GPUDialect, LLVM::LLVMDialect, NVVM::NVVMDialect>();
   func::registerInlinerExtension(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);
 
@@ -56,6 +61,8 @@ void softmax::registerDialects(DialectRegistry &registry) {
 void softmax::registerPassesAndPipelines() {
   registerImportPasses();
   registerTransformsPasses();
+  registerSchedulePasses();
+  registerLoweringPasses();
   registerConversionPasses();
   registerReferencePasses();
   registerPipelines();

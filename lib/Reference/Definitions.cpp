@@ -95,6 +95,35 @@ static void defineAccess(Operation *access, Value tensor, ValueRange indices) {
   access->erase();
 }
 
+static void defineContraction(ContractOp op) {
+  LoopBuilder b(op.getLoc(), op);
+  Value term = b.multiply(op.getLhs(), op.getRhs());
+  if (op.getWhere())
+    term = b.select(op.getWhere(), term, b.number(0, op.getType()));
+  IRRewriter(op).replaceOpWithNewOp<ReduceOp>(op, ReduceKind::Add, term,
+                                              op.getAxis());
+}
+
+static void defineArgMax(ArgMaxOp op) {
+  LoopBuilder b(op.getLoc(), op);
+  Value max = b.make<ReduceOp>(ReduceKind::Max, op.getValue(), op.getAxis());
+  Value index =
+      b.make<ReduceOp>(ReduceKind::ArgMax, op.getValue(), op.getAxis());
+  Value isEmpty = b.compare(arith::CmpIPredicate::slt, index, b.index(0));
+  IRRewriter(op).replaceOp(op,
+                           {max, b.select(isEmpty, b.index(INT64_MAX), index)});
+}
+
+static void defineSplitExp(SplitExpOp op) {
+  LoopBuilder b(op.getLoc(), op);
+  Value score = op.getScore(), max = op.getMax();
+  Value isEmpty = b.compare(arith::CmpFPredicate::OEQ, max,
+                            b.number(-kInfinity, max.getType()));
+  Value exp =
+      b.make<math::ExpOp>(b.select(isEmpty, score, b.subtract(score, max)));
+  IRRewriter(op).replaceOp(op, {exp, max});
+}
+
 static void define(Operation *any) {
   SymbolTableCollection symbols;
   if (auto op = dyn_cast<SoftmaxOp>(any)) {
@@ -104,6 +133,12 @@ static void define(Operation *any) {
   } else if (auto op = dyn_cast<linalg::SoftmaxOp>(any)) {
     if (op.hasPureTensorSemantics() && op->getNumResults() == 1)
       defineSoftmax(op, op.getDimension());
+  } else if (auto op = dyn_cast<ContractOp>(any)) {
+    defineContraction(op);
+  } else if (auto op = dyn_cast<ArgMaxOp>(any)) {
+    defineArgMax(op);
+  } else if (auto op = dyn_cast<SplitExpOp>(any)) {
+    defineSplitExp(op);
   } else if (auto op = dyn_cast<arith::ConstantOp>(any)) {
     if (isa<DenseResourceElementsAttr>(op.getValue()))
       defineConstant(op, op.getValue());

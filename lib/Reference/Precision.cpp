@@ -78,6 +78,26 @@ void PrecisionAnalysis::visitStructured(linalg::LinalgOp op) {
       form = ContractForm::Other;
 }
 
+/// Whether `op` is a 16-bit product that only a sum uses, in a kernel or in a
+/// linalg op. The contract lets that go unrounded.
+static bool isNarrowTerm(Operation *op) {
+  if (!isa<arith::MulFOp>(op) ||
+      epsilonOf(op->getResult(0).getType()) <= kEpsilonF32)
+    return false;
+  do
+    op = op->hasOneUse() ? *op->user_begin() : nullptr;
+  while (isa_and_nonnull<arith::ExtFOp, arith::SelectOp>(op));
+  if (auto sum = dyn_cast_or_null<ReduceOp>(op))
+    return sum.getKind() == ReduceKind::Add;
+  auto structured = isa_and_nonnull<arith::AddFOp>(op)
+                        ? dyn_cast<linalg::LinalgOp>(op->getParentOp())
+                        : nullptr;
+  return structured && structured.getNumReductionLoops() != 0 &&
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           return llvm::is_contained(structured.getRegionOutputArgs(), operand);
+         });
+}
+
 void PrecisionAnalysis::visit(Operation *op) {
   if (auto kernel = dyn_cast<KernelOp>(op)) {
     SmallVector<Precision> arguments(kernel.getNumAxes());
@@ -93,7 +113,8 @@ void PrecisionAnalysis::visit(Operation *op) {
     return;
   Precision precision;
   precision.carried =
-      isa<CollectiveOpInterface, math::ExpOp, LoopLikeOpInterface>(op);
+      isa<CollectiveOpInterface, math::ExpOp, LoopLikeOpInterface>(op) ||
+      isNarrowTerm(op);
   precision.approximate = isa<math::MathDialect>(op->getDialect()) &&
                           !isa<math::AbsFOp, math::SqrtOp, math::FmaOp>(op);
   precision.form = ContractForm::Other;

@@ -8,7 +8,9 @@ softmax_library(SoftmaxSchedule
   KernelProfile.cpp
   Legality.cpp
   Machine.cpp
-  Peaks.cpp
-  Product.cpp
+  Roles.cpp
+  RowMaxima.cpp
+  RowTiling.cpp
+  SchedulePass.cpp
   LINK SoftmaxDialect
 )

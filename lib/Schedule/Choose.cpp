@@ -28,7 +28,7 @@ Layout Layout::dense(ArrayRef<int64_t> sizes) {
 static int64_t chooseAcross(const KernelProfile &profile,
                             const Geometry &geometry, bool batchInvariant) {
   int64_t across = -1;
-  if (!profile.freedom.lanesAcross)
+  if (!profile.legal.lanesAcross)
     return across;
   if (batchInvariant) {
     // Strides may differ between calls, but the order of the indices cannot.
@@ -60,7 +60,7 @@ static std::optional<unsigned> findPanelAxis(const KernelProfile &profile,
                                              const Geometry &geometry,
                                              const Machine &machine) {
   if (machine.isGpu() || !profile.reduces || profile.hasNestedLoops ||
-      !profile.freedom.lanesAcross || !profile.freedom.peeling ||
+      !profile.legal.lanesAcross || !profile.legal.peeling ||
       geometry.getExtent(*profile.rowAxis) > kLongestPanelRow ||
       geometry.countContiguousBytes(*profile.rowAxis) == 0)
     return std::nullopt;
@@ -82,7 +82,7 @@ findFold(const KernelProfile &profile, const Geometry &geometry,
   if (machine.isGpu() || !profile.reduces || !pinned.empty())
     return std::nullopt;
   int64_t native = machine.vectorBytes / profile.computeBytes;
-  for (unsigned axis : profile.freedom.folds.list()) {
+  for (unsigned axis : profile.legal.folds.list()) {
     int64_t rows = geometry.getExtent(axis);
     int64_t length = geometry.getExtent(*profile.rowAxis);
     // Whole vectors, unless combining their parts would outweigh a short row.
@@ -112,7 +112,7 @@ static Problem makeProblem(const KernelProfile &profile, const Machine &machine,
   return problem;
 }
 
-static ProductSizes measureProduct(const Product::Axes &axes,
+static ProductSizes measureProduct(const ProductAxes &axes,
                                    const Geometry &geometry,
                                    const CallShape &call) {
   auto getSize = [&](std::optional<unsigned> axis) {
@@ -130,13 +130,67 @@ static void chooseForTarget(const Problem &problem, Schedule &schedule) {
   (problem.machine.isGpu() ? chooseForGPU : chooseForCPU)(problem, schedule);
 }
 
+/// What every choice for a machine starts from.
+static Schedule startSchedule(const KernelProfile &profile,
+                              const Machine &machine,
+                              const Preferences &preferences) {
+  Schedule schedule;
+  schedule.blocked = preferences.blocked && profile.hasOnline;
+  if (!machine.isGpu()) {
+    schedule.order = Order::Contiguous;
+    schedule.quickMax = schedule.skip = profile.hasOnline;
+  }
+  return schedule;
+}
+
+/// For tiles that lie along `along`.
+static Problem measure(const KernelProfile &profile, const Geometry &geometry,
+                       const Machine &machine, const Preferences &preferences,
+                       unsigned along, int64_t fold) {
+  Problem problem = makeProblem(profile, machine, preferences);
+  problem.length = std::max<int64_t>(
+      llvm::divideCeilSigned(geometry.getExtent(*profile.rowAxis), fold), 1);
+  problem.rows = problem.extentAcross = kVeryMany;
+  if (preferences.batchInvariant)
+    return problem;
+  problem.rows = std::max<int64_t>(geometry.count(profile.batchAxes), 1);
+  problem.extentAcross = std::max<int64_t>(geometry.getExtent(along) * fold, 1);
+  problem.contiguous = geometry.countContiguousBytes(along) > 0;
+  for (unsigned buffer = 0; buffer < profile.buffers.size(); ++buffer)
+    problem.trafficBytes += geometry.countBytes(buffer);
+  return problem;
+}
+
+static std::optional<Schedule> chooseWithDepth(const KernelProfile &profile,
+                                               const CallShape &call,
+                                               const Machine &machine,
+                                               const Preferences &preferences) {
+  const ProductAxes &axes = *profile.product;
+  Geometry geometry(profile, call, /*mergesRows=*/!preferences.batchInvariant);
+  if (geometry.getExtent(axes.depth.value_or(axes.value)) == 0 ||
+      geometry.getExtent(axes.value) == 0)
+    return std::nullopt;
+  Schedule schedule = startSchedule(profile, machine, preferences);
+  schedule.merged = geometry.getMerged();
+  schedule.skip = profile.hasOnline;
+  if (!chooseForProduct(measure(profile, geometry, machine, preferences,
+                                axes.value, /*fold=*/1),
+                        measureProduct(axes, geometry, call), schedule))
+    return std::nullopt;
+  chooseAlignmentForDepth(profile, geometry, schedule);
+  return schedule;
+}
+
 Schedule softmax::chooseSchedule(const KernelProfile &profile,
                                  const CallShape &call, const Machine &machine,
                                  const Preferences &preferences) {
-  Schedule schedule;
-  schedule.blocked = preferences.blocked && profile.hasOnline;
+  Schedule schedule = startSchedule(profile, machine, preferences);
   if (!profile.rowAxis)
     return schedule;
+  if (profile.product)
+    if (std::optional<Schedule> chosen =
+            chooseWithDepth(profile.asProduct(), call, machine, preferences))
+      return *chosen;
 
   Geometry geometry(profile, call, /*mergesRows=*/!preferences.batchInvariant);
   schedule.merged = geometry.getMerged();
@@ -153,29 +207,10 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
   if (schedule.across >= static_cast<int64_t>(call.extents.size()))
     return schedule;
 
-  Problem problem = makeProblem(profile, machine, preferences);
-  problem.length = std::max<int64_t>(
-      llvm::divideCeilSigned(geometry.getExtent(*profile.rowAxis),
-                             schedule.fold),
-      1);
-  problem.rows = problem.extentAcross = kVeryMany;
+  Problem problem = measure(
+      profile, geometry, machine, preferences,
+      schedule.isAcross() ? schedule.across : *profile.rowAxis, schedule.fold);
   problem.fitsPanel = panelAxis && *panelAxis == schedule.across;
-  if (!preferences.batchInvariant) {
-    unsigned along = schedule.isAcross() ? schedule.across : *profile.rowAxis;
-    problem.rows = std::max<int64_t>(geometry.count(profile.batchAxes), 1);
-    problem.extentAcross =
-        std::max<int64_t>(geometry.getExtent(along) * schedule.fold, 1);
-    problem.contiguous = geometry.countContiguousBytes(along) > 0;
-    for (unsigned buffer = 0; buffer < profile.buffers.size(); ++buffer)
-      problem.trafficBytes += geometry.countBytes(buffer);
-  }
-  if (profile.product && geometry.getExtent(profile.product->depth) > 0 &&
-      chooseForProduct(problem,
-                       measureProduct(*profile.product, geometry, call),
-                       schedule)) {
-    chooseAlignmentForDepth(profile, geometry, schedule);
-    return schedule;
-  }
   chooseForTarget(problem, schedule);
   chooseAlignment(problem, geometry, schedule);
   return schedule;
@@ -184,8 +219,7 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
 Schedule softmax::chooseFallback(const KernelProfile &profile,
                                  const Machine &machine,
                                  const Preferences &preferences) {
-  Schedule schedule;
-  schedule.blocked = preferences.blocked && profile.hasOnline;
+  Schedule schedule = startSchedule(profile, machine, preferences);
   if (!profile.rowAxis)
     return schedule;
   Preferences streaming = preferences;

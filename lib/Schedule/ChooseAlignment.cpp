@@ -56,7 +56,7 @@ static void alignBuffers(const KernelProfile &profile, const Geometry &geometry,
 /// SIMD tiles across rows gain from having no masks, wherever they start.
 static void chooseWholeTiles(const KernelProfile &profile,
                              const Geometry &geometry, Schedule &schedule) {
-  if (schedule.simd == 1 || !schedule.isAcross() ||
+  if (!schedule.isContiguous() || !schedule.isAcross() ||
       geometry.getExtent(schedule.across) * schedule.fold % schedule.width != 0)
     return;
   schedule.alignment = Alignment::Whole;
@@ -68,22 +68,22 @@ static void chooseWholeTiles(const KernelProfile &profile,
 void softmax::chooseAlignmentForDepth(const KernelProfile &profile,
                                       const Geometry &geometry,
                                       Schedule &schedule) {
-  const Product::Axes &axes = *profile.product;
+  const ProductAxes &axes = *profile.product;
   if (schedule.across != axes.value ||
       geometry.getExtent(axes.value) % schedule.width != 0 ||
-      geometry.getExtent(axes.depth) % schedule.depth != 0)
+      geometry.getExtent(*axes.depth) % schedule.depth != 0)
     return;
   schedule.alignment = Alignment::Whole;
   int64_t unit = schedule.getAlignmentUnit();
   for (unsigned buffer = 0; buffer < profile.buffers.size(); ++buffer) {
     const Layout &layout = geometry.getLayout(buffer);
     // SIMD loads gain nothing from alignment, so it would only add variants.
-    bool isAligned = schedule.simd == 1 && geometry.isKnown(buffer) &&
+    bool isAligned = !schedule.isContiguous() && geometry.isKnown(buffer) &&
                      layout.address % unit == 0 &&
                      unit * getByteSize(profile.buffers[buffer].element) <=
                          kLargestAlignment &&
                      (geometry.isContiguous(buffer, axes.value) ||
-                      geometry.isContiguous(buffer, axes.depth));
+                      geometry.isContiguous(buffer, *axes.depth));
     for (auto [dim, stride] : llvm::enumerate(layout.strides))
       isAligned &=
           static_cast<int>(dim) == layout.unitDimension || stride % unit == 0;
@@ -99,11 +99,11 @@ void softmax::chooseAlignment(const Problem &problem, const Geometry &geometry,
   schedule.alignment = Alignment::None;
   if (wanted != Alignment::None && schedule.width <= 128 &&
       llvm::isPowerOf2_64(schedule.width))
-    alignBuffers(
-        profile, geometry, schedule,
-        wanted == Alignment::Peeled && !schedule.isAcross() &&
-            profile.freedom.peeling && !problem.batchInvariant &&
-            (schedule.simd == 1 || schedule.residency != Residency::Registers));
+    alignBuffers(profile, geometry, schedule,
+                 wanted == Alignment::Peeled && !schedule.isAcross() &&
+                     profile.legal.peeling && !problem.batchInvariant &&
+                     (!schedule.isContiguous() ||
+                      schedule.residency != Residency::Registers));
   // Peeling serves rows that happen to be whole too.
   if (pinned.has("alignment") && wanted == Alignment::Peeled &&
       schedule.alignment == Alignment::Whole && !schedule.isAcross())

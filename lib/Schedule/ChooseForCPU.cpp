@@ -42,8 +42,8 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
     // costs.
     vectors *= 2;
   }
-  if (!(schedule.isAcross() ? profile.freedom.lanesAcross
-                            : profile.freedom.lanesAlong))
+  if (!(schedule.isAcross() ? profile.legal.lanesAcross
+                            : profile.legal.lanesAlong))
     vectors = width = 1;
   schedule.width = problem.pinned.get("width", width);
   schedule.simd =
@@ -67,7 +67,7 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
 
 /// The fewest slices that keep nearly all threads busy to the end.
 static int64_t chooseSplits(const Problem &problem, const Schedule &schedule) {
-  if (schedule.isAcross() || !problem.profile.freedom.splits ||
+  if (schedule.isAcross() || !problem.profile.legal.splits ||
       problem.pinned.get("residency", Residency::Streaming) ==
           Residency::Registers)
     return 1;

@@ -2,6 +2,7 @@
 // that it is read once, and spread few rows over many multiprocessors.
 
 #include "Problem.h"
+#include "softmax/Schedule/RowTiling.h"
 
 #include <numeric>
 
@@ -14,6 +15,8 @@ static constexpr int64_t kFewestThreads = 128;
 /// and so cannot overlap one's loads with the other's stores.
 static constexpr int64_t kUsualThreads = 256;
 static constexpr int64_t kMostThreads = 512;
+/// Unless the row is in registers.
+static constexpr int64_t kTilesPerBlock = 4;
 /// A streaming block has few bytes in flight, so a multiprocessor needs
 /// several.
 static constexpr int64_t kStreamsPerCore = 4;
@@ -115,12 +118,14 @@ int64_t Chooser::countStreams() const {
   return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(wanted), 1, 512);
 }
 
-/// Whole blocks of each worker, each with a base, within the shared memory.
+/// Under the schedule that a row in scratch would get.
 int64_t Chooser::getScratchCapacity(int64_t cluster) const {
-  int64_t block = 4 * s.width;
-  int64_t perWorker =
-      machine.getScratchBytes() / profile.computeBytes / kMostThreads;
-  return perWorker / (block + 1) * block * kMostThreads * cluster;
+  Schedule kept;
+  kept.width = s.width;
+  kept.block = kTilesPerBlock * s.width;
+  kept.workers = kMostThreads;
+  kept.cluster = cluster;
+  return softmax::getScratchCapacity(kept, profile.computeBytes, machine);
 }
 
 Residency Chooser::chooseResidency() const {
@@ -135,7 +140,7 @@ Residency Chooser::chooseResidency() const {
   // One block or cluster for each of a few rows would leave the chip idle.
   int64_t longestAlone = kLongestInCluster / 16 * largestCluster;
   if (problem.length > longestAlone && hasFewRows(2 * cluster) &&
-      profile.freedom.splits && !pinned.has("cluster") && !pinned.has("splits"))
+      profile.legal.splits && !pinned.has("cluster") && !pinned.has("splits"))
     return Residency::Streaming;
   int64_t values =
       profile.block != 0 ? std::min(profile.block, mostValues) : mostValues;
@@ -143,14 +148,14 @@ Residency Chooser::chooseResidency() const {
           cluster * pinned.get("workers", kMostThreads) * values &&
       profile.block <= mostValues)
     return Residency::Registers;
-  if (profile.hasPeak && profile.block == 0 && !problem.perElement &&
+  if (profile.hasRowMax && profile.block == 0 && !problem.perElement &&
       problem.length <= getScratchCapacity(cluster))
     return Residency::Scratch;
   return Residency::Streaming;
 }
 
 void Chooser::chooseAlong() {
-  s.width = chooseWidth(profile.freedom.lanesAlong);
+  s.width = chooseWidth(profile.legal.lanesAlong);
   s.residency = pinned.get("residency", chooseResidency());
   int64_t length = problem.length;
   int64_t values =
@@ -165,12 +170,12 @@ void Chooser::chooseAlong() {
         ceilDiv(length, std::max<int64_t>(getScratchCapacity(1), 1)));
   else if (!pinned.has("splits") && profile.reduces &&
            (length <= kLongestInCluster || countStreams() <= largestCluster ||
-            !profile.freedom.splits))
+            !profile.legal.splits))
     cluster = std::min(countStreams(), largestCluster);
   s.cluster =
       pinned.get("cluster", pinned.get<int64_t>("rows", 1) > 1 ? 1 : cluster);
   bool maySplit = s.residency == Residency::Streaming && s.cluster == 1 &&
-                  profile.freedom.splits;
+                  profile.legal.splits;
   s.splits = pinned.get("splits", maySplit ? countStreams() : 1);
 
   int64_t share = ceilDiv(length, s.cluster * s.splits);
@@ -187,7 +192,7 @@ void Chooser::chooseAlong() {
       "rows",
       s.cluster > 1 ? 1 : std::max<int64_t>(kFewestThreads / s.workers, 1));
 
-  int64_t tiles = profile.hasNestedLoops ? 1 : 4;
+  int64_t tiles = profile.hasNestedLoops ? 1 : kTilesPerBlock;
   if (s.residency == Residency::Registers)
     tiles = roundTiles(ceilDiv(share, s.workers * s.width));
   s.block =
@@ -198,7 +203,7 @@ void Chooser::chooseAlong() {
 
 /// A warp covers neighbouring rows, and more warps share those rows' length.
 void Chooser::chooseAcross() {
-  int64_t width = chooseWidth(profile.freedom.lanesAcross);
+  int64_t width = chooseWidth(profile.legal.lanesAcross);
   // Tiles must be whole, and narrow ones make more of them for a small problem.
   while (width > 1 && (problem.extentAcross % width != 0 ||
                        problem.rows / width < kWarp * machine.cores / 8))

@@ -11,6 +11,8 @@ using namespace mlir::softmax;
 static constexpr int64_t kFewestTiledQueries = 4;
 /// A multiple of the product's six rows, for which its operands fit the cache.
 static constexpr int64_t kKeysPerBlock = 96;
+/// With this many, packing the other factor for each tile costs little.
+static constexpr int64_t kValuesPerTile = 256;
 /// A slice with fewer keys than this spends its time on merging.
 static constexpr int64_t kShortestSlice = 256;
 
@@ -26,19 +28,34 @@ static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
   // Six rows of accumulators leave room for the operands.
   int64_t vectors = machine.isX86() && machine.vectorBytes < 64 ? 2 : 4;
   int64_t queries = std::max(ceilPowerOfTwo(sizes.queries), s.simd);
+  // Each tile of values would repeat the inner sums, if there are any.
+  int64_t values = problem.profile.product->depth
+                       ? sizes.values
+                       : std::min(sizes.values, kValuesPerTile);
   // Wider tiles share the packing of keys, as long as all threads still get
   // one.
-  int64_t width = 128;
+  bool isAlone = !problem.profile.hasOnline && !problem.profile.product->depth;
+  int64_t width = isAlone ? kValuesPerTile : 128;
   while (width > vectors * s.simd &&
-         problem.rows / sizes.values / width < 4 * machine.cores)
+         problem.rows / values / width < 4 * machine.cores)
     width /= 2;
   s.width = problem.pinned.get("width", std::min(width, queries));
   s.simd = std::min(s.simd, s.width);
   s.unroll = problem.pinned.get("unroll", std::min(vectors, s.width / s.simd));
-  s.depth = roundUp(roundToBucket(std::max(sizes.depth, sizes.values)), s.simd);
-  s.block = problem.profile.block != 0
-                ? problem.profile.block
-                : problem.pinned.get("block", kKeysPerBlock);
+  s.quickMax = false;
+  s.depth = roundUp(roundToBucket(std::max(sizes.depth, values)), s.simd);
+  // A product alone keeps no scores, so its packed factor may take a quarter of
+  // a core's cache.
+  int64_t keys = isAlone ? std::clamp<int64_t>(machine.privateCacheBytes / 4 /
+                                                   kValuesPerTile /
+                                                   problem.profile.computeBytes,
+                                               64, 256)
+                         : kKeysPerBlock;
+  s.block = problem.profile.block != 0 ? problem.profile.block
+                                       : problem.pinned.get("block", keys);
+  // So few blocks need no compensation.
+  if (!problem.profile.hasOnline && problem.length <= kMostPlainTerms * s.block)
+    s.capacity = kMostPlainTerms * s.block;
 }
 
 static int64_t chooseSplits(const Problem &problem, int64_t queries,
@@ -94,23 +111,36 @@ static void chooseLanesForGPU(const Problem &problem, const ProductSizes &sizes,
                           std::min<int64_t>(16 * s.workers, 512));
 }
 
+/// A product alone can run as rows too, and pinned fields may be meant so.
+static bool keepsPins(const Problem &problem, const Schedule &tiles) {
+  Schedule pinned = tiles;
+  problem.pinned.applyTo(pinned);
+  return pinned == tiles && tiles.block <= kMaxTiledBlock && tiles.unroll > 0 &&
+         tiles.width % (tiles.simd * tiles.unroll) == 0 &&
+         !problem.batchInvariant;
+}
+
 bool softmax::chooseForProduct(const Problem &problem,
                                const ProductSizes &sizes, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
   bool isGpu = problem.machine.isGpu();
   bool mayTile = !isGpu && profile.product->query && !problem.perElement &&
                  profile.block <= kMaxTiledBlock &&
-                 std::max(sizes.depth, sizes.values) <= kMaxTiledDepth;
+                 (!profile.product->depth ||
+                  std::max(sizes.depth, sizes.values) <= kMaxTiledDepth);
   bool wantsTiles = mayTile && sizes.queries >= kFewestTiledQueries &&
                     !problem.batchInvariant;
   int64_t across = problem.pinned.get<int64_t>(
       "across", wantsTiles ? *profile.product->query : profile.product->value);
   if (mayTile && across == *profile.product->query) {
     chooseTiles(problem, sizes, schedule);
-    return true;
+    return profile.product->depth || (sizes.values >= kFewestTiledQueries &&
+                                      keepsPins(problem, schedule));
   }
-  if (across != profile.product->value || sizes.depth > kMaxWidth ||
-      (isGpu && (sizes.values > kMaxWidth || profile.block > kMaxSharedBlock)))
+  if (!profile.product->depth || across != profile.product->value ||
+      sizes.depth > kMaxWidth ||
+      (isGpu &&
+       (sizes.values > kMaxWidth || profile.block > kMostUnrolledTiles)))
     return false;
   schedule.across = across;
   (isGpu ? chooseLanesForGPU : chooseLanesForCPU)(problem, sizes, schedule);

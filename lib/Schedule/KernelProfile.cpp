@@ -1,5 +1,5 @@
 #include "softmax/Schedule/Choose.h"
-#include "softmax/Schedule/Peaks.h"
+#include "softmax/Schedule/RowMaxima.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -12,7 +12,7 @@ KernelProfile::KernelProfile(KernelOp kernel)
 
 KernelProfile::KernelProfile(KernelOp kernel, const AxisAnalysis &analysis)
     : rowAxis(analysis.getRowAxis()), batchAxes(analysis.getBatchAxes(rowAxis)),
-      mergeable(getMergeableAxes(kernel)), freedom(kernel, analysis) {
+      mergeable(getMergeableAxes(kernel)), legal(kernel, analysis) {
   for (unsigned buffer = 0; buffer < kernel.getNumBuffers(); ++buffer) {
     buffers.push_back({kernel.getMap(buffer),
                        getElementTypeOrSelf(kernel.getBuffer(buffer)),
@@ -41,11 +41,17 @@ KernelProfile::KernelProfile(KernelOp kernel, const AxisAnalysis &analysis)
       block = online.getBlock().value_or(block);
     }
   }
-  if (std::optional<Product> found = Product::find(kernel, analysis))
-    product = found->axes;
-  SmallVector<Peak> peaks = findPeaks(kernel, analysis);
-  hasPeak = !peaks.empty();
-  reusesExponentials = hasPeak && !peaks.front().proportional.empty();
+  product = ProductAxes::find(kernel, analysis);
+  SmallVector<RowMax> maxima = findRowMaxima(kernel, analysis);
+  hasRowMax = !maxima.empty();
+  reusesExponentials = hasRowMax && !maxima.front().proportional.empty();
+}
+
+KernelProfile KernelProfile::asProduct() const {
+  KernelProfile profile = *this;
+  profile.rowAxis = product->swept;
+  profile.batchAxes = product->batch;
+  return profile;
 }
 
 StringRef KernelProfile::getForm(const Schedule &schedule) const {

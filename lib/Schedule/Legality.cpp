@@ -1,6 +1,6 @@
 #include "softmax/Schedule/Legality.h"
 
-#include "softmax/Schedule/Product.h"
+#include "softmax/Schedule/Roles.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -22,7 +22,7 @@ static bool goTogether(KernelOp kernel, unsigned outer, unsigned inner) {
 bool softmax::shiftsLoads(const Schedule &s) {
   // A warp must stay in step, as it does through an unrolled block.
   bool isUnrolled = s.residency == Residency::Registers ||
-                    s.block <= kMaxSharedBlock * s.width;
+                    s.block <= kMostUnrolledTiles * s.width;
   return s.alignment == Alignment::Peeled && s.unaligned != 0 && s.width > 1 &&
          s.workers >= kWarp && isUnrolled;
 }
@@ -51,15 +51,16 @@ softmax::getMergeableAxes(KernelOp kernel) {
 /// axis without the other.
 static bool canFold(KernelOp kernel, unsigned row, unsigned across) {
   auto ignoresIndex = [](Operation *user) {
-    auto reduce = dyn_cast<ReduceOp>(user);
-    return reduce ? reduce.getKind() != ReduceKind::ArgMax
-                  : isa<OnlineOp>(user);
+    auto reduction = dyn_cast<ReductionOpInterface>(user);
+    // A reduction can tell where an instance is only by an index.
+    return reduction &&
+           llvm::none_of(user->getResultTypes(), llvm::IsaPred<IndexType>);
   };
   return llvm::all_of(kernel.getAxis(row).getUsers(), ignoresIndex) &&
          kernel.getAxis(across).use_empty() && goTogether(kernel, row, across);
 }
 
-Freedom::Freedom(KernelOp kernel, const AxisAnalysis &analysis) {
+LegalChoices::LegalChoices(KernelOp kernel, const AxisAnalysis &analysis) {
   std::optional<unsigned> rowAxis = analysis.getRowAxis();
   if (!rowAxis)
     return;
@@ -91,32 +92,36 @@ Freedom::Freedom(KernelOp kernel, const AxisAnalysis &analysis) {
   }
 }
 
-static LogicalResult verifyDepth(const std::optional<Product> &product,
-                                 const Schedule &s,
+static LogicalResult verifyDepth(const Roles &roles, const Schedule &s,
                                  function_ref<InFlightDiagnostic()> emitError) {
-  if (!product ||
-      (s.across != product->axes.value && s.across != product->axes.query))
+  if (!roles.product ||
+      !(roles.tilesProducts ||
+        (s.across == roles.product->value && roles.product->depth)))
     return emitError() << "'depth' needs a sweep between two products, and "
                           "tiles across its queries or its vector weight";
   if (s.residency != Residency::Streaming || s.cluster > 1)
     return emitError() << "'depth' needs streaming rows and no cluster";
-  if (s.across == product->axes.query) {
-    OnlineOp online = product->online;
+  if (roles.tilesProducts) {
+    bool hasBlocks = llvm::all_of(roles.rowCollectives, [&](Operation *op) {
+      auto online = dyn_cast<OnlineOp>(op);
+      return !online || s.blocked || online.getBlock();
+    });
     if (s.getThreadsPerGroup() * s.splits * s.bundle > 1 ||
         s.width % (s.simd * s.unroll) != 0 || s.block > kMaxTiledBlock ||
-        s.alignment != Alignment::None || !(s.blocked || online.getBlock()))
+        s.alignment != Alignment::None || !hasBlocks)
       return emitError()
              << "tiles of queries need the blocked form with a "
                 "'block' of at most "
              << kMaxTiledBlock
              << ", a 'width' that is a multiple of 'simd' times "
                 "'unroll', one worker, and no splits, bundle or alignment";
-  } else if (s.depth > kMaxWidth || (s.simd == 1 && s.depth != s.width) ||
-             (s.sharesDepth() && (s.rows > 32 || s.block > kMaxSharedBlock))) {
+  } else if (s.depth > kMaxWidth || (!s.isContiguous() && s.depth != s.width) ||
+             (s.sharesDepth() &&
+              (s.rows > kWarp || s.block > kMostUnrolledTiles))) {
     return emitError() << "lanes along the depth are at most " << kMaxWidth
                        << ", and without 'simd' as many as 'width'; at most 32 "
                           "'rows' share them, with a 'block' of at most "
-                       << kMaxSharedBlock;
+                       << kMostUnrolledTiles;
   }
   return success();
 }
@@ -125,28 +130,27 @@ LogicalResult
 softmax::verifySchedule(KernelOp kernel, const Schedule &schedule,
                         function_ref<InFlightDiagnostic()> emitError) {
   AxisAnalysis analysis(kernel);
-  Freedom freedom(kernel, analysis);
+  LegalChoices legal(kernel, analysis);
   int64_t mergeable = 0;
   for (auto [outer, inner] : getMergeableAxes(kernel))
     mergeable |= 1 << outer;
   if ((schedule.merged & ~mergeable) != 0)
     return emitError() << "'merged' may hold only the bits of " << mergeable;
-  if (schedule.isAcross() && (!analysis.getBatchAxes(analysis.getRowAxis())
-                                   .contains(schedule.across) ||
+  Roles roles(kernel, analysis, schedule);
+  if (schedule.isAcross() && (!roles.batchAxes.contains(schedule.across) ||
                               schedule.isMerged(schedule.across)))
     return emitError() << "'across' must be an axis of every output, and "
                           "neither the row's nor a merged one";
   if (schedule.width > 1 &&
-      !(schedule.isAcross() ? freedom.lanesAcross : freedom.lanesAlong))
+      !(schedule.isAcross() ? legal.lanesAcross : legal.lanesAlong))
     return emitError() << "its top_k needs 'width' = 1";
-  if (schedule.fold > 1 && !freedom.folds.contains(schedule.across))
+  if (schedule.fold > 1 && !legal.folds.contains(schedule.across))
     return emitError() << "'fold' needs plain reductions, no use of either "
                           "index, and buffers that have both axes or neither";
-  if (schedule.splits > 1 && !freedom.splits)
+  if (schedule.splits > 1 && !legal.splits)
     return emitError() << "its top_k needs 'splits' = 1";
-  if (schedule.alignment == Alignment::Peeled && !freedom.peeling)
+  if (schedule.alignment == Alignment::Peeled && !legal.peeling)
     return emitError() << "rows that read other rows cannot be peeled";
   return schedule.depth == 0 ? success()
-                             : verifyDepth(Product::find(kernel, analysis),
-                                           schedule, emitError);
+                             : verifyDepth(roles, schedule, emitError);
 }

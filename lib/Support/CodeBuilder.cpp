@@ -98,6 +98,9 @@ Value CodeBuilder::both(Value lhs, Value rhs) {
 }
 
 Value CodeBuilder::negate(Value condition) {
+  if (auto other = condition.getDefiningOp<arith::XOrIOp>();
+      other && matchPattern(other.getRhs(), m_One()))
+    return other.getLhs();
   return binary<arith::XOrIOp>(condition, constant(getBoolAttr(true)));
 }
 
@@ -125,6 +128,14 @@ Value CodeBuilder::spread(Value value, int64_t lanes) {
   if (lanes == 1 || isa<VectorType>(value.getType()))
     return value;
   return fold<vector::BroadcastOp>(withLanes(value.getType(), lanes), value);
+}
+
+Value CodeBuilder::laneNumbers(int64_t lanes, Type element) {
+  SmallVector<Attribute> numbers;
+  for (int64_t lane = 0; lane < lanes; ++lane)
+    numbers.push_back(getIntegerAttr(element, lane));
+  return arith::ConstantOp::create(
+      *this, DenseElementsAttr::get(VectorType::get(lanes, element), numbers));
 }
 
 Value CodeBuilder::lane(Value value, int64_t lane) {

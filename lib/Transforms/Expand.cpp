@@ -1,4 +1,5 @@
-// Writes the one-line ops out as kernels in the safe form.
+// Writes the one-line ops out as kernels in the safe form, and spells each
+// kernel with the few ops that the rules know.
 
 #include "KernelRewriter.h"
 #include "softmax/Transforms/Passes.h"
@@ -83,11 +84,51 @@ static LogicalResult checkSupported(linalg::SoftmaxOp op) {
   return success();
 }
 
+/// Empty if `op` is one that the rules know.
+static SmallVector<Value, 2> spellOut(Operation *op) {
+  ScalarBuilder b(op->getLoc(), op);
+  if (auto contract = dyn_cast<ContractOp>(op)) {
+    Value term = arith::MulFOp::create(b, contract.getLhs(), contract.getRhs());
+    if (contract.getWhere())
+      term = arith::SelectOp::create(b, contract.getWhere(), term,
+                                     b.constant(term.getType(), 0));
+    return {b.reduce(ReduceKind::Add, term, contract.getAxis())};
+  }
+  if (auto pair = dyn_cast<ArgMaxOp>(op)) {
+    // Of nothing, `reduce` gives -1.
+    Value index = b.reduce(ReduceKind::ArgMax, pair.getValue(), pair.getAxis());
+    return {b.reduce(ReduceKind::Max, pair.getValue(), pair.getAxis()),
+            arith::MinUIOp::create(
+                b, index, arith::ConstantIndexOp::create(b, INT64_MAX))};
+  }
+  if (auto split = dyn_cast<SplitExpOp>(op)) {
+    Value base = split.getMax();
+    Value shift = b.replaceWhere(b.isMinusInfinity(base), 0, base);
+    return {math::ExpOp::create(
+                b, arith::SubFOp::create(b, split.getScore(), shift)),
+            base};
+  }
+  return {};
+}
+
+static void normalize(KernelOp kernel) {
+  for (Operation &op : llvm::make_early_inc_range(*kernel.getBody()))
+    if (SmallVector<Value, 2> results = spellOut(&op); !results.empty())
+      IRRewriter(&op).replaceOp(&op, results);
+  // Decided before fusion, after which a product that was stored looks alike.
+  for (auto product : kernel.getBody()->getOps<arith::MulFOp>())
+    if (isNarrowTerm(product))
+      product.setFastmath(product.getFastmath() |
+                          arith::FastMathFlags::contract);
+}
+
 namespace {
 struct Expand : softmax::impl::ExpandPassBase<Expand> {
   void runOnOperation() override {
     getOperation()->walk([&](Operation *any) {
-      if (auto op = dyn_cast<SoftmaxOp>(any)) {
+      if (auto kernel = dyn_cast<KernelOp>(any)) {
+        normalize(kernel);
+      } else if (auto op = dyn_cast<SoftmaxOp>(any)) {
         expand(op,
                op.getZeroMaskedRows() ? Variant::ZeroMaskedRows
                                       : Variant::Softmax,

@@ -140,3 +140,14 @@ void KernelRewriter::reportRefusals() const {
   for (const Refusal &refusal : refusals)
     mlir::emitRemark(refusal.location, refusal.reason);
 }
+
+bool softmax::isNarrowTerm(arith::MulFOp product) {
+  if (!product.getType().isF16() && !product.getType().isBF16())
+    return false;
+  Operation *user = product;
+  do
+    user = user->hasOneUse() ? *user->user_begin() : nullptr;
+  while (isa_and_nonnull<arith::ExtFOp, arith::SelectOp>(user));
+  auto sum = dyn_cast_or_null<ReduceOp>(user);
+  return sum && sum.getKind() == ReduceKind::Add;
+}

@@ -26,6 +26,9 @@ public:
   Value zeroIfInfinite(Value max);
 };
 
+/// Whether a product of 16-bit floats serves only as the term of a sum.
+bool isNarrowTerm(arith::MulFOp product);
+
 /// New ops go at the end of the body and may replace any value: `tidy` puts
 /// them in order. The analysis knows only the ops that the last `tidy` saw.
 class KernelRewriter : public ScalarBuilder {

@@ -27,6 +27,13 @@ static bool isExact(Operation &op) {
              math::AbsFOp>(op);
 }
 
+static bool mayStayUnrounded(Operation *op) {
+  auto product = dyn_cast<arith::MulFOp>(op);
+  return product && isNarrowTerm(product) &&
+         bitEnumContainsAll(product.getFastmath(),
+                            arith::FastMathFlags::contract);
+}
+
 namespace {
 /// Gives each op f32 operands and results. A `truncf` after it stands for the
 /// old result, and later ops either extend that or reach past it.
@@ -82,7 +89,7 @@ void Widener::run() {
       llvm::make_pointer_range(body->without_terminator()));
   DenseSet<Operation *> carried;
   for (Operation *op : ops)
-    if (isa<CollectiveOpInterface, math::ExpOp>(op) ||
+    if (isa<CollectiveOpInterface, math::ExpOp>(op) || mayStayUnrounded(op) ||
         llvm::any_of(op->getOperands(), [&](Value operand) {
           return carried.contains(operand.getDefiningOp());
         }))

@@ -1,7 +1,8 @@
 // RUN: softmax-opt %s --split-input-file --verify-diagnostics
 
+// expected-note @below {{this value is not an axis}}
 func.func @outside(%x: f32, %j: index) {
-  // expected-error @below {{expects parent op 'softmax.kernel'}}
+  // expected-error @below {{needs the axis of a kernel or of a range after 'over'}}
   %m = softmax.reduce max %x over %j : f32
   return
 }

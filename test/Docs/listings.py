@@ -14,7 +14,7 @@ listings = [
     for page in pages
     for listing in re.findall(r"```console\n\$ (.*?)```", page.read_text(), re.DOTALL)
 ]
-assert len(listings) >= 7, "the listings were not found"
+assert len(listings) >= 20, "the listings were not found"
 
 for command, *expected in listings:
     words = shlex.split(command.replace("./dev run", "softmax-run"))

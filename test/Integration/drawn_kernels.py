@@ -190,7 +190,7 @@ def attention(rng, shape, axis, element):
         Operand("v", element, [head, "j", "w"]),
     ]
     kernel.outputs = [Operand("o", element, ["h", "i", "w"])]
-    if rng.random() < 0.1:
+    if rng.random() < 0.3:
         kernel.outputs.append(Operand("total", element, ["h", "i"]))
     kernel.body = """
         %qk = arith.mulf %q, %k : !real
@@ -201,6 +201,20 @@ def attention(rng, shape, axis, element):
     kernel.body += """
         %pv = arith.mulf %p, %v : !real
         %o = softmax.reduce add %pv over %j : !real"""
+    return kernel
+
+
+def product(rng, shape, axis, element):
+    """A matrix product, with either factor transposed. The shape gives only the inner size."""
+    rows, columns = (int(rng.choice([1, 4, 7, 16, 33, 130, 300])) for _ in range(2))
+    extents = {"h": int(rng.integers(1, 3)), "i": rows, "w": columns, "j": min(shape[axis], 300)}
+    kernel = Kernel(extents, "f64" if element == "f64" else "f32")
+    kernel.inputs = [
+        Operand("a", element, ["h", *rng.permutation(["i", "j"])]),
+        Operand("b", element, ["h", *rng.permutation(["j", "w"])]),
+    ]
+    kernel.outputs = [Operand("c", element, ["h", "i", "w"])]
+    kernel.body = "%c = softmax.contract %a, %b over %j : !real"
     return kernel
 
 
@@ -232,4 +246,5 @@ KINDS = {
     ),
     "elementwise": on_rows(["y *"], "%y = arith.maximumf %score, %zero : !real"),
     "attention": attention,
+    "product": product,
 }

@@ -81,6 +81,11 @@ def emit(stage: str, source: str, inputs: Sequence[str], *options: str) -> str:
     ).stdout
 
 
+def parse_plans(text: str) -> list[dict[str, str]]:
+    """The fields of each plan in some IR, without their groups."""
+    return [parse_fields(part.split(">>")[0]) for part in text.split("#softmax.plan<")[1:]]
+
+
 def add_tests(owner: type, test: Callable[..., None], *arguments: Any) -> None:
     """Gives `owner` a test method that calls `test(self, *arguments)`, named for them."""
     name = "_".join(["test", test.__name__, *(each.name for each in arguments)])

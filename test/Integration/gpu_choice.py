@@ -4,7 +4,7 @@
 import unittest
 
 import numpy as np
-from gpu import DEVICES, SIMULATED, SM_80, SM_90, add_tests, emit, parse_fields
+from gpu import DEVICES, SIMULATED, SM_80, SM_90, add_tests, emit, parse_fields, parse_plans
 from harness import Case, check, random, run
 from numpy.testing import assert_array_equal
 from programs import build_function
@@ -58,7 +58,7 @@ class Choice(unittest.TestCase):
             cases = [Case(random([2, length]), type="bf16") for length, _ in lengths]
             inputs = [f"65536x{length}xbf16" for length, _ in lengths]
             text = emit("schedule", build_function(cases), inputs, *device.options)
-            chosen = [parse_fields(part.split(">")[0]) for part in text.split(".schedule<")[1:]]
+            chosen = parse_plans(text)
             self.assertEqual([summarise(each) for each in chosen], [s for _, s in lengths])
             for group, (_, schedule) in ((cases[:2], lengths[1]), (cases[2:], lengths[2])):
                 pins = ", ".join(map(" = ".join, zip(FIELDS, schedule.split())))

@@ -20,7 +20,7 @@ SEEDS = range(*map(int, os.environ.get("SOFTMAX_TEST_SEEDS", "0:120").split(":")
 # Pinned fields may be refused, by a message that names a field or what the schedule lacks.
 REFUSAL = r"gave 1:\n.*('(\w+)' (must|=|times|is)|schedule|shared memory)"
 
-# What the emitter does for certain fields together, and what a call brings.
+# What the lowering does for certain fields together, and what a call brings.
 FEATURES = {
     "an odd width": lambda s, call: int(s["width"]) & (int(s["width"]) - 1),
     "a panel": lambda s, call: (
@@ -29,7 +29,10 @@ FEATURES = {
     "a fold with a short last tile": lambda s, call: call.kernel.extents["j"]
     % int(s.get("fold", 1)),
     "a split row in scratch": lambda s, call: s["splits"] != "1" and s["residency"] == "scratch",
-    "tiles of queries": lambda s, call: "depth" in s and s["across"] == "1",
+    "tiles of queries": lambda s, call: "depth" in s
+    and s["across"] == "1"
+    and call.kind == "attention",
+    "a product alone": lambda s, call: "depth" in s and call.kind == "product",
     "lanes along the depth": lambda s, call: "depth" in s and s["across"] == "4",
     "shifted loads": lambda s, call: (
         s["alignment"] == "peeled" and "unaligned" in s and int(s["workers"]) >= 32
@@ -42,9 +45,14 @@ CHOICES += [f"alignment = {word}" for word in ("none", "whole", "peeled")]
 
 
 def list_fields():
-    """From the attribute's definition, so that the sweep must reach a new field too."""
-    definition = (EXAMPLES.parent / "include/softmax/Dialect/Attributes.td").read_text()
-    return re.findall(r">:\$(\w+)", definition)
+    """From the plan's definition, so that the sweep must reach a new field too."""
+    definition = (EXAMPLES.parent / "include/softmax/Dialect/PlanFields.h").read_text()
+    return re.findall(r'visit\("(\w+)", s\.', definition)
+
+
+def list_set_fields(text):
+    """Those that some plan in this IR gives another value than their default."""
+    return re.findall(r"(\w+)(?: = -?\w+)?[,>]", " ".join(re.findall(r"#softmax\.plan.*", text)))
 
 
 def with_every_schedule(call, options, seed):
@@ -77,7 +85,7 @@ class GuardSweep(unittest.TestCase):
         source = str(call.kernel)
         if call.is_ahead_of_time:
             source = with_every_schedule(call, options, seed)
-            self.reached.update(list(parse_fields(source)))
+            self.reached.update(list_set_fields(source))
         options = [*options, *call.options, *[f"--schedule={call.pins}"] * bool(call.pins)]
         for guard in guards:
             try:

@@ -70,7 +70,7 @@ class Attention(unittest.TestCase):
     def test_schedules_for_unknown_sizes(self, *options):
         command = [COMMAND[-1], "-", "--emit=schedule", options[0]]
         source = subprocess.check_output(command, input=PLAIN, text=True)
-        self.assertRegex(source, r"across = 4[^>]*max_rows[^>]*>, #softmax.schedule<across")
+        self.assertRegex(source, r"max_rows[^#]*across = 4[^#]*#softmax.plan<[^#]*across")
         for sizes in ((2, 1, 300, 64), (2, 130, 50, 32), (1, 2, 9, 300)):
             qkv = operands(*sizes)
             done = run(source, [*qkv, f"f32={SCALE}"], *options)
@@ -121,12 +121,8 @@ class Attention(unittest.TestCase):
                 qkv = operands(2, queries, 130, 64, type=type)
                 source = PLAIN.replace("f32", type)
                 (actual,) = run(source, [*qkv, f"{type}={SCALE}"], *options).outputs
-                # Each product of q and k is rounded to its declared type.
-                q, k, v = (x.astype(float) for x in qkv)
-                scores = SCALE * round_to(q[:, :, None] * k[:, None], type).sum(-1, dtype=float)
-                weights = np.exp(scores - scores.max(-1, keepdims=True))
-                expected = weights / weights.sum(-1, keepdims=True) @ v
-                assert_near(actual, expected, element=type)
+                # No product of q and k is rounded on its way into their sum.
+                assert_near(actual, attention(*qkv), element=type)
 
     @unittest.skipUnless("cuda-sim" in TARGETS, "needs the simulator's count of bytes")
     def test_decoding_reads_keys_and_values_once(self):

@@ -144,7 +144,7 @@ class WithAvx2(unittest.TestCase):
         source = build_function([Case(np.zeros([1, 1]))])
         for length, streams in ((1024, True), (1025, False), (8191, False), (8193, True)):
             schedule = emit("schedule", source, [f"{(1 << 30) // length}x{length}xf32"], self.cpu)
-            self.assertEqual("nontemporal = true" in schedule, streams, length)
+            self.assertEqual("nontemporal" in schedule, streams, length)
 
     def test_rows_written_during_the_next_row(self):
         pinned = "--schedule=trailing=true"

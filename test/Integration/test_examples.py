@@ -87,7 +87,7 @@ class Examples(unittest.TestCase):
 
     @on_every_target
     def test_command_in_each_header(self, *options):
-        paths = sorted(EXAMPLES.rglob("*.mlir"))
+        paths = sorted({*EXAMPLES.rglob("*.mlir")} - {*EXAMPLES.glob("lit/*")})
         self.assertTrue(paths)
         for path in paths:
             with self.subTest(path.name):

@@ -4,7 +4,7 @@
 import re
 import unittest
 
-from gpu import emit, parse_fields
+from gpu import emit, parse_plans
 from suite import SUITE, Problem
 
 OPTIONS = ["--target=cuda", "--chip=sm_90"]
@@ -47,7 +47,7 @@ class Bodies(unittest.TestCase):
                 continue
             with self.subTest(problem.name, element=problem.element):
                 schedule = emit("schedule", problem.source, problem.inputs, *OPTIONS)
-                fields = parse_fields(re.search(r"\.schedule<(.*?)>", schedule)[1])
+                fields = parse_plans(schedule)[0]
                 kernels = emit("ptx", problem.source, problem.inputs, *OPTIONS).split(".entry")[1:]
                 self.assertEqual(len(kernels), 2 if "splits" in fields else 1)
                 self.assertEqual(fields.get("residency") == "registers", len(kernels) == 1)

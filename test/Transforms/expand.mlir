@@ -82,3 +82,37 @@ func.func @rank(%x: !deep) {
   %y = linalg.softmax dimension(0) ins(%x : !deep) outs(%x : !deep) -> !deep
   return
 }
+
+// -----
+
+// The rules see a contraction as the sum that it is.
+// CHECK-LABEL: @contraction
+// CHECK: %[[TERM:.*]] = arith.mulf %x, %x fastmath<contract> : bf16
+// CHECK: %[[SEEN:.*]] = arith.select %y, %[[TERM]], %{{.*}} : bf16
+// CHECK: softmax.reduce add %[[SEEN]] over %i
+func.func @contraction(%X: tensor<8xbf16>, %M: tensor<8xi1>, %Y: tensor<bf16>) -> tensor<bf16> {
+  %c8 = arith.constant 8 : index
+  %y = softmax.kernel (%j < %c8) ins(%x = %X[%j] : tensor<8xbf16>, %m = %M[%j] : tensor<8xi1>)
+      outs(%Y[] : tensor<bf16>) {
+    %sum = softmax.contract %x, %x over %j where %m : bf16
+    softmax.yield %sum : bf16
+  }
+  return %y : tensor<bf16>
+}
+
+// -----
+
+// A product that is a score too stays rounded.
+// CHECK-LABEL: @shared_product
+// CHECK: arith.mulf %x, %x : bf16
+func.func @shared_product(%X: tensor<8xbf16>, %Y: tensor<bf16>) -> tensor<bf16> {
+  %c8 = arith.constant 8 : index
+  %y = softmax.kernel (%j < %c8) ins(%x = %X[%j] : tensor<8xbf16>) outs(%Y[] : tensor<bf16>) {
+    %square = arith.mulf %x, %x : bf16
+    %sum = softmax.reduce add %square over %j : bf16
+    %max = softmax.reduce max %square over %j : bf16
+    %share = arith.divf %max, %sum : bf16
+    softmax.yield %share : bf16
+  }
+  return %y : tensor<bf16>
+}

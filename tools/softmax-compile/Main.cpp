@@ -1,8 +1,8 @@
 // Compiles a function into an object file and a header for C.
 
-#include "softmax/Jit/AheadOfTime.h"
-#include "softmax/Jit/Files.h"
-#include "softmax/Jit/Status.h"
+#include "softmax/AheadOfTime/AheadOfTime.h"
+#include "softmax/Driver/Files.h"
+#include "softmax/Driver/Status.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -45,7 +45,7 @@ struct Flags {
   Flag<unsigned> blockSize{this, "block-size", "N",
                            "Elements in a block of the blocked form"};
   Text schedule{this, "schedule", "FIELDS",
-                "Fields of #softmax.schedule, as in width=4"};
+                "Fields of #softmax.plan, as in width=4"};
   Flag<bool> batchInvariant{this, "batch-invariant", "",
                             "Make a row's bits depend on nothing but that row"};
 };

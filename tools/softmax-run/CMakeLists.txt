@@ -28,7 +28,7 @@ softmax_library(SoftmaxRun
   Run.cpp
   Timing.cpp
   Tune.cpp
-  LINK SoftmaxRunInputs
+  LINK SoftmaxRunInputs SoftmaxTuner
 )
 
 set_source_files_properties(Main.cpp PROPERTIES

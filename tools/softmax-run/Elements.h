@@ -3,7 +3,7 @@
 #ifndef SOFTMAX_RUN_ELEMENTS_H
 #define SOFTMAX_RUN_ELEMENTS_H
 
-#include "softmax/Jit/Signature.h"
+#include "softmax/Driver/Signature.h"
 
 #include "llvm/ADT/ArrayRef.h"
 

@@ -5,7 +5,7 @@
 
 #include "HostMemory.h"
 
-#include "softmax/Jit/Signature.h"
+#include "softmax/Driver/Signature.h"
 #include "softmax/Runtime.h"
 
 #include "llvm/Support/Error.h"

@@ -4,7 +4,7 @@
 #include "Messages.h"
 #include "Run.h"
 
-#include "softmax/Jit/Files.h"
+#include "softmax/Driver/Files.h"
 
 using namespace llvm;
 using namespace mlir::softmax;

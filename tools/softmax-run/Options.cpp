@@ -120,7 +120,7 @@ static std::vector<Option> describe(Options &options) {
        setText(program.form)},
       {"block-size", "N", "elements in a block of the blocked form",
        setInteger<int64_t>(program.blockSize, 1, 1 << 30)},
-      {"schedule", "FIELDS", "fields of #softmax.schedule, as in width=4",
+      {"schedule", "FIELDS", "fields of #softmax.plan, as in width=4",
        setText(program.schedule)},
       makeFlag("batch-invariant", program.batchInvariant,
                "make a row's bits depend on nothing but that row"),

@@ -160,8 +160,8 @@ Error Run::tune() {
       }))
     return makeError("--tune repeats the call, so no result may lie over an "
                      "argument; what it finds serves calls in place too");
-  if (Error error = Tuning::search(source, programOptions, call, device.get())
-                        .moveInto(tuning))
+  if (Error error =
+          tuneCall(source, programOptions, call, device.get()).moveInto(tuning))
     return error;
   program = std::move(tuning.program);
   // The check must see only what the winner writes.
@@ -174,7 +174,7 @@ Error Run::tune() {
 Error Run::keepTuning() {
   if (!options.tune)
     return Error::success();
-  notes.push_back(tuning.describe(tuningFile));
+  notes.push_back(describeTuning(tuning, tuningFile));
   return updateTuningFile(tuningFile, tuning.entries);
 }
 

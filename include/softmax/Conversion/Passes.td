@@ -19,33 +19,6 @@ def CheckShapesPass : Pass<"softmax-check-shapes"> {
   let dependentDialects = ["memref::MemRefDialect"];
 }
 
-def SchedulePass : Pass<"softmax-schedule"> {
-  let summary = "Choose how each kernel is laid over lanes, workers and memory";
-  let description = [{
-    Gives each kernel that has none a list of `#softmax.schedule`, from its sizes, its element types
-    and the target. Static sizes get one. Dynamic sizes get one for each of several buckets and a
-    last that serves any call, and the compiled code picks among them. The JIT instead attaches the
-    one schedule that suits the call at hand.
-
-    Buffers are taken to start on a 64-byte boundary unless `any-alignment` is set.
-  }];
-  let options = [
-    Option<"target", "target", "std::string", "\"cpu\"", "cpu or cuda">,
-    Option<"processor", "processor", "std::string", "",
-           "A CPU by LLVM's name or a chip such as sm_80; the host or sm_90 by default">,
-    Option<"blocked", "blocked", "bool", "true",
-           "Give the blocked form to online ops that name no block size">,
-    Option<"batchInvariant", "batch-invariant", "bool", "false",
-           "Make a row's bits depend on that row alone">,
-    Option<"fields", "fields", "std::string", "",
-           "Fields to keep, such as \"workers = 64, residency = streaming\"">,
-    Option<"anyAlignment", "any-alignment", "bool", "false",
-           "Also serve buffers that are aligned only to their elements">,
-    Option<"fallbackOnly", "fallback-only", "bool", "false",
-           "Give each kernel just the schedule that serves any call">
-  ];
-}
-
 def BufferizePass : Pass<"softmax-bufferize", "ModuleOp"> {
   let summary = "Turn tensors into memrefs, and results into parameters";
   let description = [{
@@ -55,20 +28,13 @@ def BufferizePass : Pass<"softmax-bufferize", "ModuleOp"> {
     A tensor is dense unless its argument or result has `softmax.layout = strided<[...]>`. A result
     with `softmax.in_place = N` may be the same memory as argument N; it goes through a temporary
     unless one kernel reads each element just where it then writes it. With no number it always does.
+
+    The module keeps the text that it had as the resource `softmax.source`. From that, `softmax-run`
+    knows the results of any later stage, and what `--check` should expect of them.
   }];
+  let options = [Option<"keepSource", "keep-source", "bool", "true", "Attach `softmax.source`">];
   let dependentDialects = ["bufferization::BufferizationDialect", "memref::MemRefDialect",
                            "SoftmaxDialect"];
-}
-
-def LowerKernelsPass : Pass<"softmax-lower-kernels"> {
-  let summary = "Apply schedules: turn kernels on memrefs into loops on vectors";
-  let description = [{
-    The one emitter, for every target. Each kernel becomes a `softmax.launch` for each of its
-    schedules, under a test of that schedule's conditions. Within it each sweep evaluates, a tile at
-    a time, what its collectives depend on. Reductions over other axes become inner loops.
-  }];
-  let dependentDialects = ["gpu::GPUDialect", "memref::MemRefDialect", "scf::SCFDialect",
-                           "vector::VectorDialect"];
 }
 
 def ConvertToCPUPass : Pass<"convert-softmax-to-cpu"> {

@@ -12,7 +12,12 @@ include "softmax/Dialect/Interfaces.td"
 class Softmax_CollectiveOp<string mnemonic, list<Trait> traits = []>
     : Softmax_Op<mnemonic, traits # [Pure, HasParent<"KernelOp">, Softmax_CollectiveOpInterface]>;
 
-def Softmax_ReduceOp : Softmax_CollectiveOp<"reduce", [
+// `methods` are those of the interface that the op defines besides `getMonoid`.
+class Softmax_ReductionOp<string mnemonic, list<Trait> traits = [], list<string> methods = []>
+    : Softmax_Op<mnemonic, traits # [
+        Pure, DeclareOpInterfaceMethods<Softmax_ReductionOpInterface, methods>]>;
+
+def Softmax_ReduceOp : Softmax_ReductionOp<"reduce", [
     InferTypeOpAdaptor, DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
   let summary = "An ordinary reduction along an axis";
   let description = [{
@@ -23,6 +28,8 @@ def Softmax_ReduceOp : Softmax_CollectiveOp<"reduce", [
     | `and`, `or` | integers | bitwise | all ones, 0 |
     | `argmax` | floats | the lowest `index` of the max; NaN counts as the largest | -1 |
 
+    A `max` of floats with the attribute `quick` leaves its result open if there is a NaN.
+
     ```mlir
     %m = softmax.reduce max %s over %j : f32
     ```
@@ -31,6 +38,42 @@ def Softmax_ReduceOp : Softmax_CollectiveOp<"reduce", [
   let results = (outs Softmax_Scalar:$result);
   let assemblyFormat = "$kind $value `over` $axis attr-dict `:` type($value)";
   let hasVerifier = 1;
+  let extraClassDeclaration = [{ static constexpr StringLiteral kQuick = "quick"; }];
+}
+
+def Softmax_ArgMaxOp : Softmax_ReductionOp<"argmax", [AllTypesMatch<["value", "max"]>]> {
+  let summary = "The max along an axis, and where it is";
+  let description = [{
+    `reduce argmax` as a pair, which parts of a row can combine. Ties go to the lower index, and NaN
+    counts as the largest. Of nothing it gives -inf and the highest `index`.
+
+    ```mlir
+    %max, %where = softmax.argmax %s over %j : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$value, Index:$axis);
+  let results = (outs Softmax_Float:$max, Index:$index);
+  let assemblyFormat = "$value `over` $axis attr-dict `:` type($value)";
+}
+
+def Softmax_ContractOp : Softmax_ReductionOp<"contract", [
+    AllTypesMatch<["lhs", "rhs", "result"]>], ["buildTerms"]> {
+  let summary = "A sum of products along an axis";
+  let description = [{
+    The sum of lhs * rhs. Its order is left open, and so is whether a product is rounded before it
+    is added. Where each factor varies along an axis that the other lacks, it is a matrix product.
+    With `where`, the instances in which that is false add nothing, whatever their factors are.
+
+    ```mlir
+    %dot = softmax.contract %q, %k over %d : f32
+    %o = softmax.contract %p, %v over %j where %seen : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$lhs, Softmax_Float:$rhs, Index:$axis, Optional<I1>:$where);
+  let results = (outs Softmax_Float:$result);
+  let assemblyFormat = [{
+    $lhs `,` $rhs `over` $axis (`where` $where^)? attr-dict `:` type($result)
+  }];
 }
 
 def Softmax_PickOp : Softmax_CollectiveOp<"pick", [AllTypesMatch<["value", "result"]>]> {
@@ -50,8 +93,9 @@ def Softmax_PickOp : Softmax_CollectiveOp<"pick", [AllTypesMatch<["value", "resu
   let extraClassDeclaration = [{ bool needsSweep() { return false; } }];
 }
 
-def Softmax_OnlineOp : Softmax_CollectiveOp<"online", [
-    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+def Softmax_OnlineOp : Softmax_ReductionOp<"online", [
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>],
+    ["buildTerms", "dependsOn"]> {
   let summary = "A max and sums of exponentials under it, in one sweep";
   let description = [{
     From scores s and weights w_k, all of one type, it gives m = max s and, for each weight,
@@ -64,7 +108,8 @@ def Softmax_OnlineOp : Softmax_CollectiveOp<"online", [
     The op is closed under splitting: the (m, a) of each part of a row, fed back as (score, weight),
     give the (m, a) of the whole. Without `block` the sums are rescaled at each element. With it,
     each block of that many elements finds its own (m, a), and the blocks are merged. The last
-    block may be short.
+    block may be short. The attribute `bits` is that of `softmax.decay`, for the blocked form.
+    With `hides`, a mask that makes a score -inf hides its weights too, whatever they are.
 
     ```mlir
     %m, %d = softmax.online %s weights(%one) over %j : f32
@@ -85,6 +130,30 @@ def Softmax_OnlineOp : Softmax_CollectiveOp<"online", [
     }]>
   ];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    static constexpr StringLiteral kBits = "bits", kHides = "hides";
+    bool hasUnitWeights();
+  }];
+}
+
+def Softmax_SplitExpOp : Softmax_Op<"split_exp", [
+    Pure, AllTypesMatch<["score", "max", "exp", "base"]>,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "The exponential of a score, under a base that is left open";
+  let description = [{
+    Gives exp(score - base) and base, or exp(score) where base is -inf. The base is `max`, which
+    must be the max of the scores along some axis, or the max of just this instance's block. So the
+    exponentials that the blocked form computes for its sums can serve again. `bits` is that of
+    `softmax.decay`.
+
+    ```mlir
+    %e, %base = softmax.split_exp %s under %m : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$score, Softmax_Float:$max,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$bits);
+  let results = (outs Softmax_Float:$exp, Softmax_Float:$base);
+  let assemblyFormat = "$score `under` $max (`bits` $bits^)? attr-dict `:` type($score)";
 }
 
 def Softmax_TopKOp : Softmax_CollectiveOp<"top_k", [AllTypesMatch<["value", "largest"]>]> {

@@ -53,6 +53,9 @@ def Softmax_LogSoftmaxOp : Softmax_OneLineOp<"log_softmax"> {
 
 def Softmax_Buffer : AnyTypeOf<[RankedTensorOf<[Softmax_Scalar]>, MemRefOf<[Softmax_Scalar]>]>;
 
+def Softmax_Schedules
+    : TypedArrayAttrBase<AnyAttrOf<[Softmax_PlanAttr, Softmax_ScheduleAttr]>, "schedules">;
+
 def Softmax_KernelOp : Softmax_Op<"kernel", [
     AttrSizedOperandSegments, DestinationStyleOpInterface,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
@@ -84,12 +87,12 @@ def Softmax_KernelOp : Softmax_Op<"kernel", [
     }
     ```
 
-    `schedule [#softmax.schedule<...>, ...]` may stand before the body.
+    `schedule [#softmax.plan<...>, ...]` may stand before the body.
   }];
   let arguments = (ins Variadic<Index>:$extents, Variadic<Index>:$divisors,
                        Variadic<Softmax_Buffer>:$inputs, Variadic<Softmax_Buffer>:$outputs,
                        AffineMapArrayAttr:$indexing_maps,
-                       OptionalAttr<TypedArrayAttrBase<Softmax_ScheduleAttr, "schedules">>:$schedule);
+                       OptionalAttr<Softmax_Schedules>:$schedule);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let builders = [
@@ -129,7 +132,7 @@ def Softmax_KernelOp : Softmax_Op<"kernel", [
 }
 
 def Softmax_YieldOp : Softmax_Op<"yield", [
-    Pure, Terminator, ParentOneOf<["KernelOp", "AllReduceOp", "LaunchOp"]>]> {
+    Pure, Terminator, ParentOneOf<["KernelOp", "AllReduceOp", "LaunchOp", "SweepOp", "StripOp"]>]> {
   let summary = "Ends a region of this dialect with its values";
   let description = [{
     ```mlir

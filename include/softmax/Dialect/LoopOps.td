@@ -107,7 +107,8 @@ def Softmax_AllReduceOp : Softmax_Op<"all_reduce", [
     `workers` workers of a launch, whose numbers are `stride` apart, each give a tuple and all get
     the same combination of them. The region combines two tuples, and must be commutative and
     associative. Both counts are powers of two. Every worker of the launch must reach the op, which
-    has a side effect so that nothing moves it under a condition.
+    has a side effect so that nothing moves it under a condition. Before `--softmax-vectorize`, the
+    attribute `in_lanes` says that the workers are the equal parts of one vector.
 
     ```mlir
     %m, %d = softmax.all_reduce %m0, %d0 workers 128 stride 1 : f32, f32 {
@@ -126,6 +127,7 @@ def Softmax_AllReduceOp : Softmax_Op<"all_reduce", [
     $values `workers` $workers `stride` $stride attr-dict `:` type($values) $region
   }];
   let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{ static constexpr StringLiteral kInLanes = "in_lanes"; }];
 }
 
 #endif // SOFTMAX_DIALECT_LOOPOPS_TD

@@ -3,7 +3,9 @@
 #ifndef SOFTMAX_DIALECT_OPS_H
 #define SOFTMAX_DIALECT_OPS_H
 
+#include "softmax/Dialect/Monoid.h"
 #include "softmax/Dialect/Schedule.h"
+#include "softmax/Dialect/Tiling.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"
@@ -36,6 +38,7 @@ void registerBufferizationModels(DialectRegistry &registry);
 
 namespace detail {
 LogicalResult verifyCollective(Operation *op);
+LogicalResult verifyAccess(Operation *op);
 } // namespace detail
 
 } // namespace mlir::softmax

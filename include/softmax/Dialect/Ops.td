@@ -4,5 +4,6 @@
 include "softmax/Dialect/CollectiveOps.td"
 include "softmax/Dialect/KernelOps.td"
 include "softmax/Dialect/LoopOps.td"
+include "softmax/Dialect/SweepOps.td"
 
 #endif // SOFTMAX_DIALECT_OPS_TD

@@ -12,31 +12,55 @@ constexpr int64_t kMaxWidth = 512, kMaxBundle = 16;
 /// The workers that run in step on a GPU, and can read each other's registers.
 constexpr int64_t kWarp = 32;
 
-/// The fields of `#softmax.schedule`, which documents them.
-struct Schedule {
+// The groups of `#softmax.plan`, which documents their fields.
+
+/// What a call must be like.
+struct Conditions {
+  int64_t capacity = 0;
+  int64_t maxRows = 0;
   int64_t merged = 0;
+  Alignment alignment = Alignment::None;
+  int64_t unaligned = 0;
+};
+
+struct TileChoices {
   int64_t across = -1;
   int64_t width = 1;
   int64_t simd = 1;
   int64_t unroll = 1;
+  int64_t block = 32;
+  int64_t depth = 0;
+  int64_t bundle = 1;
+  int64_t fold = 1;
+  Order order = Order::Interleaved;
+};
+
+struct WorkerChoices {
   int64_t workers = 1;
   int64_t rows = 1;
   int64_t cluster = 1;
   int64_t splits = 1;
-  int64_t block = 32;
-  bool blocked = false;
+};
+
+struct MemoryChoices {
   Residency residency = Residency::Streaming;
-  int64_t capacity = 0;
-  int64_t maxRows = 0;
-  Alignment alignment = Alignment::None;
-  int64_t unaligned = 0;
-  int64_t depth = 0;
   bool nontemporal = false;
   bool overlap = false;
   bool trailing = false;
-  int64_t bundle = 1;
-  int64_t fold = 1;
+};
 
+struct FormChoices {
+  bool blocked = false;
+  bool quickMax = false;
+  bool skip = false;
+};
+
+struct Schedule : Conditions,
+                  TileChoices,
+                  WorkerChoices,
+                  MemoryChoices,
+                  FormChoices {
+  bool isContiguous() const { return order == Order::Contiguous; }
   bool isAcross() const { return across >= 0; }
   /// Whether a group's `rows` workers divide an inner sum among them.
   bool sharesDepth() const { return depth != 0 && rows > 1; }
@@ -45,7 +69,7 @@ struct Schedule {
     return alignment != Alignment::None && (unaligned >> buffer & 1) == 0;
   }
   /// The number of elements that aligned accesses are a multiple of.
-  int64_t getAlignmentUnit() const { return simd > 1 ? simd : width; }
+  int64_t getAlignmentUnit() const { return isContiguous() ? simd : width; }
   int64_t getThreadsPerGroup() const { return workers * rows; }
   int64_t getWorkersPerRow() const { return workers * cluster; }
   /// The indices of a row that all of its workers take in one block each.
@@ -60,7 +84,14 @@ struct Schedule {
 
   /// Checks the fields against their ranges and each other.
   LogicalResult verify(function_ref<InFlightDiagnostic()> emitError) const;
+
+  bool operator==(const Schedule &other) const;
 };
+
+llvm::hash_code hash_value(const Schedule &schedule);
+
+/// Of a `#softmax.plan` or a `#softmax.schedule`.
+Schedule getSchedule(Attribute attribute);
 
 } // namespace mlir::softmax
 

@@ -3,9 +3,8 @@
 #ifndef SOFTMAX_JIT_PROGRAM_H
 #define SOFTMAX_JIT_PROGRAM_H
 
-#include "softmax/Jit/Signature.h"
-#include "softmax/Jit/TuningKey.h"
-#include "softmax/Runtime.h"
+#include "softmax/Driver/Options.h"
+#include "softmax/Driver/Signature.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -19,40 +18,15 @@ class OStream;
 
 namespace mlir::softmax {
 
-struct ProgramOptions {
-  /// May be empty if the module has one public function.
-  std::string entry;
-  /// "cpu" or "cuda".
-  std::string target = "cpu";
-  /// The GPU to compile for, such as "sm_90". By default it is `device`'s.
-  std::string chip;
-  /// The CPU to compile for, by LLVM's name. By default it is the host.
-  std::string cpu;
-  /// The GPU that calls run on. Null for the CPU, or if nothing is run.
-  SoftmaxRtDevice *device = nullptr;
-  /// "auto", "safe", "online", "blocked" or "as-written".
-  std::string form = "auto";
-  /// 0 leaves it to the schedule.
-  int64_t blockSize = 0;
-  /// Fields of `#softmax.schedule`, such as "workers = 64, width = 4", for
-  /// every kernel that has no schedule of its own.
-  std::string schedule;
-  bool batchInvariant = false;
-  /// Whether the rules' remarks are printed to stderr.
-  bool printRemarks = false;
-  /// Empty for the user's own, or "off".
-  std::string cacheDir, tuningFile;
-  /// Schedules on trial, which stand in for the tuning file.
-  std::optional<TunedSchedules> trial;
-};
-
 struct KernelSummary {
   std::string form;
   unsigned sweeps = 0;
   /// In the syntax of `ProgramOptions::schedule`.
   std::string schedule;
-  /// The whole `#softmax.schedule`, with the fields that cannot be pinned.
+  /// The flat `#softmax.schedule`, with the fields that cannot be pinned.
   std::string attribute;
+  /// Every group and field of the `#softmax.plan`, as a JSON object.
+  std::string plan;
   /// Where the tuning file would hold this call's schedule, and whether it did.
   TuningKey key;
   bool isTuned = false;
@@ -72,12 +46,12 @@ struct Executable {
 /// that has come before takes no lock and allocates nothing.
 class Program {
 public:
-  /// `source` is MLIR text or bytecode.
+  /// `source` is MLIR text or bytecode, as a user writes it or of any stage.
   static llvm::Expected<std::unique_ptr<Program>>
   create(llvm::MemoryBufferRef source, const ProgramOptions &options);
 
   /// The same function as plain loops on the CPU, which shares no rewrite
-  /// or emitter with `create`. It has the same arguments. For each result of
+  /// or lowering with `create`. It has the same arguments. For each result of
   /// the function it has two, both f64 and of that shape: the expected value,
   /// and the error that the numerical contract allows there.
   static llvm::Expected<std::unique_ptr<Program>>

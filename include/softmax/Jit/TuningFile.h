@@ -3,7 +3,7 @@
 #ifndef SOFTMAX_JIT_TUNINGFILE_H
 #define SOFTMAX_JIT_TUNINGFILE_H
 
-#include "softmax/Jit/TuningKey.h"
+#include "softmax/Driver/TuningKey.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"

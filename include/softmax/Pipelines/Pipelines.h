@@ -22,6 +22,8 @@ struct PipelineOptions {
   bool anyAlignment = false;
   /// As `PinnedFields::parse` takes them.
   std::string scheduleFields;
+  /// Whether IR on buffers carries its source, without which it cannot be run.
+  bool keepSource = false;
 
   /// Whether `online` ops that name no block size get the blocked form.
   bool prefersBlocks() const {
@@ -41,9 +43,21 @@ enum class Stage : uint8_t {
   Block,
   Schedule,
   Bufferize,
+  Dispatch,
+  Factor,
+  Launch,
+  Sweeps,
+  Distribute,
+  Decompose,
+  Overlap,
+  Pack,
+  Strip,
+  Vectorize,
   Loops,
   Target,
-  LLVMDialect
+  LLVMDialect,
+  /// Not a stage: what follows the last.
+  End
 };
 
 /// The stages' names, in order.
@@ -56,7 +70,7 @@ void addStages(OpPassManager &passes, const PipelineOptions &options,
 /// What `makeReference` needs first. All are upstream's passes.
 void addStagesBeforeReference(OpPassManager &passes);
 
-/// Registers `--softmax-to-cpu` and `--softmax-to-nvvm`.
+/// Registers `--softmax-to-cpu`, `--softmax-to-nvvm` and their named parts.
 void registerPipelines();
 
 } // namespace mlir::softmax

@@ -6,7 +6,7 @@
 #include "softmax/Schedule/Fields.h"
 #include "softmax/Schedule/Legality.h"
 #include "softmax/Schedule/Machine.h"
-#include "softmax/Schedule/Product.h"
+#include "softmax/Schedule/Roles.h"
 
 namespace mlir::softmax {
 
@@ -19,6 +19,9 @@ struct KernelProfile {
   /// The name of the form that the kernel takes under `schedule`.
   StringRef getForm(const Schedule &schedule) const;
 
+  /// With the rows that a schedule with a `depth` gives the product.
+  KernelProfile asProduct() const;
+
   struct Buffer {
     AffineMap map;
     Type element;
@@ -28,8 +31,8 @@ struct KernelProfile {
   std::optional<unsigned> rowAxis;
   AxisSet batchAxes;
   SmallVector<std::pair<unsigned, unsigned>> mergeable;
-  Freedom freedom;
-  std::optional<Product::Axes> product;
+  LegalChoices legal;
+  std::optional<ProductAxes> product;
 
   unsigned sweeps = 0;
   /// The size of the widest float that is computed on, at least f32.
@@ -37,7 +40,7 @@ struct KernelProfile {
   bool reduces = false, writesRow = false, hasOnline = false;
   /// Whether there is a score to keep between sweeps, and whether its
   /// exponentials serve a later sweep.
-  bool hasPeak = false, reusesExponentials = false;
+  bool hasRowMax = false, reusesExponentials = false;
   bool hasExp = false;
   /// Whether tiles hold loops of their own, and so are costly to unroll.
   bool hasNestedLoops = false;

@@ -9,8 +9,6 @@ namespace mlir::softmax {
 
 /// Tiles of queries keep a block's scores, and packed rows, in scratch.
 constexpr int64_t kMaxTiledBlock = 1024, kMaxTiledDepth = 2048;
-/// Workers that share an inner sum must stay in step, as unrolled blocks do.
-constexpr int64_t kMaxSharedBlock = 16;
 
 /// Pairs of an outer and an inner axis that can be walked as one if the strides
 /// agree: the body mentions neither, and every buffer has both or neither. They
@@ -25,8 +23,8 @@ bool hasEvenSteps(AffineMap map);
 /// vectors, which a warp then shifts into place.
 bool shiftsLoads(const Schedule &schedule);
 
-struct Freedom {
-  Freedom(KernelOp kernel, const AxisAnalysis &analysis);
+struct LegalChoices {
+  LegalChoices(KernelOp kernel, const AxisAnalysis &analysis);
 
   bool lanesAlong = true;
   bool lanesAcross = true;

@@ -79,6 +79,8 @@ public:
   Value bitcast(Value value, Type element);
   /// Gives a scalar `lanes` lanes. A vector is returned as it is.
   Value spread(Value value, int64_t lanes);
+  /// 0, 1, 2 and so on, as integers of type `element`.
+  Value laneNumbers(int64_t lanes, Type element);
   /// One lane of a vector. A scalar is returned as it is.
   Value lane(Value value, int64_t lane);
   /// `count` neighbouring lanes.

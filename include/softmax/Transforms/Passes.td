@@ -14,6 +14,9 @@ def ExpandPass : Pass<"softmax-expand"> {
 
     `zero_masked_rows` costs nothing per element: where the max is -inf, the shift becomes 0 and the
     denominator 1. A row with a NaN stays NaN.
+
+    In any kernel, `softmax.contract`, `softmax.argmax` and `softmax.split_exp` become the plain ops
+    that the rules know. A 16-bit product that only a sum uses gets the flag `contract`.
   }];
   let dependentDialects = ["::mlir::softmax::SoftmaxDialect"];
 }
@@ -40,7 +43,8 @@ def WidenPass : Pass<"softmax-widen"> {
     Afterwards only `arith.extf`, `arith.truncf` and `arith.bitcast` touch a 16-bit float inside a
     kernel. Collectives, exponentials and whatever depends on them stay in f32 until they are
     yielded. Any other op, such as a score's scale, is rounded to its declared type by a `truncf`
-    and `extf` pair. A `truncf` that the user wrote stays.
+    and `extf` pair. A `truncf` that the user wrote stays. A product with the flag `contract` is
+    not rounded on its way into a sum.
   }];
 }
 

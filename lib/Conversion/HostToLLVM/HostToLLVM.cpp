@@ -1,4 +1,5 @@
 #include "HostToLLVM/RuntimeCalls.h"
+#include "Support/Leftovers.h"
 #include "Support/UpstreamToLLVM.h"
 #include "softmax/Conversion/Passes.h"
 
@@ -19,6 +20,8 @@ static constexpr StringLiteral kRuntimePrefix = "softmaxRt";
 
 static LogicalResult verifyHostCode(ModuleOp module,
                                     const LLVMTypeConverter &converter) {
+  if (failed(verifyReadyForLLVM(module)))
+    return failure();
   for (auto symbol : module.getOps<SymbolOpInterface>())
     if (symbol.getName().starts_with(kRuntimePrefix) ||
         symbol.getName().starts_with(kGenericPrefix) ||

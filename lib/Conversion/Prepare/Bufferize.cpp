@@ -1,6 +1,7 @@
 #include "softmax/Conversion/Passes.h"
-#include "softmax/Conversion/Reshapes.h"
 #include "softmax/Dialect/AxisAnalysis.h"
+#include "softmax/Dialect/Reshapes.h"
+#include "softmax/Lowering/Passes.h"
 #include "softmax/Schedule/Choose.h"
 #include "softmax/Support/CodeBuilder.h"
 
@@ -12,6 +13,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/AsmState.h"
 
 namespace mlir::softmax {
 #define GEN_PASS_DEF_BUFFERIZEPASS
@@ -61,6 +63,17 @@ static MemRefType getBufferType(Type type, Attribute layout) {
                          dyn_cast_or_null<StridedLayoutAttr>(layout));
 }
 
+SmallVector<Type> softmax::getParameterTypes(func::FuncOp function) {
+  SmallVector<Type> types(function.getArgumentTypes());
+  for (auto [number, type] : llvm::enumerate(types))
+    if (isa<RankedTensorType>(type))
+      type = getBufferType(type, function.getArgAttr(number, kLayoutAttribute));
+  for (auto [number, type] : llvm::enumerate(function.getResultTypes()))
+    types.push_back(
+        getBufferType(type, function.getResultAttr(number, kLayoutAttribute)));
+  return types;
+}
+
 static void writeInto(OpResult result, Value buffer) {
   auto kernel = cast<KernelOp>(result.getOwner());
   OpBuilder before(kernel);
@@ -87,17 +100,14 @@ static Value undoReshape(Value buffer, Value reshaped, OpResult source) {
 }
 
 /// Appends a parameter for each result, and has kernels write into it.
-static void bindResults(func::FuncOp function) {
+static void bindResults(func::FuncOp function, ArrayRef<Type> types) {
   Block &body = function.front();
   Operation *terminator = body.getTerminator();
   CodeBuilder b(terminator);
   DenseSet<Value> bound;
   SmallVector<std::pair<Value, Value>> copies;
   for (auto [number, value] : llvm::enumerate(terminator->getOperands())) {
-    Value buffer = body.addArgument(
-        getBufferType(value.getType(),
-                      function.getResultAttr(number, kLayoutAttribute)),
-        function.getLoc());
+    Value buffer = body.addArgument(types[number], function.getLoc());
     auto kernel = value.getDefiningOp<KernelOp>();
     Attribute inPlace = function.getResultAttr(number, kInPlaceAttribute);
     if (OpResult source = getReshapedResult(value);
@@ -133,14 +143,13 @@ static void bindResults(func::FuncOp function) {
   terminator->setOperands({});
 }
 
-static void bindArguments(func::FuncOp function) {
+static void bindArguments(func::FuncOp function, ArrayRef<Type> types) {
   OpBuilder builder = OpBuilder::atBlockBegin(&function.front());
   for (auto [number, type] : llvm::enumerate(function.getArgumentTypes())) {
     if (!isa<RankedTensorType>(type))
       continue;
     BlockArgument argument = function.getArgument(number);
-    argument.setType(
-        getBufferType(type, function.getArgAttr(number, kLayoutAttribute)));
+    argument.setType(types[number]);
     auto tensor = bufferization::ToTensorOp::create(
         builder, argument.getLoc(), type, argument,
         /*restrict=*/true, /*writable=*/false);
@@ -301,15 +310,15 @@ static LogicalResult bufferize(func::FuncOp function,
                                bufferization::BufferizationState &state) {
   if (failed(verifyBoundary(function)))
     return failure();
-  bindResults(function);
-  bindArguments(function);
+  SmallVector<Type> types = getParameterTypes(function);
+  bindResults(function, ArrayRef(types).take_back(function.getNumResults()));
+  bindArguments(function, types);
   function.walk(keepUnwrittenElements);
   function.walk(carryInPlace);
   unshareDestinations(function);
   function.removeArgAttrsAttr();
   function.removeResAttrsAttr();
-  function.setType(FunctionType::get(function.getContext(),
-                                     function.front().getArgumentTypes(), {}));
+  function.setType(FunctionType::get(function.getContext(), types, {}));
 
   bufferization::OneShotBufferizationOptions options;
   options.memCpyFn = copyByKernel;
@@ -322,15 +331,33 @@ static LogicalResult bufferize(func::FuncOp function,
   return freeAfterLastUse(function);
 }
 
+/// A resource is printed after the module, out of a reader's way.
+static void attachSource(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module.print(stream, OpPrintingFlags().assumeVerified());
+  auto type = MemRefType::get(static_cast<int64_t>(text.size()),
+                              IntegerType::get(module.getContext(), 8));
+  module->setAttr(kSourceAttribute,
+                  DenseResourceElementsAttr::get(
+                      type, "source",
+                      HeapAsmResourceBlob::allocateAndCopyInferAlign(
+                          ArrayRef(text.data(), text.size()))));
+}
+
 namespace {
 struct BufferizePass : softmax::impl::BufferizePassBase<BufferizePass> {
+  using Base::Base;
+
   void runOnOperation() override {
     WalkResult calls = getOperation().walk([](CallOpInterface call) {
       return WalkResult(call.emitOpError(
           "is not supported: only calls that can be inlined are"));
     });
-    if (calls.wasInterrupted())
+    if (calls.wasInterrupted() || failed(verifyExpanded(getOperation())))
       return signalPassFailure();
+    if (keepSource && !getOperation()->hasAttr(kSourceAttribute))
+      attachSource(getOperation());
     bufferization::BufferizationState state;
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (failed(bufferize(function, state)))

@@ -1,6 +1,7 @@
 #include "Support/MathPatterns.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Dialect/Ops.h"
+#include "softmax/Lowering/Passes.h"
 #include "softmax/Schedule/Machine.h"
 #include "softmax/Support/CodeBuilder.h"
 
@@ -177,6 +178,8 @@ struct ConvertToCPUPass
       emitError(getOperation()->getLoc(), toString(machine.takeError()));
       return signalPassFailure();
     }
+    if (failed(verifyVectorized(getOperation())))
+      return signalPassFailure();
     WalkResult launches =
         getOperation()->walk([](LaunchOp launch) -> WalkResult {
           if (launch.getThreads() * launch.getCluster() == 1)

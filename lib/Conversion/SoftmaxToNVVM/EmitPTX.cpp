@@ -1,7 +1,9 @@
 #include "SoftmaxToNVVM/Lowerings.h"
+#include "Support/Leftovers.h"
 #include "Support/UpstreamToLLVM.h"
 #include "softmax/Conversion/CodeGen.h"
 #include "softmax/Conversion/Passes.h"
+#include "softmax/Dialect/Ops.h"
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
@@ -65,6 +67,14 @@ struct EmitPTXPass : softmax::impl::EmitPTXPassBase<EmitPTXPass> {
   }
 
   void runOnOperation() override {
+    WalkResult launches =
+        getOperation().walk([](LaunchOp launch) -> WalkResult {
+          return emitError(launch.getLoc(),
+                           "the launch is not a GPU kernel yet; run "
+                           "--convert-softmax-to-gpu first");
+        });
+    if (launches.wasInterrupted() || failed(verifyReadyForLLVM(getOperation())))
+      return signalPassFailure();
     for (auto module : getOperation().getOps<gpu::GPUModuleOp>())
       if (failed(compile(module)))
         return signalPassFailure();

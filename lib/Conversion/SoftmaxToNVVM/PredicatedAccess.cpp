@@ -15,6 +15,18 @@ using namespace mlir::softmax;
 
 static constexpr int64_t kWidestAccess = 16;
 
+/// Whether `buffer` is a view of neither shared memory nor the stack.
+static bool isGlobal(Value buffer) {
+  while (Operation *op = buffer.getDefiningOp()) {
+    if (isa<memref::AllocaOp, memref::MemorySpaceCastOp>(op))
+      return false;
+    if (op->getNumOperands() == 0)
+      break;
+    buffer = op->getOperand(0);
+  }
+  return true;
+}
+
 namespace {
 /// One masked access, as a series of instructions that each move `bytes`.
 class Access {
@@ -35,7 +47,8 @@ public:
   template <typename Op>
   static bool handles(Op op) {
     auto spread = op.getMask().template getDefiningOp<vector::BroadcastOp>();
-    return op.getIndices().size() == 1 && op.getVectorType().getRank() == 1 &&
+    return isGlobal(op.getBase()) && op.getIndices().size() == 1 &&
+           op.getVectorType().getRank() == 1 &&
            (op.getVectorType().getNumElements() == 1 ||
             (spread && lanesOf(spread.getSource()) == 1));
   }

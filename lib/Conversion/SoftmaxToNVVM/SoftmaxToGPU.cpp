@@ -4,6 +4,7 @@
 #include "Support/MathPatterns.h"
 #include "Support/Outlining.h"
 #include "softmax/Conversion/Passes.h"
+#include "softmax/Lowering/Passes.h"
 #include "softmax/Schedule/Machine.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -111,21 +112,6 @@ static void lowerRotation(gpu::RotateOp op) {
   op.erase();
 }
 
-/// Moves into `branch` the loads and arithmetic just before it that only it
-/// uses, so that one thread, and not all, reads a row's label.
-static void sinkInto(scf::IfOp branch) {
-  Operation *op = branch->getPrevNode();
-  while (op && (isMemoryEffectFree(op) ||
-                isa<memref::LoadOp, vector::MaskedLoadOp>(op))) {
-    Operation *previous = op->getPrevNode();
-    if (llvm::all_of(op->getUsers(), [&](Operation *user) {
-          return branch.getThenRegion().isAncestor(user->getParentRegion());
-        }))
-      op->moveBefore(&branch.thenBlock()->front());
-    op = previous;
-  }
-}
-
 /// PTX allows fewer characters in a name than MLIR does.
 static std::string nameKernel(LaunchOp launch, size_t number) {
   std::string name =
@@ -155,8 +141,6 @@ static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
   rewriter.setInsertionPointToEnd(&kernel.front());
   rewriter.replaceOpWithNewOp<gpu::ReturnOp>(kernel.front().getTerminator());
   kernel.walk(lowerRotation);
-  for (scf::IfOp branch : kernel.front().getOps<scf::IfOp>())
-    sinkInto(branch);
   grantRegisters(kernel, threads);
   lowerAllReduces(kernel, threads, cluster);
   kernel.walk([&](memref::GetGlobalOp use) {
@@ -261,6 +245,8 @@ struct ConvertToGPUPass
     llvm::Expected<Machine> machine = Machine::get("cuda", chip);
     if (!machine)
       return emitError(host.getLoc(), toString(machine.takeError()));
+    if (failed(verifyVectorized(host)))
+      return failure();
     for (auto function : host.getOps<func::FuncOp>())
       for (Block &block : function)
         if (failed(moveMemoryOpsToDevice(block)))

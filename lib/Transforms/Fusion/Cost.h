@@ -1,4 +1,4 @@
-// What the emitter will make of a kernel, as far as fusion needs to know.
+// What the lowering will make of a kernel, as far as fusion needs to know.
 
 #ifndef SOFTMAX_LIB_TRANSFORMS_FUSION_COST_H
 #define SOFTMAX_LIB_TRANSFORMS_FUSION_COST_H

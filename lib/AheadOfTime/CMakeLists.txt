@@ -1,0 +1,1 @@
+softmax_library(SoftmaxAheadOfTime AheadOfTime.cpp CInterface.cpp LINK SoftmaxDriver)

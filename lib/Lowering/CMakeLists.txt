@@ -1,0 +1,42 @@
+softmax_library(SoftmaxLowering
+  Decompose/Blocked.cpp
+  Decompose/Decompose.cpp
+  Decompose/Recurrence.cpp
+  Decompose/TopK.cpp
+  Dispatch.cpp
+  Distribute/Distribute.cpp
+  Distribute/Split.cpp
+  Factor.cpp
+  Launch/Instance.cpp
+  Launch/Launch.cpp
+  Launch/Ranges.cpp
+  Overlap/Overlap.cpp
+  Overlap/Trailing.cpp
+  Pack/Pack.cpp
+  Pack/Panels.cpp
+  Strip/Bounds.cpp
+  Strip/Stashes.cpp
+  Strip/Strip.cpp
+  Support/Buffers.cpp
+  Support/Combine.cpp
+  Support/Cut.cpp
+  Support/RowSpace.cpp
+  Support/Slices.cpp
+  Support/Steps.cpp
+  Support/StridedView.cpp
+  Sweeps/Keep.cpp
+  Sweeps/Sweeps.cpp
+  Vectorize/Accumulator.cpp
+  Vectorize/Evaluator.cpp
+  Vectorize/Grid.cpp
+  Vectorize/LaneComparison.cpp
+  Vectorize/Legality.cpp
+  Vectorize/Memory.cpp
+  Vectorize/Offer.cpp
+  Vectorize/ShiftedLoads.cpp
+  Vectorize/Tiles.cpp
+  Vectorize/Transposed.cpp
+  Vectorize/Vectorize.cpp
+  LINK SoftmaxSchedule SoftmaxSupport
+)
+target_include_directories(SoftmaxLowering PRIVATE .)

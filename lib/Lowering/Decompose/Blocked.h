@@ -1,0 +1,39 @@
+// The blocked form of `softmax.online`, within one block.
+
+#ifndef SOFTMAX_LOWERING_DECOMPOSE_BLOCKED_H
+#define SOFTMAX_LOWERING_DECOMPOSE_BLOCKED_H
+
+#include "softmax/Dialect/Axes.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::softmax {
+
+/// Builds whether a mask leaves `score` other than -inf. Null if it has no
+/// mask. A sum with -inf is one only if `losesNaN`, as a NaN would survive it.
+Value buildIsSeen(CodeBuilder &b, Value score, bool losesNaN);
+
+/// What took the place of one `softmax.online`.
+struct Expansion {
+  Values results;
+  /// The stores that keep its values for a later sweep, each with what it would
+  /// store if every score of the block were -inf.
+  SmallVector<std::pair<StoreOp, double>> kept;
+};
+
+/// Replaces `op` by a max, exponentials and sums, and leaves `b` after them.
+/// Any `softmax.split_exp` under its max gets those exponentials.
+Expansion expandBlocked(CodeBuilder &b, OnlineOp op, const Variance &variance);
+
+/// Has an op that is not blocked do what `hides` says, by a select on weights.
+void hideWeights(OnlineOp op);
+
+/// Replaces `op` by the exponential under its own max.
+void expandSplitExp(SplitExpOp op);
+
+/// m - m is 0 or NaN, so its exponential is one addition away.
+void foldExpOfZero(math::ExpOp op);
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_LOWERING_DECOMPOSE_BLOCKED_H

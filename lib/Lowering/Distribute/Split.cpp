@@ -1,0 +1,244 @@
+#include "Distribute/Split.h"
+
+#include "Support/Buffers.h"
+#include "Support/Combine.h"
+#include "Support/Cut.h"
+#include "Support/Steps.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+namespace {
+/// The buffer that holds one result of a sweep for each slice of each unit.
+struct Partials {
+  Value buffer;
+  /// Those along which the result varies.
+  Values axes;
+};
+
+/// Memory that lasts from one launch to the next.
+struct Workspace {
+  DenseMap<Value, Partials> partials;
+  /// Takes the place of scratch, and has `share` bytes for each slice.
+  Value scratch, share;
+};
+
+/// Edits one copy of the launch.
+class Phase {
+public:
+  Phase(LaunchOp original, RangeOp row, const Workspace &workspace);
+
+  void divideUnits(int64_t slices, bool keepsBundles);
+  /// Each takes a sweep of the original.
+  void loadPartials(SweepOp sweep);
+  void storePartials(SweepOp sweep);
+  void guardOtherStores();
+
+  LaunchOp launch;
+
+private:
+  template <typename Op>
+  Op getCopy(Op op) {
+    return cast<Op>(copies.lookup(op.getOperation()));
+  }
+  Values locate(CodeBuilder &b, Value result, Value slice);
+  void moveScratch(CodeBuilder &b, Value slot);
+
+  const Workspace &workspace;
+  IRMapping copies;
+  RangeOp row;
+  const Tiling &tiling;
+  Value unit, slice;
+  /// The range of a bundle's rows, if a unit has just this one of them.
+  Value bundle, member;
+};
+} // namespace
+
+Phase::Phase(LaunchOp original, RangeOp row, const Workspace &workspace)
+    : workspace(workspace), tiling(getTiling(row)) {
+  launch = cast<LaunchOp>(OpBuilder(original).clone(*original, copies));
+  this->row = getCopy(row);
+}
+
+void Phase::moveScratch(CodeBuilder &b, Value slot) {
+  for (auto view : listOps<memref::ViewOp>(launch)) {
+    Value shift = b.add(b.mul(slot, workspace.share), view.getByteShift());
+    view->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+    view.getSourceMutable().set(workspace.scratch);
+    view.getByteShiftMutable().set(shift);
+  }
+  launch.getScratchMutable().set(CodeBuilder(launch).index(0));
+}
+
+/// Only the sweep that reads what a bundle shares gains from taking it whole.
+void Phase::divideUnits(int64_t slices, bool keepsBundles) {
+  scf::ForOp loop = getUnitLoop(launch);
+  int64_t members = 1;
+  for (RangeOp range : loop.getOps<RangeOp>())
+    if (!keepsBundles && getTiling(range).block == 0 &&
+        getTiling(range).copies > 1)
+      std::tie(bundle, members) = std::pair(range, getTiling(range).copies);
+
+  CodeBuilder b(launch);
+  launch.getUnitsMutable().set(b.mul(launch.getUnits(), slices * members));
+  launch.getCostMutable().set(b.div(launch.getCost(), slices * members));
+  Value slot = loop.getInductionVar();
+  auto uses = llvm::to_vector(llvm::make_pointer_range(slot.getUses()));
+  b.setInsertionPointToStart(loop.getBody());
+  slice = b.rem(slot, slices);
+  member = b.rem(b.div(slot, slices), members);
+  unit = b.div(slot, slices * members);
+  for (OpOperand *use : uses)
+    use->set(unit);
+  if (bundle)
+    bundle.replaceAllUsesWith(member);
+  if (workspace.scratch)
+    moveScratch(b, slot);
+  if (slices == 1)
+    return;
+
+  // Slices start on whole tiles, so a row's head is that of each.
+  b.setInsertionPoint(row);
+  int64_t grain = tiling.lanes * tiling.workers;
+  Value end = row.getEnd();
+  Value length = b.mul(b.ceilDiv(end, slices * grain), grain);
+  Value begin = b.min(b.mul(slice, length), end);
+  row.getBeginMutable().set(begin);
+  row.getEndMutable().set(b.min(b.add(begin, length), end));
+}
+
+Values Phase::locate(CodeBuilder &b, Value result, Value number) {
+  Values indices{b.add(b.mul(unit, tiling.splits), number)};
+  for (Value original : workspace.partials.at(result).axes) {
+    Value axis = copies.lookup(original);
+    indices.push_back(axis == bundle ? member : getPlaces(b, axis).front());
+  }
+  return indices;
+}
+
+/// Each worker combines its share of the slices.
+void Phase::loadPartials(SweepOp sweep) {
+  SweepOp copy = getCopy(sweep);
+  CodeBuilder b(copy);
+  Value worker =
+      tiling.workers == 1
+          ? b.index(0)
+          : b.rem(b.div(launch.getWorker(), tiling.stride), tiling.workers);
+  for (ReductionOpInterface reduction : listYieldedReductions(sweep)) {
+    Monoid monoid = reduction.getMonoid();
+    Values results = getCombinedResults(sweep, reduction), total;
+    auto load = [&](Value number) {
+      return llvm::map_to_vector<4>(results, [&](Value result) -> Value {
+        return loadPadded(b, workspace.partials.at(result).buffer,
+                          locate(b, result, number));
+      });
+    };
+    // A pairwise sum is unrolled, which would be too much code for vectors.
+    if (!workspace.partials.at(results.back()).axes.empty()) {
+      total =
+          b.loop(worker, b.index(tiling.splits), b.index(tiling.workers),
+                 monoid.getIdentity(b), [&](Value number, const Values &state) {
+                   return monoid.combine(b, state, load(number));
+                 });
+    } else {
+      SmallVector<Values> share;
+      for (int64_t first = 0; first < tiling.splits; first += tiling.workers) {
+        Value number = b.add(worker, first);
+        Value exists = b.less(number, b.index(tiling.splits));
+        share.push_back(
+            monoid.mask(b, exists, load(b.select(exists, number, b.index(0)))));
+      }
+      total = monoid.foldAll(b, share);
+    }
+    for (auto [result, value] : llvm::zip(results, total))
+      copies.lookup(result).replaceAllUsesWith(value);
+  }
+  copy.erase();
+}
+
+/// Ends the unit after `sweep`, once its workers have met.
+void Phase::storePartials(SweepOp sweep) {
+  Operation *last = getCopy(sweep);
+  while (isa<AllReduceOp>(last->getNextNode()))
+    last = last->getNextNode();
+  Operation *end = last->getBlock()->getTerminator();
+  while (end->getPrevNode() != last)
+    end->getPrevNode()->erase();
+
+  CodeBuilder b(end);
+  for (Value result : sweep.getResults()) {
+    Value total = copies.lookup(result);
+    if (!total.use_empty()) {
+      OpOperand &use = *total.use_begin();
+      total = use.getOwner()->getResult(use.getOperandNumber());
+    }
+    storePadded(b, total, workspace.partials.at(result).buffer,
+                locate(b, result, slice));
+  }
+}
+
+void Phase::guardOtherStores() {
+  for (StoreOp store : listOps<StoreOp>(launch)) {
+    if (store->getParentOfType<SweepOp>())
+      continue;
+    CodeBuilder b(store);
+    b.when(b.equal(slice, b.index(0)), [&] { b.clone(*store); });
+    store.erase();
+  }
+}
+
+static Workspace allocateWorkspace(LaunchOp launch, ArrayRef<SweepOp> sweeps,
+                                   int64_t splits, Values &allocations) {
+  CodeBuilder b(launch);
+  auto allocate = [&](Type element, Value count, SmallVector<int64_t> shape) {
+    shape.insert(shape.begin(), ShapedType::kDynamic);
+    return allocations.emplace_back(
+        memref::AllocOp::create(b, MemRefType::get(shape, element), count));
+  };
+  Workspace workspace;
+  Variance variance(launch);
+  Value slots = b.mul(launch.getUnits(), splits);
+  for (SweepOp sweep : sweeps)
+    for (Value result : sweep.getResults()) {
+      Values axes = putLanesLast(variance.axesOf(result));
+      workspace.partials[result] = {
+          allocate(result.getType(), slots, getPaddedShape(axes)), axes};
+    }
+  if (!launch.getScratchBuffer().use_empty()) {
+    workspace.share = launch.getScratch();
+    workspace.scratch =
+        allocate(b.getI8Type(), b.mul(slots, workspace.share), {});
+  }
+  return workspace;
+}
+
+SmallVector<LaunchOp> softmax::splitRows(LaunchOp launch, RangeOp row) {
+  SmallVector<SweepOp> sweeps = listSweeps(row);
+  bool walksAtEnd = !sweeps.empty() && sweeps.back().getNumResults() == 0;
+  llvm::erase_if(sweeps,
+                 [](SweepOp sweep) { return sweep.getNumResults() == 0; });
+  int64_t splits = getTiling(row).splits;
+  Values allocations;
+  Workspace workspace = allocateWorkspace(launch, sweeps, splits, allocations);
+
+  SmallVector<LaunchOp> launches;
+  for (size_t done = 0; done <= sweeps.size(); ++done) {
+    Phase phase(launch, row, workspace);
+    bool isLast = done == sweeps.size();
+    phase.divideUnits(!isLast || walksAtEnd ? splits : 1, done == 0);
+    for (SweepOp sweep : ArrayRef(sweeps).take_front(done))
+      phase.loadPartials(sweep);
+    if (isLast)
+      phase.guardOtherStores();
+    else
+      phase.storePartials(sweeps[done]);
+    launches.push_back(phase.launch);
+  }
+  CodeBuilder b(launch);
+  for (Value buffer : allocations)
+    memref::DeallocOp::create(b, buffer);
+  launch.erase();
+  return launches;
+}

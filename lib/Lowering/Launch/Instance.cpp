@@ -1,0 +1,318 @@
+#include "Launch/Instance.h"
+
+#include "Launch/Ranges.h"
+#include "Support/Slices.h"
+#include "softmax/Schedule/Legality.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+Instance::Instance(Instance &parent, unsigned axis, Value meaning)
+    : b(parent.b), rows(parent.rows), parent(&parent) {
+  bind(axis, meaning);
+}
+
+void Instance::bind(unsigned axis, Value meaning) {
+  bound = bound | AxisSet::of(axis);
+  axes[axis] = meaning;
+}
+
+Instance &Instance::getOwner(AxisSet used) {
+  return parent && (used & bound).empty() ? parent->getOwner(used) : *this;
+}
+
+Value Instance::get(Value value) {
+  if (value.getParentBlock() != rows.kernel.getBody())
+    return value;
+  Instance &owner = getOwner(rows.analysis.axesOf(value));
+  if (Value copy = owner.known.lookup(value))
+    return copy;
+  ++getRoot().built;
+  Value copy = owner.build(value);
+  return owner.known[value] = copy;
+}
+
+Value Instance::build(Value value) {
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    unsigned number = argument.getArgNumber(), count = rows.kernel.getNumAxes();
+    return number < count ? axes[number] : load(number - count);
+  }
+  auto result = cast<OpResult>(value);
+  auto collective = dyn_cast<CollectiveOpInterface>(result.getOwner());
+  if (!collective)
+    return copyElementwise(result);
+  if (isExhausted())
+    return b.constant(b.getZeroAttr(value.getType()));
+  if (auto pick = dyn_cast<PickOp>(*collective))
+    return buildPick(pick);
+  if (isa<TopKOp>(*collective))
+    return readRanked(result);
+  unsigned axis = positionOf(collective.getAxis());
+  if (rows.roles.product && axis == rows.roles.product->depth)
+    return buildReduction(collective, nullptr)[result.getResultNumber()];
+  Instance inner(*this, axis, buildSerialRange(b, rows, axis, true));
+  return inner.buildReduction(collective, result).back();
+}
+
+//===----------------------------------------------------------------------===//
+// Elements
+//===----------------------------------------------------------------------===//
+
+Values Instance::getIndices(unsigned buffer) {
+  Values indices;
+  for (AffineExpr index : rows.kernel.getMap(buffer).getResults()) {
+    if (isa<AffineConstantExpr>(index)) {
+      indices.push_back(b.index(0));
+      continue;
+    }
+    auto division = dyn_cast<AffineBinaryOpExpr>(index);
+    unsigned axis =
+        cast<AffineDimExpr>(division ? division.getLHS() : index).getPosition();
+    indices.push_back(b.mul(
+        getAxis(axis), axis == rows.roles.rowAxis ? rows.schedule.fold : 1));
+    if (division)
+      indices.back() = b.div(
+          indices.back(),
+          rows.kernel.getDivisors()[cast<AffineSymbolExpr>(division.getRHS())
+                                        .getPosition()]);
+  }
+  return indices;
+}
+
+/// The axis along which a buffer is prefetched, and how far. Rows look past the
+/// next block, whose max is read in one burst.
+static std::optional<std::pair<unsigned, int64_t>>
+findPrefetch(const RowSpace &rows, unsigned buffer) {
+  const Schedule &s = rows.schedule;
+  unsigned rowAxis = *rows.roles.rowAxis;
+  AffineMap map = rows.kernel.getMap(buffer);
+  bool isOutput = buffer >= rows.kernel.getInputs().size();
+  if (!s.overlap || rows.roles.tilesProducts || s.fold > 1 ||
+      (isOutput && s.nontemporal) ||
+      !map.getResultPosition(getAffineDimExpr(rowAxis, map.getContext())))
+    return std::nullopt;
+  if (rows.roles.product)
+    return {{rowAxis, std::min<int64_t>(s.block, 32)}};
+  if (!(AxisSet::of(map) == (rows.roles.batchAxes | AxisSet::of(rowAxis))))
+    return std::nullopt;
+  if (s.isAcross())
+    return {{s.across, 2 * s.width}};
+  return {{rowAxis, std::clamp<int64_t>(s.block, 1024, 4096) + 1024}};
+}
+
+template <typename Access>
+void Instance::addHints(Access access, unsigned buffer) {
+  int64_t bytes = getByteSize(access.getBuffer().getType().getElementType());
+  if (rows.isAligned(buffer))
+    access.setAlignment(bytes * rows.schedule.getAlignmentUnit());
+  if (parent || !rows.roles.rowAxis)
+    return;
+  if (auto prefetch = findPrefetch(rows, buffer))
+    access.setAhead(llvm::map_to_vector(
+        rows.kernel.getMap(buffer).getResults(), [&](AffineExpr index) {
+          return index == b.getAffineDimExpr(prefetch->first) ? prefetch->second
+                                                              : 0;
+        }));
+}
+
+Value Instance::load(unsigned input) {
+  bool isShared =
+      leader && llvm::is_contained(rows.roles.product->sharedInputs, input);
+  auto load = LoadOp::create(b, rows.kernel.getBuffer(input),
+                             (isShared ? leader : this)->getIndices(input));
+  addHints(load, input);
+  Value condition;
+  for (unsigned axis : AxisSet::of(rows.kernel.getMap(input)).list())
+    condition = b.both(condition, getOwner(AxisSet::of(axis)).isReadable);
+  if (condition && !isConstantIntValue(condition, -1))
+    load.getConditionMutable().assign(condition);
+  // A shuffle moves whole words.
+  Type type = load.getType();
+  load.setShifted(
+      !parent && shiftsLoads(rows.schedule) && rows.findLeadBuffer() &&
+      !rows.isAligned(input) && rows.liesInRows(input) &&
+      rows.isContiguous(input, *rows.roles.rowAxis) && !type.isIndex() &&
+      rows.schedule.width * getByteSize(type) >= 4);
+  return load;
+}
+
+void Instance::store(unsigned output, Value value) {
+  unsigned buffer = rows.kernel.getInputs().size() + output;
+  auto store = StoreOp::create(b, value, rows.kernel.getBuffer(buffer),
+                               getIndices(buffer));
+  addHints(store, buffer);
+  store.setNontemporal(rows.schedule.nontemporal);
+}
+
+/// Integer division traps on some divisors, and lanes past the end hold zeros.
+static Value makeDivisorHarmless(CodeBuilder &b, Operation *op, Value dividend,
+                                 Value divisor) {
+  Type type = divisor.getType();
+  Value traps = b.equal(divisor, b.integer(0, type));
+  if (isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
+          arith::FloorDivSIOp>(op)) {
+    Value ownNegation = b.equal(dividend, b.sub(b.integer(0, type), dividend));
+    traps = b.either(
+        traps, b.both(ownNegation, b.equal(divisor, b.integer(-1, type))));
+  }
+  return b.select(traps, b.integer(1, type), divisor);
+}
+
+Value Instance::copyElementwise(OpResult result) {
+  Operation *op = result.getOwner();
+  Values operands = llvm::map_to_vector<4>(
+      op->getOperands(), [&](Value operand) { return get(operand); });
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+          arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
+    operands[1] = makeDivisorHarmless(b, op, operands[0], operands[1]);
+
+  Operation *copy = b.clone(*op);
+  copy->setOperands(operands);
+  // A front end's promise of no infinities would break masked rows, and a
+  // contraction would show the exp another score than the max saw.
+  if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(copy))
+    copy->setAttr(
+        flagged.getFastMathAttrName(),
+        b.getAttr<arith::FastMathFlagsAttr>(arith::FastMathFlags::none));
+  for (auto [original, copied] :
+       llvm::zip(op->getResults(), copy->getResults()))
+    known[original] = copied;
+  return copy->getResult(result.getResultNumber());
+}
+
+//===----------------------------------------------------------------------===//
+// Collectives
+//===----------------------------------------------------------------------===//
+
+void Instance::reduce(Operation *collective) {
+  auto topK = dyn_cast<TopKOp>(collective);
+  Values copies = topK ? buildLists(topK) : buildReduction(collective, nullptr);
+  for (auto [result, copy] : llvm::zip(collective->getResults(), copies))
+    (topK ? lists : known)[result] = copy;
+}
+
+/// With `only`, that result is the one that is needed, and comes last.
+Values Instance::buildReduction(Operation *op, Value only) {
+  Value axis = getAxis(positionOf(cast<CollectiveOpInterface>(op).getAxis()));
+  if (auto online = dyn_cast<OnlineOp>(op))
+    return buildOnline(online, only);
+  auto reduce = dyn_cast<ReduceOp>(op);
+  if (reduce && reduce.getKind() == ReduceKind::ArgMax) {
+    auto pair = ArgMaxOp::create(b, get(reduce.getValue()), axis);
+    Value none = b.constant(pair.getMonoid().identity.back());
+    return {
+        b.select(b.equal(pair.getIndex(), none), b.index(-1), pair.getIndex())};
+  }
+  if (auto factors = getFactors(op); factors && reduce) {
+    Value lhs = get(factors->first);
+    return {ContractOp::create(b, lhs, get(factors->second), axis, Value())};
+  }
+  Values operands = llvm::map_to_vector<4>(
+      op->getOperands(), [&](Value operand) { return get(operand); });
+  Operation *copy = b.clone(*op);
+  copy->setOperands(operands);
+  if (only)
+    return {copy->getResult(cast<OpResult>(only).getResultNumber())};
+  return Values(copy->getResults());
+}
+
+Values Instance::buildOnline(OnlineOp op, Value only) {
+  Value axis = get(op.getAxis()), score = get(op.getScore());
+  if (only == op.getMax())
+    return {ReduceOp::create(b, ReduceKind::Max, score, axis)};
+  AxisSet scoreAxes = rows.analysis.axesOf(op.getScore());
+  Values weights;
+  bool hasVector = false;
+  for (auto [weight, sum] : llvm::zip(op.getWeights(), op.getSums())) {
+    if (only && sum != only)
+      continue;
+    weights.push_back(get(weight));
+    hasVector |= !scoreAxes.contains(rows.analysis.axesOf(weight));
+  }
+  auto copy = OnlineOp::create(b, score, weights, axis);
+  copy->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  if (op.getBlock() || rows.schedule.blocked)
+    copy.setBlock(getRange(axis).getTiling().getFields().block);
+  // The values of keys that are masked may be anything, as in a cache.
+  if (hasVector)
+    copy->setAttr(OnlineOp::kHides, b.getUnitAttr());
+
+  Values results(copy.getResults());
+  Type type = score.getType();
+  if (copy.hasUnitWeights())
+    return results;
+  // A lone sum moves into the loop of its weight's axis, and its max with it.
+  Value max = only && hasVector ? get(op.getMax()) : copy.getMax();
+  for (Value &sum : llvm::drop_begin(results))
+    sum = b.select(b.equal(max, b.real(-INFINITY, type)), b.real(0, type), sum);
+  return results;
+}
+
+Value Instance::buildPick(PickOp pick) {
+  unsigned axis = positionOf(pick.getAxis());
+  Value extent = rows.extents[axis], index = get(pick.getIndex());
+  Value inRange = b.both(b.less(b.index(-1), index), b.less(index, extent));
+  Instance there(*this, axis, b.select(inRange, index, b.index(0)));
+  there.isReadable = b.less(b.index(0), extent);
+  Value picked = there.get(pick.getValue());
+  Type type = pick.getType();
+  return b.select(inRange, picked,
+                  isa<FloatType>(type) ? b.real(NAN, type)
+                                       : b.integer(0, type));
+}
+
+static Value countRanks(CodeBuilder &b, const RowSpace &rows, TopKOp op) {
+  return b.max(rows.extents[positionOf(op.getRank())], b.index(1));
+}
+
+Values Instance::buildLists(TopKOp op) {
+  Value count = countRanks(b, rows, op), value = get(op.getValue());
+  int64_t capacity =
+      std::min(getConstantIntValue(count).value_or(kMaxTopK), kMaxTopK);
+  Values both;
+  for (Type type : op.getResultTypes())
+    both.push_back(memref::AllocaOp::create(b, MemRefType::get(capacity, type),
+                                            b.getI64IntegerAttr(64)));
+  OfferOp::create(b, value, get(op.getAxis()), both[0], both[1], count,
+                  Value());
+  return both;
+}
+
+Value Instance::readRanked(OpResult result) {
+  auto op = cast<TopKOp>(result.getOwner());
+  unsigned rank = positionOf(op.getRank()), axis = positionOf(op.getAxis());
+  Instance &owner = getOwner(rows.analysis.axesOf(result) - AxisSet::of(rank));
+  if (!owner.lists.contains(result)) {
+    // The region gives each instance lists of its own. What it shares with the
+    // rest of the program is built in front of it.
+    Instance inner(owner, axis, buildSerialRange(b, rows, axis, true));
+    Operation *range = inner.axes[axis].getDefiningOp();
+    Values both = inner.buildLists(op);
+    auto region = scf::ExecuteRegionOp::create(b, ValueRange(both).getTypes());
+    OpBuilder::InsertionGuard guard(b);
+    Block *body = b.createBlock(&region.getRegion());
+    DenseSet<Operation *> inside{range, both[0].getDefiningOp(),
+                                 both[1].getDefiningOp()};
+    for (Operation &each : llvm::make_early_inc_range(
+             llvm::make_range(range->getIterator(), region->getIterator())))
+      if (inside.contains(&each) ||
+          llvm::any_of(getInputs(&each), [&](Value input) {
+            return inside.contains(input.getDefiningOp());
+          })) {
+        inside.insert(&each);
+        each.moveBefore(body, body->end());
+      }
+    scf::YieldOp::create(b, both);
+    for (auto [each, list] : llvm::zip(op.getResults(), region.getResults()))
+      owner.lists[each] = list;
+  }
+  // A tile past the last rank reads the last.
+  Value last = b.add(countRanks(b, rows, op), -1);
+  return memref::LoadOp::create(b, owner.lists.lookup(result),
+                                b.min(getAxis(rank), last));
+}

@@ -1,0 +1,210 @@
+// Turns a kernel into a loop over its rows:
+//
+//   launch rows { for i in first..end {
+//     j = range 0 to n
+//     m, d = online (load X[i, j]) over j
+//     store ..., Y[i, j]
+//   } }
+
+#include "Launch/Instance.h"
+#include "Launch/Ranges.h"
+#include "Support/Steps.h"
+#include "Support/StridedView.h"
+#include "softmax/Lowering/Passes.h"
+
+namespace mlir::softmax {
+#define GEN_PASS_DEF_LAUNCHPASS
+#include "softmax/Lowering/Passes.h.inc"
+} // namespace mlir::softmax
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// The elements of one unit, from which a target judges its work.
+static Value estimateCost(CodeBuilder &b, const RowSpace &rows) {
+  const Schedule &s = rows.schedule;
+  // Multiply-adds are cheap beside the exp that an element usually stands for.
+  if (rows.roles.tilesProducts)
+    return b.mul(rows.extents[*rows.roles.rowAxis],
+                 s.width * (1 + s.depth / 8));
+  Value cost = b.index(s.bundle * (s.isAcross() ? s.width : 1));
+  for (auto [axis, extent] : llvm::enumerate(rows.extents))
+    if (!rows.roles.batchAxes.contains(axis) &&
+        !(rows.roles.product && axis == rows.roles.product->depth))
+      cost = b.mul(cost, extent);
+  return b.div(cost, s.fold);
+}
+
+/// The number of each batch axis's tile in a unit.
+static Values locateUnit(CodeBuilder &b, const RowSpace &rows, Value unit) {
+  Values numbers(rows.extents.size(), b.index(0));
+  SmallVector<unsigned> order = rows.listUnitAxes();
+  for (unsigned axis : order) {
+    Value tiles = rows.countTiles(b, axis);
+    if (isConstantIntValue(tiles, 1))
+      continue;
+    numbers[axis] = unit;
+    if (axis == order.back())
+      break;
+    unit = b.div(unit, tiles);
+    numbers[axis] = b.sub(numbers[axis], b.mul(unit, tiles));
+  }
+  return numbers;
+}
+
+namespace {
+/// Builds the body of one unit.
+class UnitBuilder {
+public:
+  UnitBuilder(CodeBuilder &b, const RowSpace &rows, LaunchOp launch)
+      : b(b), rows(rows), roles(rows.roles), kernel(rows.kernel),
+        launch(launch), row(b, rows), leader(b, rows) {}
+
+  LogicalResult build(Value unit);
+
+private:
+  void bindAxes(Value unit);
+  Value findHead();
+  void reduceRow();
+  void storeOther(Instance &instance, unsigned output, ArrayRef<unsigned> axes);
+  void storeOutputs();
+
+  CodeBuilder &b;
+  const RowSpace &rows;
+  const Roles &roles;
+  KernelOp kernel;
+  LaunchOp launch;
+  /// `leader` is the first row of a bundle.
+  Instance row, leader;
+  Values tileNumbers;
+};
+} // namespace
+
+/// Ranges come in the order in which their loops are to nest.
+void UnitBuilder::bindAxes(Value unit) {
+  int64_t bundle = rows.schedule.bundle;
+  Values leading;
+  if (bundle > 1) {
+    unit = b.mul(unit, bundle);
+    leading = locateUnit(b, rows, unit);
+    unit = b.add(unit, buildMemberRange(b, rows));
+    row.follow(leader);
+  }
+  tileNumbers = locateUnit(b, rows, unit);
+  auto bind = [&](unsigned axis, Value meaning) {
+    row.bind(axis, meaning);
+    leader.bind(axis,
+                bundle > 1 && !getRange(meaning) ? leading[axis] : meaning);
+  };
+  for (unsigned axis : roles.batchAxes.list())
+    bind(axis, b.index(0));
+  for (unsigned axis : rows.listUnitAxes())
+    bind(axis, buildBatchTile(b, rows, axis, tileNumbers[axis]));
+  if (roles.rowAxis)
+    bind(*roles.rowAxis, buildRowRange(b, rows, findHead()));
+  if (roles.product && roles.product->depth)
+    bind(*roles.product->depth, buildDepthRange(b, rows));
+}
+
+/// How far the row's first aligned index is from its start.
+Value UnitBuilder::findHead() {
+  std::optional<unsigned> lead = rows.findLeadBuffer();
+  if (!lead)
+    return nullptr;
+  CodeBuilder outside(launch);
+  StridedView view(outside, kernel.getBuffer(*lead));
+  Instance start(row, *roles.rowAxis, b.index(0));
+  return b.rem(b.sub(b.index(0), view.getAddress(b, start.getIndices(*lead))),
+               rows.schedule.getAlignmentUnit());
+}
+
+void UnitBuilder::reduceRow() {
+  // All loads of a block are then in flight before its first shuffle.
+  if (roles.product)
+    for (unsigned input : roles.product->sharedInputs)
+      row.get(kernel.getElement(input));
+  // Those of one sweep stand together. A top-k comes last among them, as it
+  // gains from knowing each block's max.
+  auto getPlace = [&](Operation *op) {
+    return std::pair(
+        rows.analysis.sweepsBefore(op->getResult(0), *roles.rowAxis),
+        isa<TopKOp>(op));
+  };
+  SmallVector<CollectiveOpInterface> collectives = roles.rowCollectives;
+  llvm::sort(collectives, [&](Operation *lhs, Operation *rhs) {
+    return getPlace(lhs) == getPlace(rhs)
+               ? lhs != rhs && lhs->isBeforeInBlock(rhs)
+               : getPlace(lhs) < getPlace(rhs);
+  });
+  for (Operation *collective : collectives)
+    row.reduce(collective);
+}
+
+void UnitBuilder::storeOther(Instance &instance, unsigned output,
+                             ArrayRef<unsigned> axes) {
+  if (!axes.empty()) {
+    Instance inner(instance, axes.front(),
+                   buildSerialRange(b, rows, axes.front(), false));
+    return storeOther(inner, output, axes.drop_front());
+  }
+  Value value = instance.get(kernel.getYielded()[output]), isFirstTile;
+  if (roles.product &&
+      !kernel.getOutputMap(output).isFunctionOfDim(roles.product->value))
+    isFirstTile = b.equal(tileNumbers[roles.product->value], b.index(0));
+  b.when(isFirstTile, [&] { instance.store(output, value); });
+}
+
+/// An output that fills the row may be an input, so those are written last.
+void UnitBuilder::storeOutputs() {
+  SmallVector<unsigned> filling;
+  for (unsigned output = 0; output < kernel.getOutputs().size(); ++output) {
+    AxisSet axes = AxisSet::of(kernel.getOutputMap(output));
+    if (roles.rowAxis &&
+        axes == (roles.batchAxes | AxisSet::of(*roles.rowAxis)))
+      filling.push_back(output);
+    else
+      storeOther(row, output, (axes - roles.batchAxes).list());
+  }
+  Values values = llvm::map_to_vector<4>(filling, [&](unsigned output) {
+    return row.get(kernel.getYielded()[output]);
+  });
+  for (auto [output, value] : llvm::zip(filling, values))
+    row.store(output, value);
+}
+
+LogicalResult UnitBuilder::build(Value unit) {
+  bindAxes(unit);
+  reduceRow();
+  storeOutputs();
+  if (row.isExhausted())
+    return kernel.emitOpError(
+        "nests reductions over different axes too deeply; "
+        "split it into several kernels");
+  return success();
+}
+
+static LogicalResult buildLaunch(KernelOp kernel) {
+  CodeBuilder b(kernel);
+  RowSpace rows(b, kernel, getSchedule(kernel.getScheduleAttr()[0]));
+  Value units = b.div(rows.countUnits(b), rows.schedule.bundle);
+  Value cost = estimateCost(b, rows);
+  auto launch = LaunchOp::create(b, units, cost, b.index(0));
+  setStep(launch, Step::Launch);
+  b.setInsertionPointToStart(launch.getBody());
+  LogicalResult result = success();
+  b.loop(launch.getFirstUnit(), launch.getEndUnit(), [&](Value unit) {
+    result = UnitBuilder(b, rows, launch).build(unit);
+  });
+  if (succeeded(result))
+    kernel.erase();
+  return result;
+}
+
+namespace {
+struct LaunchPass : softmax::impl::LaunchPassBase<LaunchPass> {
+  void runOnOperation() override {
+    if (failed(forEachDispatched(getOperation(), buildLaunch)))
+      signalPassFailure();
+  }
+};
+} // namespace

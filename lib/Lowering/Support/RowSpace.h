@@ -1,0 +1,41 @@
+// A kernel's rows under one schedule.
+
+#ifndef SOFTMAX_LOWERING_SUPPORT_ROWSPACE_H
+#define SOFTMAX_LOWERING_SUPPORT_ROWSPACE_H
+
+#include "softmax/Schedule/Roles.h"
+
+namespace mlir::softmax {
+
+struct RowSpace {
+  /// Builds the extents, outside any launch.
+  RowSpace(CodeBuilder &b, KernelOp kernel, const Schedule &schedule);
+
+  /// The batch axes that number the units, from the fastest to the slowest.
+  SmallVector<unsigned> listUnitAxes() const;
+  /// The indices of `axis` that one unit takes.
+  int64_t getTileSize(unsigned axis) const;
+  Value countTiles(CodeBuilder &b, unsigned axis) const;
+  /// The number of rows, or of tiles of rows where tiles lie across them.
+  Value countUnits(CodeBuilder &b) const;
+
+  /// Whether neighbouring indices of `axis` are neighbours in a buffer.
+  bool isContiguous(unsigned buffer, unsigned axis) const;
+  /// Whether the schedule's alignment covers a buffer.
+  bool isAligned(unsigned buffer) const;
+  /// Whether a buffer has no axis but those of the batch and the row.
+  bool liesInRows(unsigned buffer) const;
+  /// The aligned buffer that peeling follows: an output if there is one.
+  std::optional<unsigned> findLeadBuffer() const;
+
+  mutable KernelOp kernel;
+  Schedule schedule;
+  AxisAnalysis analysis;
+  Roles roles;
+  /// A merged axis has extent 1, and the axis that took it the product.
+  Values extents;
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_LOWERING_SUPPORT_ROWSPACE_H

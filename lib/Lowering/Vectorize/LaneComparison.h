@@ -1,0 +1,32 @@
+// Compares a scalar with an index that steps by one from lane to lane, as masks
+// do. The lanes' own numbers are compared in 32 bits, where indices would take
+// twice the vectors and then need packing.
+
+#ifndef SOFTMAX_LOWERING_VECTORIZE_LANECOMPARISON_H
+#define SOFTMAX_LOWERING_VECTORIZE_LANECOMPARISON_H
+
+#include "softmax/Dialect/Axes.h"
+
+namespace mlir::softmax {
+
+/// A comparison in which one side is the axis with lanes, or its negative, plus
+/// and minus values that have none.
+struct LaneComparison {
+  static std::optional<LaneComparison> match(arith::CmpIOp op, Value axis,
+                                             const Variance &variance);
+
+  /// `index` is the first lane's, and `values` are those of `scalars`.
+  Value build(CodeBuilder &b, Value index, int64_t lanes, Values values) const;
+
+  /// The terms of the side with lanes, and last the other side.
+  Values scalars;
+  SmallVector<bool> isSubtracted;
+  bool rises = true;
+  /// The operand that has lanes.
+  unsigned side = 0;
+  arith::CmpIPredicate predicate = {};
+};
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_LOWERING_VECTORIZE_LANECOMPARISON_H

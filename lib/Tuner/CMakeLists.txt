@@ -1,0 +1,1 @@
+softmax_library(SoftmaxTuner Tuner.cpp LINK SoftmaxJit)
