@@ -11,10 +11,10 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from ._builder import FLOATS
 from ._libraries import DTYPE_NAMES
 from ._native import Kernel, type_of
 from ._programs import LARGEST_SETTING, SMALLEST_SETTING, Broadcast, Rows, Score
-from ._text import FLOATS
 
 
 class AnyArray(Protocol):

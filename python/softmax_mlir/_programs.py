@@ -1,17 +1,25 @@
 """Each function of the package as a program in the dialect.
 
 They are written the plain way, with a sweep for the max and another for the sum. The compiler
-derives the online form. `%j` is the axis that is reduced.
+derives the online form. `j` is the axis that is reduced.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from math import inf, nan
 from typing import NamedTuple
 
-from ._text import Scalar, Tensor, function, real_type
+from ._builder import Axis, Function, Kernel, Value, exp, log, real_type, tanh, where
 
 # The range of a temperature and of a soft-cap.
 SMALLEST_SETTING, LARGEST_SETTING = 2.0**-126, 2.0**127
+
+
+def read(f: Function, element: str, indices: Sequence[Axis | int], type: str) -> Value:
+    """An element of the function's next argument, as `type`. The index 0 broadcasts."""
+    shape = [None if isinstance(index, Axis) else 1 for index in indices]
+    return f.tensor(element, shape)[indices].to(type)
 
 
 class Rows(NamedTuple):
@@ -29,6 +37,11 @@ class Rows(NamedTuple):
     def row_axes(self) -> list[str]:
         return [axis for axis in self.axes if axis != "%j"]
 
+    def make_axes(self, kernel: Kernel) -> tuple[list[Axis], list[Axis], Axis]:
+        """All its axes, those that count its rows, and the one along a row."""
+        axes = [kernel.axis() for _ in range(self.rank)]
+        return axes, axes[: self.axis] + axes[self.axis + 1 :], axes[self.axis]
+
 
 class Broadcast(NamedTuple):
     """The type of an array that lines up with the last axes of another."""
@@ -36,9 +49,10 @@ class Broadcast(NamedTuple):
     element: str
     varies: tuple[bool, ...]
 
-    def tensor(self, name: str, axes: list[str]) -> Tensor:
+    def read(self, f: Function, axes: Sequence[Axis], real: str) -> Value:
         last = axes[len(axes) - len(self.varies) :]
-        return Tensor(name, self.element, [a if v else "0" for a, v in zip(last, self.varies)])
+        indices = [axis if varies else 0 for axis, varies in zip(last, self.varies)]
+        return read(f, self.element, indices, "i1" if self.element == "i1" else real)
 
 
 class Score(NamedTuple):
@@ -48,210 +62,139 @@ class Score(NamedTuple):
     softcap: bool = False
     mask: Broadcast | None = None
 
-    def write(self, value: str, axes: list[str]) -> tuple[list[Tensor | Scalar], str, str]:
-        """Gives the arguments that it needs, its ops, and the name of the score."""
-        arguments: list[Tensor | Scalar] = []
-        ops = ""
-        if self.temperature:
-            if isinstance(self.temperature, Broadcast):
-                is_per_row = len(self.temperature.varies) < len(axes)
-                covered = [axis for axis in axes if axis != "%j" or not is_per_row]
-                arguments.append(self.temperature.tensor("given", covered))
-                # Nothing checks them beforehand on a GPU.
-                ops += f"""
-                    %coldest = arith.constant {SMALLEST_SETTING:.17e} : !real
-                    %hottest = arith.constant {LARGEST_SETTING:.17e} : !real
-                    %is_warm = arith.cmpf oge, %given, %coldest : !real
-                    %is_cool = arith.cmpf ole, %given, %hottest : !real
-                    %is_valid = arith.andi %is_warm, %is_cool : i1
-                    %nan = arith.subf %inf, %inf : !real
-                    %temperature = arith.select %is_valid, %given, %nan : !real
-                """
-            else:
-                arguments.append(Scalar("temperature", "!real"))
-            ops += f"%tempered = arith.divf {value}, %temperature : !real\n"
-            value = "%tempered"
-        if self.softcap:
-            arguments.append(Scalar("softcap", "!real"))
-            ops += f"""
-                %ratio = arith.divf {value}, %softcap : !real
-                %tanh = math.tanh %ratio : !real
-                %capped = arith.mulf %tanh, %softcap : !real
-            """
-            value = "%capped"
-        if self.mask:
-            arguments.append(self.mask.tensor("mask", axes))
-            if self.mask.element == "i1":
-                ops += f"%masked = arith.select %mask, {value}, %minus_inf : !real\n"
-            else:
-                ops += f"%masked = arith.addf {value}, %mask : !real\n"
-            value = "%masked"
-        return arguments, ops, value
+    def read(self, f: Function, axes: list[Axis], j: Axis, real: str) -> Callable[[Value], Value]:
+        """Takes the arguments that it needs, and gives the function from a value to its score."""
+        temperature = None
+        if isinstance(self.temperature, Broadcast):
+            is_per_row = len(self.temperature.varies) < len(axes)
+            covered = [axis for axis in axes if axis is not j or not is_per_row]
+            temperature = self.temperature.read(f, covered, real)
+        elif self.temperature:
+            temperature = f.scalar(real)
+        softcap = f.scalar(real) if self.softcap else None
+        mask = self.mask.read(f, axes, real) if self.mask else None
+
+        def score(s: Value) -> Value:
+            if temperature is not None:
+                # Nothing checks an array of them beforehand on a GPU.
+                s /= temperature if self.temperature is True else _nan_unless_valid(temperature)
+            if softcap is not None:
+                s = tanh(s / softcap) * softcap
+            if mask is not None:
+                s = s + mask if mask.is_float else where(mask, s, -inf)
+            return s
+
+        return score
 
 
-def probability(score: str, zero_masked_rows: bool = False) -> str:
-    """Ops that define %p as the softmax of `score`."""
+def _nan_unless_valid(setting: Value) -> Value:
+    return where((setting >= SMALLEST_SETTING) & (setting <= LARGEST_SETTING), setting, nan)
+
+
+def probability(s: Value, j: Axis, zero_masked_rows: bool = False) -> Value:
+    """The softmax of s along j."""
+    m = s.max(j)
     if zero_masked_rows:
-        return f"""
-            %max = softmax.reduce max {score} over %j : !real
-            %hidden = arith.cmpf oeq, %max, %minus_inf : !real
-            %shift = arith.select %hidden, %zero, %max : !real
-            %shifted = arith.subf {score}, %shift : !real
-            %exp = math.exp %shifted : !real
-            %sum = softmax.reduce add %exp over %j : !real
-            %divisor = arith.select %hidden, %one, %sum : !real
-            %p = arith.divf %exp, %divisor : !real
-        """
-    return f"""
-        %max = softmax.reduce max {score} over %j : !real
-        %shifted = arith.subf {score}, %max : !real
-        %exp = math.exp %shifted : !real
-        %sum = softmax.reduce add %exp over %j : !real
-        %p = arith.divf %exp, %sum : !real
-    """
+        hidden = m == -inf
+        e = exp(s - where(hidden, 0, m))
+        return e / where(hidden, 1, e.sum(j))
+    e = exp(s - m)
+    return e / e.sum(j)
+
+
+def log_total(s: Value, j: Axis) -> Value:
+    """The logsumexp of s along j."""
+    m = s.max(j)
+    shift = where(abs(m) == inf, 0, m)
+    return shift + log(exp(s - shift).sum(j))
 
 
 def softmax(x: Rows, result: str, score: Score, zero_masked_rows: bool) -> str:
-    extras, ops, s = score.write("%x", x.axes)
-    return function(
-        "softmax",
-        real_type(x.element, result),
-        [Tensor("x", x.element, x.axes), *extras],
-        [Tensor("p", result, x.axes)],
-        ops + probability(s, zero_masked_rows),
-    )
+    f, real = Function("softmax"), real_type(x.element, result)
+    with f.kernel() as kernel:
+        axes, _, j = x.make_axes(kernel)
+        value = read(f, x.element, axes, real)
+        s = score.read(f, axes, j, real)(value)
+        p = kernel.write(probability(s, j, zero_masked_rows).to(result), axes)
+    return f.finish(p)
 
 
 def log_softmax(x: Rows, result: str, score: Score) -> str:
-    extras, ops, s = score.write("%x", x.axes)
-    return function(
-        "log_softmax",
-        real_type(x.element, result),
-        [Tensor("x", x.element, x.axes), *extras],
-        [Tensor("log_p", result, x.axes)],
-        ops + probability(s) + "%log_p = math.log %p : !real",
-    )
+    f, real = Function("log_softmax"), real_type(x.element, result)
+    with f.kernel() as kernel:
+        axes, _, j = x.make_axes(kernel)
+        value = read(f, x.element, axes, real)
+        s = score.read(f, axes, j, real)(value)
+        log_p = kernel.write(log(probability(s, j)).to(result), axes)
+    return f.finish(log_p)
 
 
 def logsumexp(x: Rows, result: str) -> str:
-    return function(
-        "logsumexp",
-        real_type(x.element, result),
-        [Tensor("x", x.element, x.axes)],
-        [Tensor("total", result, x.row_axes)],
-        """
-        %max = softmax.reduce max %x over %j : !real
-        %magnitude = math.absf %max : !real
-        %infinite = arith.cmpf oeq, %magnitude, %inf : !real
-        %shift = arith.select %infinite, %zero, %max : !real
-        %shifted = arith.subf %x, %shift : !real
-        %exp = math.exp %shifted : !real
-        %sum = softmax.reduce add %exp over %j : !real
-        %log = math.log %sum : !real
-        %total = arith.addf %shift, %log : !real
-        """,
-    )
+    f, real = Function("logsumexp"), real_type(x.element, result)
+    with f.kernel() as kernel:
+        axes, rows, j = x.make_axes(kernel)
+        total = kernel.write(log_total(read(f, x.element, axes, real), j).to(result), rows)
+    return f.finish(total)
 
 
 def softmax_topk(x: Rows, result: str, k: int) -> str:
-    ranked = ["%r" if axis == "%j" else axis for axis in x.axes]
-    return function(
-        "softmax_topk",
-        real_type(x.element, result),
-        [Tensor("x", x.element, x.axes)],
-        [Tensor("best", result, ranked), Tensor("column", "i64", ranked)],
-        probability("%x")
-        + """
-        %best, %where = softmax.top_k %p over %j into %r : !real
-        %column = arith.index_cast %where : index to i64
-        """,
-        fixed_axes={"%r": k},
-    )
+    f, real = Function("softmax_topk"), real_type(x.element, result)
+    with f.kernel() as kernel:
+        axes, _, j = x.make_axes(kernel)
+        p = probability(read(f, x.element, axes, real), j)
+        rank = kernel.axis(f.index(k))
+        best, column = p.top_k(j, rank)
+        ranked = [rank if axis is j else axis for axis in axes]
+        column = column.to("i64")
+        results = kernel.write(best.to(result), ranked), kernel.write(column, ranked)
+    return f.finish(*results)
 
 
 def cross_entropy(x: Rows, result: str, labels: str) -> str:
-    return function(
-        "cross_entropy",
-        real_type(x.element, result),
-        [
-            Tensor("x", x.element, x.axes),
-            Tensor("label", labels, x.row_axes),
-            Scalar("ignore_index", "i64"),
-        ],
-        [Tensor("loss", result, x.row_axes)],
-        probability("%x")
-        + """
-        %column = arith.index_cast %label : i64 to index
-        %p_label = softmax.pick %p at %column over %j : !real
-        %log = math.log %p_label : !real
-        %surprise = arith.subf %zero, %log : !real
-        %ignored = arith.cmpi eq, %label, %ignore_index : i64
-        %loss = arith.select %ignored, %zero, %surprise : !real
-        """,
-    )
+    f, real = Function("cross_entropy"), real_type(x.element, result)
+    with f.kernel() as kernel:
+        axes, rows, j = x.make_axes(kernel)
+        s, label = read(f, x.element, axes, real), read(f, labels, rows, "i64")
+        ignore_index = f.scalar("i64")
+        surprise = 0 - log(probability(s, j).pick(label, j))
+        loss = kernel.write(where(label == ignore_index, 0, surprise).to(result), rows)
+    return f.finish(loss)
 
 
 def cross_entropy_grad(x: Rows, labels: str, loss_grad: Broadcast | None) -> str:
     """`loss_grad` is None for a scalar."""
-    return function(
-        "cross_entropy_grad",
-        real_type(x.element),
-        [
-            Tensor("x", x.element, x.axes),
-            Tensor("label", labels, x.row_axes),
-            loss_grad.tensor("g", x.row_axes) if loss_grad else Scalar("g", "!real"),
-            Scalar("ignore_index", "i64"),
-        ],
-        [Tensor("grad", x.element, x.axes)],
-        probability("%x")
-        + """
-        %column = arith.index_cast %label : i64 to index
-        %is_label = arith.cmpi eq, %j, %column : index
-        %target = arith.select %is_label, %one, %zero : !real
-        %error = arith.subf %p, %target : !real
-        %in_range = arith.cmpi ult, %column, %j.size : index
-        %nan = arith.subf %inf, %inf : !real
-        %factor = arith.select %in_range, %g, %nan : !real
-        %scaled = arith.mulf %error, %factor : !real
-        %ignored = arith.cmpi eq, %label, %ignore_index : i64
-        %grad = arith.select %ignored, %zero, %scaled : !real
-        """,
-    )
+    f, real = Function("cross_entropy_grad"), real_type(x.element)
+    with f.kernel() as kernel:
+        axes, rows, j = x.make_axes(kernel)
+        s, label = read(f, x.element, axes, real), read(f, labels, rows, "i64")
+        g = loss_grad.read(f, rows, real) if loss_grad else f.scalar(real)
+        ignore_index = f.scalar("i64")
+        p, column = probability(s, j), label.to("index")
+        error = p - where(j == column, f.constant(1, real), 0)
+        scaled = error * where(column.is_index_below(j.extent), g, nan)
+        grad = kernel.write(where(label == ignore_index, 0, scaled).to(x.element), axes)
+    return f.finish(grad)
 
 
 def attention(element: str, score: Score, causal: bool, windowed: bool) -> str:
-    """Query %i stands at the position %i + %offset among the keys %j."""
-    arguments: list[Tensor | Scalar] = [
-        Tensor("q", element, ["%b", "%h", "%i", "%d"]),
-        Tensor("k", element, ["%b", "%h floordiv %group", "%j", "%d"]),
-        Tensor("v", element, ["%b", "%h floordiv %group", "%j", "%w"]),
-        Scalar("group", "index"),
-        Scalar("scale", "!real"),
-        Scalar("offset", "index"),
-        Scalar("window", "index"),
-    ]
-    extras, score_ops, s = score.write("%scaled", ["%b", "%h", "%i", "%j"])
-    body = f"""
-        %qk = arith.mulf %q, %k : !real
-        %dot = softmax.reduce add %qk over %d : !real
-        %scaled = arith.mulf %dot, %scale : !real
-        {score_ops}
-        %position = arith.addi %i, %offset : index
-        %before = arith.subi %position, %window : index
-        %after = arith.addi %position, %window : index
-    """
-    limits = {"sle, %j, %position": causal, "sgt, %j, %before": windowed}
-    limits["slt, %j, %after"] = windowed and not causal
-    for n, comparison in enumerate(limit for limit, applies in limits.items() if applies):
-        body += f"""
-            %visible{n} = arith.cmpi {comparison} : index
-            %limited{n} = arith.select %visible{n}, {s}, %minus_inf : !real
-        """
-        s = f"%limited{n}"
-    body += f"""
-        {probability(s, zero_masked_rows=True)}
-        %pv = arith.mulf %p, %v : !real
-        %o = softmax.reduce add %pv over %j : !real
-    """
-    output = Tensor("o", element, ["%b", "%h", "%i", "%w"])
-    return function("attention", real_type(element), arguments + extras, [output], body)
+    """Query i stands at the position i + offset among the keys j."""
+    f, real = Function("attention"), real_type(element)
+    queries, keys, values = (f.tensor(element, [None] * 4) for _ in range(3))
+    group, scale, offset, window = map(f.scalar, ["index", real, "index", "index"])
+    with f.kernel() as kernel:
+        b, h, i, d, j, w = (kernel.axis() for _ in range(6))
+        q = queries[b, h, i, d].to(real)
+        k = keys[b, h.floordiv(group), j, d].to(real)
+        v = values[b, h.floordiv(group), j, w].to(real)
+        s = score.read(f, [b, h, i, j], j, real)((q * k).sum(d) * scale)
+        position = i + offset
+        before, after = position - window, position + window
+        if causal:
+            s = where(j <= position, s, -inf)
+        if windowed:
+            s = where(j > before, s, -inf)
+        if windowed and not causal:
+            s = where(j < after, s, -inf)
+        o = (probability(s, j, zero_masked_rows=True) * v).sum(j)
+        output = kernel.write(o.to(element), [b, h, i, w])
+    return f.finish(output)

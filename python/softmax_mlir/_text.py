@@ -120,3 +120,25 @@ def _convert(value: str, source: str, target: str) -> str:
     else:
         op = "extf" if FLOATS.index(source) < FLOATS.index(target) else "truncf"
     return f"arith.{op} {value} : {source} to {target}"
+
+
+def probability(score: str, zero_masked_rows: bool = False) -> str:
+    """Ops that define %p as the softmax of `score`."""
+    if zero_masked_rows:
+        return f"""
+            %max = softmax.reduce max {score} over %j : !real
+            %hidden = arith.cmpf oeq, %max, %minus_inf : !real
+            %shift = arith.select %hidden, %zero, %max : !real
+            %shifted = arith.subf {score}, %shift : !real
+            %exp = math.exp %shifted : !real
+            %sum = softmax.reduce add %exp over %j : !real
+            %divisor = arith.select %hidden, %one, %sum : !real
+            %p = arith.divf %exp, %divisor : !real
+        """
+    return f"""
+        %max = softmax.reduce max {score} over %j : !real
+        %shifted = arith.subf {score}, %max : !real
+        %exp = math.exp %shifted : !real
+        %sum = softmax.reduce add %exp over %j : !real
+        %p = arith.divf %exp, %sum : !real
+    """

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .._programs import Rows, probability
-from .._text import Scalar, Tensor, function, real_type
+from .._programs import Rows
+from .._text import Scalar, Tensor, function, probability, real_type
 
 
 def softmax_backward(y: Rows, result: str) -> str:
