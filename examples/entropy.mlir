@@ -1,5 +1,5 @@
-// The entropy -sum p * log p of each row's softmax. No rule was written for it: the sum of
-// exponentials joins the max's sweep, and the last sum keeps a sweep of its own.
+// The entropy -sum p * log p of each row's softmax. No rule was written for it: the max and both
+// sums become one `softmax.moments`, so a row is read once.
 //
 //   ./dev run examples/entropy.mlir --input=1x4xf32=1,2,3,4
 

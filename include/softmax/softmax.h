@@ -84,6 +84,24 @@ typedef struct SoftmaxSignature {
 /* It lasts as long as the program. */
 const SoftmaxSignature *softmaxGetSignature(const SoftmaxProgram *program);
 
+/* What the compiler says of the program, a line for each message. A warning
+ * tells of a result that may be wrong, and a remark of what a rule did. The
+ * texts last as long as the program. */
+const char *softmaxGetWarnings(const SoftmaxProgram *program);
+const char *softmaxGetRemarks(const SoftmaxProgram *program);
+
+enum {
+  SOFTMAX_GRADIENT_RECOMPUTE = 1, /* nothing is saved for NAME_backward */
+  SOFTMAX_GRADIENT_OF_SUM = 2     /* it takes no cotangents, as if all were 1 */
+};
+
+/* The source of NAME_forward and NAME_backward, as `--softmax-gradient` derives
+ * them for the arguments whose positions are in `wrt`, or with none for all
+ * floats. */
+SoftmaxStatus softmaxDifferentiate(SoftmaxProgram *program, const uint32_t *wrt,
+                                   size_t numWrt, uint32_t flags,
+                                   char **source);
+
 /* The program's GPU, for the functions of softmax/Streams.h, or null. */
 SoftmaxRtDevice *softmaxGetDevice(const SoftmaxProgram *program);
 
@@ -124,7 +142,7 @@ SoftmaxStatus softmaxEmit(SoftmaxProgram *program, const char *stage,
                           const DLTensor *arguments, size_t numArguments,
                           char **text);
 
-/* Frees what `softmaxGetStats` and `softmaxEmit` give. */
+/* Frees a text that a function gave through a `char **`. */
 void softmaxFreeText(char *text);
 
 #ifdef __cplusplus

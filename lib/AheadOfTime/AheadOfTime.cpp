@@ -97,7 +97,8 @@ static Expected<CompiledObject> compile(Derivation &program, StringRef name) {
       generateCode(*module, program.host, CodeFormat::Object);
   if (!object)
     return object.takeError();
-  return CompiledObject{std::move(*object), interface.writeHeader()};
+  return CompiledObject{std::move(*object), interface.writeHeader(),
+                        program.messages.warnings};
 }
 
 Expected<CompiledObject>

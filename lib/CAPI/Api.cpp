@@ -6,6 +6,7 @@
 #include "softmax/Driver/Status.h"
 #include "softmax/Jit/Devices.h"
 #include "softmax/Jit/Program.h"
+#include "softmax/Transforms/Passes.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -162,6 +163,14 @@ const SoftmaxSignature *softmaxGetSignature(const SoftmaxProgram *program) {
   return program ? &program->signature : nullptr;
 }
 
+const char *softmaxGetWarnings(const SoftmaxProgram *program) {
+  return program ? program->program->getMessages().warnings.c_str() : nullptr;
+}
+
+const char *softmaxGetRemarks(const SoftmaxProgram *program) {
+  return program ? program->program->getMessages().remarks.c_str() : nullptr;
+}
+
 SoftmaxRtDevice *softmaxGetDevice(const SoftmaxProgram *program) {
   return program ? program->device : nullptr;
 }
@@ -262,6 +271,23 @@ SoftmaxStatus softmaxEmit(SoftmaxProgram *program, const char *stage,
   Expected<std::string> emitted = program->program->emit(
       stage, arguments ? std::optional(buffers.get()) : std::nullopt);
   return report(emitted ? giveText(*emitted, *text) : emitted.takeError());
+}
+
+SoftmaxStatus softmaxDifferentiate(SoftmaxProgram *program, const uint32_t *wrt,
+                                   size_t numWrt, uint32_t flags,
+                                   char **source) {
+  if (!source)
+    return refuseNull("source");
+  *source = nullptr;
+  if (!program || (!wrt && numWrt != 0))
+    return refuseNull(program ? "wrt" : "program");
+  if (flags > (SOFTMAX_GRADIENT_RECOMPUTE | SOFTMAX_GRADIENT_OF_SUM))
+    return report(createStringError("the flags %u are not all known", flags));
+  Expected<std::string> derived = program->program->differentiate(
+      {{wrt, wrt + numWrt},
+       (flags & SOFTMAX_GRADIENT_RECOMPUTE) == 0,
+       (flags & SOFTMAX_GRADIENT_OF_SUM) != 0});
+  return report(derived ? giveText(*derived, *source) : derived.takeError());
 }
 
 void softmaxFreeText(char *text) { std::free(text); }

@@ -70,8 +70,9 @@ DenseSet<Value> softmax::findVarying(Value axis) {
     for (OpOperand &use : pending.pop_back_val().getUses()) {
       Values reached = findReached(use, axis);
       // An `execute_region` is one op of each instance, with its own memory.
+      // The verifier comes here before it has checked dominance.
       for (Operation *around = use.getOwner()->getParentOp();
-           around != use.get().getParentRegion()->getParentOp();
+           around && around != use.get().getParentRegion()->getParentOp();
            around = around->getParentOp())
         if (isa<scf::ExecuteRegionOp>(around))
           llvm::append_range(reached, around->getResults());

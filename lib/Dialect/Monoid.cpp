@@ -1,5 +1,7 @@
 #include "softmax/Dialect/Monoid.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -95,4 +97,10 @@ Value softmax::ranksBefore(CodeBuilder &b, const Values &lhs,
 Value softmax::keepInfinity(CodeBuilder &b, Value score, Value exponential) {
   return b.select(b.equal(score, b.real(INFINITY, score.getType())), score,
                   exponential);
+}
+
+Value softmax::zeroUnlessFinite(CodeBuilder &b, Value value) {
+  Type type = value.getType();
+  Value size = math::AbsFOp::create(b, value);
+  return b.select(b.less(size, b.real(INFINITY, type)), value, b.real(0, type));
 }

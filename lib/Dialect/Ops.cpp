@@ -123,8 +123,16 @@ LogicalResult LaunchOp::verifyRegions() {
     return emitOpError() << "needs a body whose arguments are " << types;
   if ((*this)->getParentOfType<LaunchOp>())
     return emitOpError("cannot stand inside another launch");
-  WalkResult result = getRegion().walk([](Operation *op) -> WalkResult {
+  bool hasProducts = false;
+  getRegion().walk([&](RangeOp range) {
+    hasProducts |= getTiling(range).products && getTiling(range).block != 0;
+  });
+  WalkResult result = getRegion().walk([&](Operation *op) -> WalkResult {
     Value axis = getDefinedAxis(op);
+    if (isa<RangeOp>(op) && hasProducts && getTiling(axis).block == 0 &&
+        getTiling(axis).capacity == 0 && !getTiling(axis).unrolled)
+      return op->emitOpError("needs a 'block' or a 'capacity', as tiled "
+                             "products keep a value for each index");
     return axis ? verifyUsesOfAxis(axis) : success();
   });
   return failure(result.wasInterrupted());

@@ -53,7 +53,8 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
   if (order == Order::Masked)
     return emitError() << "'order' must be contiguous or interleaved";
   if (isContiguous() && getThreadsPerGroup() > 1)
-    return emitError() << "'simd' lanes need a group of one worker";
+    return emitError() << "'simd' lanes need a group of one worker, so on a "
+                          "CPU 'workers' and 'rows' are 1";
   if ((width % simd != 0 && (!isAcross() || depth != 0)) || depth % simd != 0)
     return emitError() << "'width' and 'depth' must be multiples of 'simd'";
   if (isAcross() &&

@@ -47,6 +47,8 @@ LogicalResult TilingAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     return emitError() << "contiguous tiles are one worker's, and a loop";
   if (t.order == Order::Interleaved && (t.block == 0 || t.block % t.lanes != 0))
     return emitError() << "interleaved tiles need a 'block' of whole tiles";
+  if (t.order == Order::Masked && t.workers > 1 && !t.unrolled)
+    return emitError() << "masked tiles that workers share must be 'unrolled'";
   if (t.unrolled && (t.block == 0 ? t.copies : t.block / t.lanes) > 256)
     return emitError() << "at most 256 tiles can be unrolled";
   return success();

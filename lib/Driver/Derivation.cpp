@@ -113,7 +113,7 @@ Error Derivation::load(llvm::MemoryBufferRef source,
                        const ProgramOptions &options, bool asReference) {
   if (Error error = readOptions(options))
     return error;
-  FirstError diagnostics(&context, options.printRemarks && !asReference);
+  FirstError diagnostics(&context, &messages);
   if (failed(parse(source, options.entry)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
   if (asReference)

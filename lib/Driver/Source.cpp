@@ -33,14 +33,15 @@ static std::string format(const Diagnostic &diagnostic, StringRef kind = "") {
   return text;
 }
 
-FirstError::FirstError(MLIRContext *context, bool printRemarks)
-    : handler(context, [this, printRemarks](Diagnostic &diagnostic) {
-        if (diagnostic.getSeverity() == DiagnosticSeverity::Error &&
-            message.empty())
+FirstError::FirstError(MLIRContext *context, Messages *messages)
+    : handler(context, [this, messages](Diagnostic &diagnostic) {
+        DiagnosticSeverity severity = diagnostic.getSeverity();
+        if (severity == DiagnosticSeverity::Error && message.empty())
           message = format(diagnostic);
-        if (diagnostic.getSeverity() == DiagnosticSeverity::Remark &&
-            printRemarks)
-          llvm::errs() << format(diagnostic, "remark: ") << '\n';
+        if (severity == DiagnosticSeverity::Warning && messages)
+          messages->warnings += format(diagnostic, "warning: ") + '\n';
+        if (severity == DiagnosticSeverity::Remark && messages)
+          messages->remarks += format(diagnostic, "remark: ") + '\n';
       }) {}
 
 llvm::Error FirstError::take(SoftmaxStatus status) {

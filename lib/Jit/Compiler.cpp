@@ -6,6 +6,7 @@
 #include "softmax/Driver/Source.h"
 #include "softmax/Jit/TuningFile.h"
 #include "softmax/Reference/Reference.h"
+#include "softmax/Transforms/Passes.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/StringExtras.h"
@@ -19,6 +20,10 @@ using llvm::createStringError;
 using llvm::Error;
 using llvm::Expected;
 using Clock = std::chrono::steady_clock;
+
+/// Asks `emit` for the locations too, which may point into another language.
+static constexpr StringLiteral kKeepLocationsAttribute =
+    "softmax.keep_locations";
 
 static double millisecondsSince(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start)
@@ -183,6 +188,25 @@ Compiler::compile(ArrayRef<SoftmaxRtBuffer> buffers, ArrayRef<int> aliases) {
   }
 }
 
+static std::string print(ModuleOp module, bool withLocations) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module.print(stream, OpPrintingFlags().enableDebugInfo(withLocations));
+  return text;
+}
+
+Expected<std::string>
+Compiler::differentiate(const GradientPassOptions &options) {
+  FirstError diagnostics(&context);
+  OwningOpRef<ModuleOp> module = parsed->clone();
+  PassManager passes(&context);
+  addStages(passes, pipeline, Stage::Import, Stage::Online);
+  passes.addPass(createGradientPass(options));
+  if (failed(passes.run(*module)))
+    return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
+  return print(*module, /*withLocations=*/true);
+}
+
 Expected<std::string>
 Compiler::emit(StringRef name,
                std::optional<ArrayRef<SoftmaxRtBuffer>> arguments) {
@@ -224,12 +248,8 @@ Compiler::emit(StringRef name,
   if (failed(passes.run(*module)))
     return diagnostics.take(SOFTMAX_INVALID_PROGRAM);
 
-  if (named != names.end()) {
-    std::string text;
-    llvm::raw_string_ostream stream(text);
-    module->print(stream);
-    return text;
-  }
+  if (named != names.end())
+    return print(*module, (*module)->hasAttr(kKeepLocationsAttribute));
   Operation *code = machine.isGpu()
                         ? *module->getOps<gpu::GPUModuleOp>().begin()
                         : module->getOperation();

@@ -28,6 +28,8 @@ public:
                                              ArrayRef<int> aliases);
   llvm::Expected<std::string>
   emit(StringRef stage, std::optional<ArrayRef<SoftmaxRtBuffer>> arguments);
+  llvm::Expected<std::string> differentiate(const GradientPassOptions &options);
+  const Messages &getMessages() const { return messages; }
 
 private:
   void readTuning(const ProgramOptions &options);

@@ -132,6 +132,10 @@ const Signature &Program::getSignature() const {
   return impl->compiler->getSignature();
 }
 
+const Messages &Program::getMessages() const {
+  return impl->compiler->getMessages();
+}
+
 StringRef Program::getTuningProblem() const {
   return impl->compiler->getTuningProblem();
 }
@@ -214,6 +218,16 @@ Program::emit(StringRef stage,
   std::string text;
   if (Error error = impl->withCompiler([&] {
         return impl->compiler->emit(stage, arguments).moveInto(text);
+      }))
+    return error;
+  return text;
+}
+
+Expected<std::string>
+Program::differentiate(const GradientPassOptions &options) {
+  std::string text;
+  if (Error error = impl->withCompiler([&] {
+        return impl->compiler->differentiate(options).moveInto(text);
       }))
     return error;
   return text;

@@ -117,7 +117,8 @@ FailureOr<ArrayAttr> Specializer::schedule(const Kernel &kernel,
   }
   summary.isTuned = schedule.has_value();
   if (!schedule)
-    schedule = chooseSchedule(kernel.profile, call, machine, preferences);
+    schedule = chooseSchedule(kernel.profile, call, machine,
+                              preferences.forKernel(kernel.op));
   if (failed(schedule->verify([&] {
         return emitError(kernel.op.getLoc(),
                          "the kernel cannot take its schedule: ");

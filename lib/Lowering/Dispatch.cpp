@@ -184,6 +184,8 @@ static void buildChoice(CodeBuilder &b, KernelOp kernel,
   Schedule schedule = getSchedule(schedules.front());
   Test test(b, kernel, schedule);
   Value fits = test.build();
+  if (fits && schedules.size() > 1 && matchPattern(fits, m_Zero()))
+    return buildChoice(b, kernel, schedules.drop_front());
   auto run = [&] {
     auto copy = cast<KernelOp>(b.clone(*kernel));
     copy.setScheduleAttr(b.getArrayAttr(b.getAttr<PlanAttr>(schedule)));
@@ -222,7 +224,7 @@ static LogicalResult verifyLowerable(KernelOp kernel) {
     if (!cast<MemRefType>(buffer.getType()).isStrided())
       return kernel.emitOpError("needs memrefs with strided layouts");
   for (Operation &op : kernel.getBody()->without_terminator()) {
-    if (isa<CollectiveOpInterface, SplitExpOp>(op)) {
+    if (isa<CollectiveOpInterface, DetachOp, SplitExpOp>(op)) {
       Type type = op.getOperand(0).getType();
       if (type.isF16() || type.isBF16())
         return op.emitOpError("is on 16-bit floats; run --softmax-widen first");

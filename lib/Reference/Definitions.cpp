@@ -124,6 +124,37 @@ static void defineSplitExp(SplitExpOp op) {
   IRRewriter(op).replaceOp(op, {exp, max});
 }
 
+/// Wide numbers need no centre but 0.
+static void defineMoments(MomentsOp op) {
+  LoopBuilder b(op.getLoc(), op);
+  Type type = op.getScore().getType();
+  Value zero = b.number(0, type), rate = op.getRate();
+  Value max = b.make<ReduceOp>(ReduceKind::Max, op.getScore(), op.getAxis());
+  Value isInfinite = b.compare(arith::CmpFPredicate::OEQ, b.abs(max),
+                               b.number(kInfinity, type));
+  Value exponent = b.subtract(op.getScore(), b.select(isInfinite, zero, max));
+  Value exp = b.make<math::ExpOp>(rate ? b.multiply(exponent, rate) : exponent);
+  SmallVector<Value> results{
+      max, b.make<ReduceOp>(ReduceKind::Add, exp, op.getAxis())};
+  auto addSum = [&](Value value) {
+    Value term = b.multiply(exp, value);
+    if (op.getHides())
+      term =
+          b.select(b.compare(arith::CmpFPredicate::OEQ, exp, zero), zero, term);
+    results.push_back(b.make<ReduceOp>(ReduceKind::Add, term, op.getAxis()));
+  };
+  for (const Moment &moment : op.getMoments()) {
+    if (moment.hasCentre())
+      results.push_back(zero);
+    addSum(moment.value);
+    if (moment.hasSquare())
+      addSum(b.multiply(moment.value, moment.value));
+  }
+  if (rate)
+    results.push_back(rate);
+  IRRewriter(op).replaceOp(op, results);
+}
+
 static void define(Operation *any) {
   SymbolTableCollection symbols;
   if (auto op = dyn_cast<SoftmaxOp>(any)) {
@@ -137,6 +168,10 @@ static void define(Operation *any) {
     defineContraction(op);
   } else if (auto op = dyn_cast<ArgMaxOp>(any)) {
     defineArgMax(op);
+  } else if (auto op = dyn_cast<MomentsOp>(any)) {
+    defineMoments(op);
+  } else if (auto op = dyn_cast<DetachOp>(any)) {
+    IRRewriter(op).replaceOp(op, op.getValue());
   } else if (auto op = dyn_cast<SplitExpOp>(any)) {
     defineSplitExp(op);
   } else if (auto op = dyn_cast<arith::ConstantOp>(any)) {

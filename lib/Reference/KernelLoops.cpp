@@ -282,14 +282,16 @@ void KernelLoops::lowerCollective(Operation *any) {
       tabulate(op.getSums()[k], [&](const Point &point) {
         return sumUnderMax(op, op.getWeights()[k], point);
       });
-  } else {
-    auto topK = cast<TopKOp>(any);
+  } else if (auto topK = dyn_cast<TopKOp>(any)) {
     Value indices = rank(topK);
     tables[topK.getIndex()] = indices;
     tabulate(topK.getLargest(), [&](const Point &point) {
       return pick(topK.getValue(), topK.getAxis(),
                   evaluate(topK.getIndex(), point), point);
     });
+  } else {
+    llvm::report_fatal_error("'" + any->getName().getStringRef() +
+                             "' has no reference");
   }
 }
 

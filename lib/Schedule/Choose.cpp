@@ -201,8 +201,12 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
   std::optional<unsigned> panelAxis;
   if (across < 0 && !preferences.batchInvariant)
     panelAxis = findPanelAxis(profile, geometry, machine);
-  schedule.across = preferences.pinned.get<int64_t>(
-      "across", panelAxis ? int64_t(*panelAxis) : across);
+  // Tiles across rows cannot be split.
+  if (preferences.pinned.get<int64_t>("splits", 1) > 1)
+    across = -1;
+  else if (panelAxis)
+    across = *panelAxis;
+  schedule.across = preferences.pinned.get("across", across);
   // The verifier explains what is wrong with a pinned axis.
   if (schedule.across >= static_cast<int64_t>(call.extents.size()))
     return schedule;

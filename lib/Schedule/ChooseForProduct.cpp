@@ -1,4 +1,4 @@
-// Schedules for a sweep between two products. With many queries a CPU is bound
+// Schedules for a sweep that sums products. With many queries a CPU is bound
 // by arithmetic, and takes them a tile at a time. With few, any machine is
 // bound by memory: lanes lie along the depth, and the keys are split.
 
@@ -9,8 +9,8 @@ using namespace mlir::softmax;
 
 /// With fewer queries than this, most lanes of a tile would be idle.
 static constexpr int64_t kFewestTiledQueries = 4;
-/// A multiple of the product's six rows, for which its operands fit the cache.
-static constexpr int64_t kKeysPerBlock = 96;
+/// With this many, a product's operands fit the cache.
+static constexpr int64_t kKeysPerBlock = 16 * kProductRows;
 /// With this many, packing the other factor for each tile costs little.
 static constexpr int64_t kValuesPerTile = 256;
 /// A slice with fewer keys than this spends its time on merging.
@@ -25,7 +25,7 @@ static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
   const Machine &machine = problem.machine;
   s.across = *problem.profile.product->query;
   s.simd = machine.vectorBytes / problem.profile.computeBytes;
-  // Six rows of accumulators leave room for the operands.
+  // The rows of accumulators must leave room for the operands.
   int64_t vectors = machine.isX86() && machine.vectorBytes < 64 ? 2 : 4;
   int64_t queries = std::max(ceilPowerOfTwo(sizes.queries), s.simd);
   // Each tile of values would repeat the inner sums, if there are any.

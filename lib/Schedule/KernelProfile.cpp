@@ -1,11 +1,34 @@
 #include "softmax/Schedule/Choose.h"
 #include "softmax/Schedule/RowMaxima.h"
 
+#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
+
+/// Whether the row's first exponential is both reduced and, a sweep later, used
+/// again.
+static bool hasSummedAndWrittenExp(KernelOp kernel,
+                                   const AxisAnalysis &analysis,
+                                   unsigned rowAxis) {
+  for (math::ExpOp exp : kernel.getBody()->getOps<math::ExpOp>()) {
+    if (!analysis.varies(exp, rowAxis))
+      continue;
+    auto waits = [&](Operation *user) {
+      return user->getNumResults() == 1 &&
+             analysis.varies(user->getResult(0), rowAxis) &&
+             analysis.sweepsBefore(user->getResult(0), rowAxis) > 0;
+    };
+    SetVector<Operation *> users;
+    getForwardSlice(exp.getResult(), &users,
+                    {[&](Operation *user) { return !waits(user); }});
+    return llvm::any_of(exp->getUsers(), waits) &&
+           llvm::any_of(users, llvm::IsaPred<ReductionOpInterface>);
+  }
+  return false;
+}
 
 KernelProfile::KernelProfile(KernelOp kernel)
     : KernelProfile(kernel, AxisAnalysis(kernel)) {}
@@ -36,15 +59,16 @@ KernelProfile::KernelProfile(KernelOp kernel, const AxisAnalysis &analysis)
     if (auto collective = dyn_cast<CollectiveOpInterface>(op))
       hasNestedLoops |=
           collective.needsSweep() && analysis.axesOf(&op).contains(*rowAxis);
-    if (auto online = dyn_cast<OnlineOp>(op)) {
-      hasOnline = true;
+    hasOnline |= isa<OnlineOp, MomentsOp>(op);
+    if (auto online = dyn_cast<OnlineOp>(op))
       block = online.getBlock().value_or(block);
-    }
   }
   product = ProductAxes::find(kernel, analysis);
   SmallVector<RowMax> maxima = findRowMaxima(kernel, analysis);
   hasRowMax = !maxima.empty();
-  reusesExponentials = hasRowMax && !maxima.front().proportional.empty();
+  reusesExponentials = hasRowMax
+                           ? !maxima.front().proportional.empty()
+                           : hasSummedAndWrittenExp(kernel, analysis, *rowAxis);
 }
 
 KernelProfile KernelProfile::asProduct() const {

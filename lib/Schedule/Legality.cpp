@@ -97,8 +97,8 @@ static LogicalResult verifyDepth(const Roles &roles, const Schedule &s,
   if (!roles.product ||
       !(roles.tilesProducts ||
         (s.across == roles.product->value && roles.product->depth)))
-    return emitError() << "'depth' needs a sweep between two products, and "
-                          "tiles across its queries or its vector weight";
+    return emitError() << "'depth' needs a sweep that sums products, and "
+                          "tiles across an axis that one factor lacks";
   if (s.residency != Residency::Streaming || s.cluster > 1)
     return emitError() << "'depth' needs streaming rows and no cluster";
   if (roles.tilesProducts) {

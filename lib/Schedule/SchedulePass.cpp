@@ -180,7 +180,7 @@ struct SchedulePass : softmax::impl::SchedulePassBase<SchedulePass> {
     Preferences preferences{blocked, batchInvariant, *pinned};
     getOperation()->walk([&](KernelOp kernel) {
       if (!kernel.getSchedule() &&
-          failed(schedule(kernel, *machine, preferences)))
+          failed(schedule(kernel, *machine, preferences.forKernel(kernel))))
         signalPassFailure();
     });
   }

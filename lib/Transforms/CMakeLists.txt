@@ -5,11 +5,19 @@ softmax_library(SoftmaxTransforms
   Fusion/Fuse.cpp
   Fusion/Merge.cpp
   Fusion/Reshapes.cpp
+  Gradient/Adjoint.cpp
+  Gradient/Cotangent.cpp
+  Gradient/Derivatives.cpp
+  Gradient/Gradient.cpp
+  Gradient/Shifts.cpp
+  Gradient/Tape.cpp
   Hoist.cpp
   KernelDraft.cpp
   KernelRewriter.cpp
   Online.cpp
+  Rules/Base.cpp
   Rules/Cap.cpp
+  Rules/Centre.cpp
   Rules/Linearity.cpp
   Rules/Log.cpp
   Rules/Masked.cpp
@@ -22,6 +30,7 @@ softmax_library(SoftmaxTransforms
   Rules/Share.cpp
   Rules/Shift.cpp
   Safe.cpp
+  SafeForm.cpp
   Size.cpp
   Stabilize.cpp
   Widen.cpp

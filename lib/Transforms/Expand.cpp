@@ -20,8 +20,8 @@ namespace {
 enum class Variant : uint8_t { Softmax, ZeroMaskedRows, LogSoftmax };
 } // namespace
 
-static Value buildSafeForm(Variant variant, Value score, Value axis,
-                           ScalarBuilder &builder) {
+static Value buildVariant(Variant variant, Value score, Value axis,
+                          ScalarBuilder &builder) {
   Value shift = builder.reduce(ReduceKind::Max, score, axis);
   Value masked;
   if (variant == Variant::ZeroMaskedRows) {
@@ -63,7 +63,7 @@ static void expand(Operation *op, Variant variant, Value input,
   if (score.getType().getIntOrFloatBitWidth() < 32)
     score = builder.convert(score, builder.getF32Type());
   Value result =
-      buildSafeForm(variant, score, kernel.getAxis(dimension), builder);
+      buildVariant(variant, score, kernel.getAxis(dimension), builder);
   YieldOp::create(builder, builder.convert(result, type.getElementType()));
   op->replaceAllUsesWith(kernel);
   op->erase();

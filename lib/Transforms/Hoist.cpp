@@ -9,7 +9,6 @@
 
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/IRMapping.h"
 
 namespace mlir::softmax {
 #define GEN_PASS_DEF_HOISTPASS
@@ -52,71 +51,30 @@ static CollectiveOpInterface findRepeated(KernelOp kernel) {
   return nullptr;
 }
 
-namespace {
-/// A kernel's axes, reads and ops in a draft, which drops what stays unused.
-struct Copy {
-  explicit Copy(KernelOp kernel) : draft(kernel.getLoc()) {
-    for (auto [axis, extent] : llvm::enumerate(kernel.getExtents()))
-      values.map(kernel.getAxis(axis), draft.addAxis(extent));
-    for (auto [input, buffer] : llvm::enumerate(kernel.getInputs()))
-      values.map(kernel.getElement(input),
-                 draft.read(buffer, translate(getIndices(kernel, input))));
-    for (Operation &op : kernel.getBody()->without_terminator())
-      draft.getBuilder().clone(op, values);
-  }
-
-  Indices translate(Indices indices) const {
-    for (Index &index : indices)
-      index.axis = values.lookupOrDefault(index.axis);
-    return indices;
-  }
-
-  KernelDraft draft;
-  IRMapping values;
-};
-} // namespace
-
 /// Gives what is left of `kernel`, or null if that would be over its limits.
 static KernelOp hoist(KernelOp kernel, CollectiveOpInterface op) {
   AxisAnalysis analysis(kernel);
   OpBuilder builder(kernel);
-  auto getResultIndices = [&](Value result) {
-    return llvm::map_to_vector<4>(
-        analysis.axesOf(result).list(),
-        [&](unsigned axis) { return Index{kernel.getAxis(axis)}; });
-  };
-
-  Copy early(kernel);
-  for (Value result : op->getResults()) {
-    auto sizes =
-        llvm::map_to_vector(analysis.axesOf(result).list(), [&](unsigned axis) {
-          return getAsOpFoldResult(kernel.getExtents()[axis]);
-        });
-    early.draft.write(
-        tensor::EmptyOp::create(builder, op.getLoc(), sizes, result.getType()),
-        early.translate(getResultIndices(result)), early.values.lookup(result));
-  }
+  KernelCopy early(kernel);
+  for (Value result : op->getResults())
+    early.writeNew(builder, result, analysis.axesOf(result));
   OwningOpRef<KernelOp> producer = early.draft.finish(builder);
   if (!producer)
     return nullptr;
 
-  Copy late(kernel);
+  KernelCopy late(kernel);
   for (auto [result, stored] :
        llvm::zip(op->getResults(), producer->getResults())) {
     Value read =
-        late.draft.read(stored, late.translate(getResultIndices(result)));
+        late.draft.read(stored, late.getIndices(analysis.axesOf(result)));
     late.values.lookup(result).replaceAllUsesWith(read);
     late.values.map(result, read);
   }
-  for (auto [output, value] : llvm::enumerate(kernel.getYielded()))
-    late.draft.write(
-        kernel.getOutputs()[output],
-        late.translate(getIndices(kernel, kernel.getInputs().size() + output)),
-        late.values.lookupOrDefault(value));
+  late.writeOutputs();
   KernelOp rest = late.draft.finish(builder);
   if (!rest)
     return nullptr;
-  producer.release();
+  producer.release()->setAttr(kHoistedAttribute, builder.getUnitAttr());
   kernel->replaceAllUsesWith(rest);
   kernel.erase();
   return rest;

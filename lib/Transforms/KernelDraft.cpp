@@ -1,8 +1,7 @@
 #include "softmax/Transforms/KernelDraft.h"
 
-#include "softmax/Dialect/AxisAnalysis.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -20,6 +19,12 @@ Indices softmax::getIndices(KernelOp kernel, unsigned buffer) {
     if (auto axis = dyn_cast<AffineDimExpr>(expr))
       index.axis = kernel.getAxis(axis.getPosition());
   }
+  return indices;
+}
+
+Indices softmax::translate(Indices indices, const IRMapping &axes) {
+  for (Index &index : indices)
+    index.axis = axes.lookupOrDefault(index.axis);
   return indices;
 }
 
@@ -125,4 +130,40 @@ KernelOp KernelDraft::finish(OpBuilder &outside) {
   for (auto [input, read] : llvm::enumerate(reads))
     read.element.replaceAllUsesWith(kernel.getElement(input));
   return kernel;
+}
+
+KernelCopy::KernelCopy(KernelOp kernel)
+    : kernel(kernel), draft(kernel.getLoc()) {
+  for (auto [axis, extent] : llvm::enumerate(kernel.getExtents()))
+    values.map(kernel.getAxis(axis), draft.addAxis(extent));
+  for (auto [input, buffer] : llvm::enumerate(kernel.getInputs()))
+    values.map(kernel.getElement(input),
+               draft.read(buffer, translate(softmax::getIndices(kernel, input),
+                                            values)));
+  for (Operation &op : kernel.getBody()->without_terminator())
+    draft.getBuilder().clone(op, values);
+}
+
+void KernelCopy::writeOutputs() {
+  for (auto [output, value] : llvm::enumerate(kernel.getYielded()))
+    draft.write(kernel.getOutputs()[output],
+                translate(softmax::getIndices(
+                              kernel, kernel.getInputs().size() + output),
+                          values),
+                values.lookupOrDefault(value));
+}
+
+void KernelCopy::writeNew(OpBuilder &outside, Value value, AxisSet axes) {
+  auto sizes = llvm::map_to_vector(axes.list(), [&](unsigned axis) {
+    return getAsOpFoldResult(kernel.getExtents()[axis]);
+  });
+  draft.write(
+      tensor::EmptyOp::create(outside, value.getLoc(), sizes, value.getType()),
+      getIndices(axes), values.lookup(value));
+}
+
+Indices KernelCopy::getIndices(AxisSet axes) {
+  return llvm::map_to_vector<4>(axes.list(), [&](unsigned axis) {
+    return Index{values.lookup(kernel.getAxis(axis))};
+  });
 }

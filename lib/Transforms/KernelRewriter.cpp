@@ -136,9 +136,16 @@ LogicalResult KernelRewriter::decline(Operation *op, const Twine &reason) {
   return failure();
 }
 
+LogicalResult KernelRewriter::warn(Operation *op, const Twine &reason) {
+  refusals.push_back({op->getLoc(), reason.str(), /*isWarning=*/true});
+  return failure();
+}
+
 void KernelRewriter::reportRefusals() const {
   for (const Refusal &refusal : refusals)
-    mlir::emitRemark(refusal.location, refusal.reason);
+    (refusal.isWarning ? mlir::emitWarning(refusal.location)
+                       : mlir::emitRemark(refusal.location))
+        << refusal.reason;
 }
 
 bool softmax::isNarrowTerm(arith::MulFOp product) {

@@ -38,6 +38,7 @@ public:
   struct Refusal {
     Location location;
     std::string reason;
+    bool isWarning = false;
   };
 
   explicit KernelRewriter(KernelOp kernel);
@@ -65,6 +66,8 @@ public:
 
   /// Fails, and keeps the reason until the kernel next changes.
   LogicalResult decline(Operation *op, const Twine &reason);
+  /// The same, where the program that is left may go wrong.
+  LogicalResult warn(Operation *op, const Twine &reason);
   void reportRefusals() const;
 
 private:

@@ -20,14 +20,16 @@ static SmallVector<unsigned> countSweeps(const KernelRewriter &rewriter) {
       [&](unsigned axis) { return rewriter.getAnalysis().countSweeps(axis); });
 }
 
-/// Linearity brings one sum forward at a time, which is worth its change in
-/// rounding only if no other collective keeps the kernel's last sweep alive.
+/// Linearity and centre bring one sum forward at a time, which is worth its
+/// change in rounding only if no other collective keeps the kernel's last sweep
+/// alive.
 static void deriveOnlineForm(KernelRewriter &rewriter, bool dropRounding) {
   const SmallVector<KernelRewriter::Rule> gainful{
-      rules::log,    rules::monotone, rules::pick,  rules::masked,
-      rules::poison, rules::share,    rules::rebase};
+      rules::log,    rules::monotone, rules::pick,   rules::masked,
+      rules::poison, rules::share,    rules::rebase, rules::base};
   SmallVector<KernelRewriter::Rule> all = gainful;
   all.push_back(dropRounding ? rules::linearityPastRounding : rules::linearity);
+  all.push_back(rules::centre);
 
   KernelOp kernel = rewriter.getKernel();
   rewriter.applyRules(gainful);

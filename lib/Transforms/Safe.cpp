@@ -1,6 +1,6 @@
 // From the online or blocked form back to the safe form.
 
-#include "KernelRewriter.h"
+#include "SafeForm.h"
 #include "softmax/Transforms/Passes.h"
 
 #include "mlir/IR/Matchers.h"
@@ -13,28 +13,23 @@ namespace mlir::softmax {
 using namespace mlir;
 using namespace mlir::softmax;
 
-static void writeOut(OnlineOp online) {
-  ScalarBuilder builder(online.getLoc(), online);
-  Value score = online.getScore(), axis = online.getAxis();
-  Value max = builder.reduce(ReduceKind::Max, score, axis);
-  Value exp = math::ExpOp::create(
-      builder,
-      arith::SubFOp::create(builder, score, builder.zeroIfInfinite(max)));
-
-  SmallVector<Value> results{max};
-  for (Value weight : online.getWeights()) {
-    if (matchPattern(weight, m_OneFloat())) {
-      results.push_back(builder.reduce(ReduceKind::Add, exp, axis));
-      continue;
-    }
-    // Under a max of -inf the sum is 0 even if a weight is not finite.
-    Value sum = builder.reduce(
-        ReduceKind::Add, arith::MulFOp::create(builder, weight, exp), axis);
-    results.push_back(
-        builder.replaceWhere(builder.isMinusInfinity(max), 0, sum));
-  }
-  online->replaceAllUsesWith(results);
-  online.erase();
+static void writeOut(Operation *op) {
+  if (!isa<OnlineOp, MomentsOp>(op))
+    return;
+  SmallVector<Value> results =
+      buildSafeForm(op, [](ScalarBuilder &builder, Value max) {
+        return builder.zeroIfInfinite(max);
+      });
+  // Under a max of -inf the sum is 0 even if a weight is not finite.
+  ScalarBuilder builder(op->getLoc(), op);
+  if (auto online = dyn_cast<OnlineOp>(op))
+    for (auto [weight, sum] :
+         llvm::zip(online.getWeights(), llvm::drop_begin(results)))
+      if (!matchPattern(weight, m_OneFloat()))
+        sum = builder.replaceWhere(builder.isMinusInfinity(results.front()), 0,
+                                   sum);
+  op->replaceAllUsesWith(results);
+  op->erase();
 }
 
 namespace {

@@ -15,6 +15,8 @@ namespace {
 struct Stabilize : softmax::impl::StabilizePassBase<Stabilize> {
   void runOnOperation() override {
     getOperation()->walk([](KernelOp kernel) {
+      if (kernel->getParentOp()->hasAttr(kStableAttribute))
+        return;
       KernelRewriter rewriter(kernel);
       rewriter.applyRules(
           {rules::cap, rules::shift, rules::reassociate, rules::log});

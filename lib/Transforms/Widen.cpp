@@ -24,7 +24,7 @@ static bool touchesHalf(Operation &op) {
 static bool isExact(Operation &op) {
   return isa<arith::SelectOp, arith::NegFOp, arith::MaximumFOp,
              arith::MinimumFOp, arith::MaxNumFOp, arith::MinNumFOp,
-             math::AbsFOp>(op);
+             math::AbsFOp, DetachOp>(op);
 }
 
 static bool mayStayUnrounded(Operation *op) {

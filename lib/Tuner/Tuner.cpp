@@ -228,6 +228,5 @@ Expected<Tuning> Search::run() {
 Expected<Tuning> mlir::softmax::tune(MemoryBufferRef source,
                                      ProgramOptions options, Bench &bench) {
   options.cacheDir = "off";
-  options.printRemarks = false;
   return Search(source, std::move(options), bench).run();
 }

@@ -142,3 +142,25 @@ func.func @varies_along_rank(%n: index, %X: tensor<?xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @moment_twice(%n: index, %X: tensor<?xf32>) {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : tensor<?xf32>) outs(%X[%j] : tensor<?xf32>) {
+    // expected-error @below {{has a value twice in one group}}
+    %t:6 = softmax.moments %x below(%x, %x) over %j : f32
+    softmax.yield %x : f32
+  }
+  return
+}
+
+// -----
+
+func.func @moment_without_results(%n: index, %X: tensor<?xf32>) {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : tensor<?xf32>) outs(%X[%j] : tensor<?xf32>) {
+    // expected-error @below {{needs one type for its values and results, and the results of each value}}
+    %t:2 = "softmax.moments"(%x, %x, %j) <{operandSegmentSizes = array<i32: 1, 0, 0, 1, 0, 1>}> : (f32, f32, index) -> (f32, f32)
+    softmax.yield %x : f32
+  }
+  return
+}

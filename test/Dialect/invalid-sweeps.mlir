@@ -150,3 +150,38 @@ func.func @rank(%X: memref<?x?xf32>, %S: memref<?xf32>, %rows: index, %n: index)
   } {after = "launch"}
   return
 }
+
+// -----
+
+func.func @unbounded(%rows: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 300 : index
+  softmax.launch %rows cost(%n) scratch(%c0) {
+  ^bb0(%first: index, %end: index, %worker: index, %scratch: memref<?xi8>):
+    scf.for %i = %first to %end step %c1 {
+      %k = softmax.range %c0 to %n <block = 96, products>
+      // expected-error @+1 {{needs a 'block' or a 'capacity'}}
+      %j = softmax.range %c0 to %n <>
+    }
+    softmax.yield
+  } {after = "launch"}
+  return
+}
+
+// -----
+
+func.func @shared_loop(%rows: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 300 : index
+  softmax.launch %rows cost(%n) scratch(%c0) {
+  ^bb0(%first: index, %end: index, %worker: index, %scratch: memref<?xi8>):
+    scf.for %i = %first to %end step %c1 {
+      // expected-error @+1 {{masked tiles that workers share must be 'unrolled'}}
+      %j = softmax.range %c0 to %n <order = masked, workers = 4>
+    }
+    softmax.yield
+  } {after = "launch"}
+  return
+}

@@ -63,6 +63,9 @@ func.func @schedules(%n: index, %X: memref<?xf32>) {
 // CHECK-NEXT: softmax.pick %x at %argmax over %i : f32
 // CHECK-NEXT: softmax.online %x weights(%x) over %i : f32
 // CHECK-NEXT: softmax.online %x weights(%x, %sum) over %i block 128 : f32
+// CHECK-NEXT: softmax.moments %x over %i : f32
+// CHECK-NEXT: softmax.moments %x rate(%sum) weights(%x) below(%x, %sum) around(%x) over %i {hides} : f32
+// CHECK-NEXT: softmax.detach %x : f32
 // CHECK-NEXT: softmax.top_k %x over %i into %j : f32
 func.func @collectives(%n: index, %X: tensor<?xf32>, %B: tensor<?xi1>) {
   %r = softmax.kernel (%j < %n, %k < %n)
@@ -76,6 +79,9 @@ func.func @collectives(%n: index, %X: tensor<?xf32>, %B: tensor<?xi1>) {
     %picked = softmax.pick %x at %at over %j : f32
     %one:2 = softmax.online %x weights(%x) over %j : f32
     %two:3 = softmax.online %x weights(%x, %sum) over %j block 128 : f32
+    %plain:2 = softmax.moments %x over %j : f32
+    %every:11 = softmax.moments %x rate(%sum) weights(%x) below(%x, %sum) around(%x) over %j {hides} : f32
+    %fixed = softmax.detach %x : f32
     %best, %where = softmax.top_k %x over %j into %k : f32
     softmax.yield %best : f32
   }

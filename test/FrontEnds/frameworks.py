@@ -20,7 +20,6 @@ SWEEPS = {
     "sdpa": [1],
     "classifier": [1, 2],
     "mean_loss": [1, 1],
-    "late_temperature": [3],
     # Norm, QKV, attention, projection, norm, and the two products of the MLP.
     "block": [3, 1, 1, 1, 3, 1, 1],
 }

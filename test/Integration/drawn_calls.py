@@ -137,7 +137,7 @@ def draw_call(seed, is_gpu):
     shape, axis = draw_shape(rng)
     # A fold needs so much to go right that chance alone would seldom find one.
     follower = f"i{axis + 1}" if draw_shape is a_few_interleaved_rows else None
-    kinds = [*KINDS, *["softmax"] * 7, *["attention"] * 4, "product"]
+    kinds = [*KINDS, *["softmax"] * 7, *["attention"] * 5, "matrix_product"]
     kind = str(rng.choice(["softmax", "log_softmax", "gradient"] if follower else kinds))
     element = str(rng.choice(["f32", "f32", "f32", "bf16", "f16", "f64"]))
     kernel = KINDS[kind](rng, shape, axis, element)

@@ -1,7 +1,10 @@
 """Random kernels for the guard-page sweep. A new kind of kernel joins it by an entry in KINDS."""
 
+import re
+import subprocess
 from dataclasses import dataclass, field
 
+from harness import OPT
 from programs import tensor_type
 
 
@@ -190,17 +193,22 @@ def attention(rng, shape, axis, element):
         Operand("v", element, [head, "j", "w"]),
     ]
     kernel.outputs = [Operand("o", element, ["h", "i", "w"])]
-    if rng.random() < 0.3:
-        kernel.outputs.append(Operand("total", element, ["h", "i"]))
+    others = [("total", "hi"), ("total", "hi"), ("p", "hij"), ("spread", "hi"), ("norm", "hi")]
+    if rng.random() < 0.5:
+        name, axes = others[rng.integers(len(others))]
+        kernel.outputs.append(Operand(name, element, list(axes)))
     kernel.body = """
         %qk = arith.mulf %q, %k : !real
         %dot = softmax.reduce add %qk over %d : !real
+        %spread = softmax.reduce min %dot over %j : !real
         %eighth = arith.constant 0.125 : !real
         %scaled = arith.mulf %dot, %eighth : !real"""
     add_score(rng, kernel, "%scaled", ["h", "i", "j"], element)
     kernel.body += """
         %pv = arith.mulf %p, %v : !real
-        %o = softmax.reduce add %pv over %j : !real"""
+        %o = softmax.reduce add %pv over %j : !real
+        %square = arith.mulf %o, %o : !real
+        %norm = softmax.reduce add %square over %w : !real"""
     return kernel
 
 
@@ -215,6 +223,30 @@ def product(rng, shape, axis, element):
     ]
     kernel.outputs = [Operand("c", element, ["h", "i", "w"])]
     kernel.body = "%c = softmax.contract %a, %b over %j : !real"
+    return kernel
+
+
+MEAN = """%pg = arith.mulf %p, %g : !real
+          %mean = softmax.reduce add %pg over %j : !real
+"""
+
+
+class Derived(Kernel):
+    """The gradient of a kernel's sum, for its first input."""
+
+    def __str__(self):
+        loss = Kernel(self.extents, self.real, self.inputs, self.loss, self.body, self.static)
+        options = ["--softmax-online", "--softmax-gradient=wrt=0 save=false of-sum=true"]
+        text = subprocess.check_output(
+            [OPT, *options], input=str(loss), text=True, stderr=subprocess.DEVNULL
+        )
+        return re.sub(r"func @(drawn|drawn_forward)\(", r"func private @\1(", text)
+
+
+def derived_gradient(rng, shape, axis, element):
+    body = MEAN + "%loss = arith.addf %mean, %total : !real"
+    kernel = Derived(**vars(on_rows(["loss rows"], body, ["g *"])(rng, shape, axis, element)))
+    kernel.loss, kernel.outputs = kernel.outputs, kernel.inputs[:1]
     return kernel
 
 
@@ -244,7 +276,42 @@ KINDS = {
            %grad = arith.subf %g, %least : !real""",
         ["g *"],
     ),
+    "saved_gradient": on_rows(
+        ["grad *"],
+        """%below = arith.subf %x, %saved : !real
+           %e = math.exp %below : !real
+           %term = arith.mulf %e, %g : !real
+           %largest = softmax.reduce max %term over %j : !real
+           %centred = arith.addf %g, %largest : !real
+           %grad = arith.mulf %centred, %e : !real""",
+        ["g *", "saved rows"],
+    ),
+    "derived_gradient": derived_gradient,
+    "entropy": on_rows(
+        ["entropy rows"],
+        """%product = arith.mulf %p, %log_p : !real
+           %possible = arith.cmpf ogt, %p, %zero : !real
+           %term = arith.select %possible, %product, %zero : !real
+           %negative = softmax.reduce add %term over %j : !real
+           %entropy = arith.subf %one, %negative : !real""",
+    ),
+    "variance": on_rows(
+        ["spread rows", "mean rows"],
+        MEAN
+        + """%apart = arith.subf %g, %mean : !real
+           %square = arith.mulf %apart, %apart : !real
+           %term = arith.mulf %p, %square : !real
+           %variance = softmax.reduce add %term over %j : !real
+           %spread = arith.addf %one, %variance : !real""",
+        ["g *"],
+    ),
+    "base_two": on_rows(
+        ["y *"],
+        """%power = math.exp2 %shifted : !real
+           %powers = softmax.reduce add %power over %j : !real
+           %y = arith.divf %power, %powers : !real""",
+    ),
     "elementwise": on_rows(["y *"], "%y = arith.maximumf %score, %zero : !real"),
     "attention": attention,
-    "product": product,
+    "matrix_product": product,
 }

@@ -32,7 +32,7 @@ FEATURES = {
     "tiles of queries": lambda s, call: "depth" in s
     and s["across"] == "1"
     and call.kind == "attention",
-    "a product alone": lambda s, call: "depth" in s and call.kind == "product",
+    "a product alone": lambda s, call: "depth" in s and call.kind == "matrix_product",
     "lanes along the depth": lambda s, call: "depth" in s and s["across"] == "4",
     "shifted loads": lambda s, call: (
         s["alignment"] == "peeled" and "unaligned" in s and int(s["workers"]) >= 32
@@ -75,6 +75,8 @@ class GuardSweep(unittest.TestCase):
     def note(self, call, done):
         self.reached[call.kind] += 1
         self.reached.update(list(parse_fields(done.stats["kernels"][0]["attribute"])))
+        form = done.stats["kernels"][0]["plan"]["form"]
+        self.reached.update(name for name, is_set in form.items() if is_set)
         self.reached.update(
             each for each in CHOICES if each in done.stats["kernels"][0]["schedule"]
         )

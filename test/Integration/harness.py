@@ -35,6 +35,7 @@ COMMAND = [
     *shlex.split(os.environ.get("SOFTMAX_TEST_PREFIX", "")),
     os.path.join(os.environ.get("SOFTMAX_TEST_TOOLS", ""), "softmax-run"),
 ]
+OPT = str(Path(COMMAND[-1]).with_name("softmax-opt"))
 
 # IR text, or a file of it.
 Source = Union[str, Path]

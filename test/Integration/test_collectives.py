@@ -179,6 +179,46 @@ class Collectives(unittest.TestCase):
         for name, actual in zip(names, run(source, [x], *options, results=3).outputs):
             np.testing.assert_array_equal(actual, getattr(np, name)(x))
 
+    @on_every_target
+    def test_a_sum_beside_a_softmax_whose_blocks_are_skipped(self, *options):
+        body = """
+            %minus_inf = arith.constant 0xFF800000 : f32
+            %seen = arith.cmpi sle, %j, %i : index
+            %s = arith.select %seen, %x, %minus_inf : f32
+            %total = softmax.reduce add %x over %j : f32""" + softmax_text("s", "j", "p")
+        x = matrix(shape=(4, 5000))
+        source = kernel(body, [("total", "i", "f32"), ("p_d", "i", "f32")], i=4, j=5000)
+        total, mass = run(source, [x], *options, results=2).outputs
+        assert_near(total, x.astype(float).sum(1))
+        assert_near(mass, 1 / softmax(np.where(np.tri(4, 5000), x, -np.inf), 1).max(1))
+
+    @on_every_target
+    def test_a_weighted_sum_beside_its_probabilities(self, *options):
+        body = """%pv = arith.mulf %p, %v : f32
+                  %o = softmax.reduce add %pv over %j : f32"""
+        x, v = matrix(), matrix(1, (COLUMNS, 24))
+        inputs, outputs = (
+            [("x", "ij", "f32"), ("v", "jw", "f32")],
+            [("o", "iw", "f32"), ("p", "ij", "f32")],
+        )
+        source = kernel(softmax_text("x", "j", "p") + "\n" + body, outputs, inputs, w=24)
+        o, p = run(source, [x, v], *options, results=2).outputs
+        assert_near(p, softmax(x.astype(float), 1))
+        assert_near(o, softmax(x.astype(float), 1) @ v)
+
+    @on_every_target
+    def test_pinned_splits_with_either_axis_reduced(self, *options):
+        body = """%across = softmax.reduce max %x over %i : f32
+                  %along = softmax.reduce max %x over %j : f32
+                  %y = arith.subf %across, %along : f32"""
+        x = matrix()
+        for name, axes, expected in (
+            ("across", "j", x.max(0)),
+            ("y", "ij", x.max(0) - x.max(1)[:, None]),
+        ):
+            done = run(kernel(body, [(name, axes, "f32")]), [x], *options, "--schedule=splits=3")
+            np.testing.assert_array_equal(done.outputs[0], expected)
+
     def test_reductions_nested_past_the_limit_are_refused(self):
         body = "%v0 = arith.negf %x : f32" + "".join(
             softmax_text(f"v{level}", "ij"[level % 2], f"v{level + 1}") for level in range(40)

@@ -6,14 +6,12 @@ import shlex
 import subprocess
 import unittest
 from itertools import pairwise
-from pathlib import Path
 
-from harness import COMMAND, EXAMPLES, TARGETS, on_every_target, random, refusal, run
+from harness import COMMAND, EXAMPLES, OPT, TARGETS, on_every_target, random, refusal, run
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import assert_within, expect
 
 SOFTMAX = EXAMPLES / "softmax.mlir"
-OPT = str(Path(COMMAND[-1]).with_name("softmax-opt"))
 OPTIONAL = ["factor", "overlap", "pack"]
 ROWS = random([1, 5, 3000]).astype("f")
 

@@ -114,7 +114,7 @@ func.func @across_the_row(%X: memref<?xf32>, %n: index) {
 // -----
 
 func.func @depth_without_a_product(%X: memref<?xf32>, %n: index) {
-  // expected-error @+1 {{'depth' needs a sweep between two products}}
+  // expected-error @+1 {{'depth' needs a sweep that sums products}}
   softmax.kernel (%j < %n) ins(%x = %X[%j] : memref<?xf32>) outs(%X[%j] : memref<?xf32>)
       schedule [#softmax.schedule<depth = 4>] {
     softmax.yield %x : f32

@@ -103,3 +103,54 @@ func.func @two_wide_axes(%X: memref<?x?xf32>, %Y: memref<?x?xf32>, %rows: index,
   } {after = "strip"}
   return
 }
+
+// -----
+
+func.func @over_capacity(%rows: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 300 : index
+  softmax.launch %rows cost(%n) scratch(%c0) {
+  ^bb0(%first: index, %end: index, %worker: index, %scratch: memref<?xi8>):
+    scf.for %i = %first to %end step %c1 {
+      // expected-error @+1 {{has 300 indices, more than its 'capacity'}}
+      %j = softmax.range %c0 to %n <capacity = 64>
+    }
+    softmax.yield
+  } {after = "strip"}
+  return
+}
+
+// -----
+
+func.func @two_blocks(%rows: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 300 : index
+  softmax.launch %rows cost(%n) scratch(%c0) {
+  ^bb0(%first: index, %end: index, %worker: index, %scratch: memref<?xi8>):
+    scf.for %i = %first to %end step %c1 {
+      // expected-error @+1 {{more than the one block that 'once' promises}}
+      %j = softmax.range %c0 to %n <block = 256, once>
+    }
+    softmax.yield
+  } {after = "strip"}
+  return
+}
+
+// -----
+
+func.func @ragged(%rows: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 300 : index
+  softmax.launch %rows cost(%n) scratch(%c0) {
+  ^bb0(%first: index, %end: index, %worker: index, %scratch: memref<?xi8>):
+    scf.for %i = %first to %end step %c1 {
+      // expected-error @+1 {{no multiple of its lanes}}
+      %j = softmax.range %c0 to %n <lanes = 8, whole>
+    }
+    softmax.yield
+  } {after = "strip"}
+  return
+}

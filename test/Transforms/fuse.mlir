@@ -81,3 +81,41 @@ func.func @divided_indices(%X: tensor<2xf32>, %Y: tensor<4xf32>, %Z: tensor<8xf3
   }
   return %z : tensor<8xf32>
 }
+
+// Neither reads the other, but they sweep the same rows.
+// CHECK-LABEL: func.func @siblings(
+// CHECK: softmax.kernel
+// CHECK-NOT: softmax.kernel
+// CHECK: return
+func.func @siblings(%X: !rows, %A: tensor<4xf32>, %B: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %a = softmax.kernel (%i < %c4, %j < %c8) ins(%x = %X[%i, %j] : !rows) outs(%A[%i] : tensor<4xf32>) {
+    %m = softmax.reduce max %x over %j : f32
+    softmax.yield %m : f32
+  }
+  %b = softmax.kernel (%i < %c4, %j < %c8) ins(%x = %X[%i, %j] : !rows) outs(%B[%i] : tensor<4xf32>) {
+    %s = softmax.reduce add %x over %j : f32
+    softmax.yield %s : f32
+  }
+  return %a, %b : tensor<4xf32>, tensor<4xf32>
+}
+
+// These do not.
+// CHECK-LABEL: func.func @rows_and_columns(
+// CHECK-COUNT-2: softmax.kernel
+// CHECK-NOT: softmax.kernel
+// CHECK: return
+func.func @rows_and_columns(%X: !rows, %A: tensor<4xf32>, %B: tensor<8xf32>) -> (tensor<4xf32>, tensor<8xf32>) {
+  %c4 = arith.constant 4 : index
+  %c8 = arith.constant 8 : index
+  %a = softmax.kernel (%i < %c4, %j < %c8) ins(%x = %X[%i, %j] : !rows) outs(%A[%i] : tensor<4xf32>) {
+    %m = softmax.reduce max %x over %j : f32
+    softmax.yield %m : f32
+  }
+  %b = softmax.kernel (%i < %c4, %j < %c8) ins(%x = %X[%i, %j] : !rows) outs(%B[%j] : tensor<8xf32>) {
+    %s = softmax.reduce add %x over %i : f32
+    softmax.yield %s : f32
+  }
+  return %a, %b : tensor<4xf32>, tensor<8xf32>
+}

@@ -128,24 +128,24 @@ func.func @already_safe(%n: index, %X: !row, %Y: !row) -> !row {
 func.func @bare_sum(%n: index, %X: !row, %Y: !one) -> !one {
   %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row) outs(%Y[] : !one) {
     %e = math.exp %x : f32
-    // expected-remark @below {{shift declined: this sum of exponentials may overflow}}
+    // expected-warning @below {{shift declined: this sum of exponentials may overflow}}
     %d = softmax.reduce add %e over %j : f32
     softmax.yield %d : f32
   }
   return %r : !one
 }
 
-// A shift would scale the sum but not the 1.
+// The 1 is exp(0), so the shift is at least 0.
 // CHECK-LABEL: func.func @extra_term(
-// CHECK-NOT: reduce max
-// CHECK: math.exp %x
-// CHECK-NOT: reduce max
-// CHECK: softmax.yield
-func.func @extra_term(%n: index, %X: !row, %Y: !row) -> !row {
-  %one = arith.constant 1.0 : f32
-  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row) outs(%Y[%j] : !row) {
+// CHECK: %[[M:[^ ]+]] = softmax.reduce max %x
+// CHECK: %[[R:[^ ]+]] = arith.maximumf %[[M]], %cst
+// CHECK: arith.subf %x, %[[R]]
+// CHECK: %[[N:[^ ]+]] = arith.negf %[[R]]
+// CHECK: math.exp %[[N]]
+func.func @extra_term(%n: index, %X: !row, %Out: !row) -> !row {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row) outs(%Out[%j] : !row) {
+    %one = arith.constant 1.0 : f32
     %e = math.exp %x : f32
-    // expected-remark @below {{shift declined: this sum of exponentials may overflow}}
     %d = softmax.reduce add %e over %j : f32
     %more = arith.addf %d, %one : f32
     %p = arith.divf %e, %more : f32
@@ -154,13 +154,88 @@ func.func @extra_term(%n: index, %X: !row, %Y: !row) -> !row {
   return %r : !row
 }
 
+// CHECK-LABEL: func.func @sink(
+// CHECK: %[[M:[^ ]+]] = softmax.reduce max %x
+// CHECK: %[[R:[^ ]+]] = arith.maximumf %[[M]], %arg1
+// CHECK-DAG: arith.subf %x, %[[R]]
+// CHECK-DAG: arith.subf %arg1, %[[R]]
+func.func @sink(%n: index, %sink: f32, %X: !row, %Out: !row) -> !row {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row) outs(%Out[%j] : !row) {
+    %own = math.exp %sink : f32
+    %e = math.exp %x : f32
+    %d = softmax.reduce add %e over %j : f32
+    %more = arith.addf %d, %own : f32
+    %p = arith.divf %e, %more : f32
+    softmax.yield %p : f32
+  }
+  return %r : !row
+}
+
+// CHECK-LABEL: func.func @varying_term(
+// CHECK-NOT: reduce max
+// CHECK: softmax.yield
+func.func @varying_term(%n: index, %X: !row, %Y: !row, %Out: !row) -> !row {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row, %y = %Y[%j] : !row) outs(%Out[%j] : !row) {
+    %e = math.exp %x : f32
+    // expected-warning @below {{shift declined: this sum of exponentials may overflow}}
+    %d = softmax.reduce add %e over %j : f32
+    %more = arith.addf %d, %y : f32
+    %p = arith.divf %e, %more : f32
+    softmax.yield %p : f32
+  }
+  return %r : !row
+}
+
+// CHECK-LABEL: func.func @base_two(
+// CHECK: %[[M:[^ ]+]] = softmax.reduce max %x
+// CHECK: %[[T:[^ ]+]] = arith.subf %x, %[[M]]
+// CHECK: math.exp2 %[[T]]
+func.func @base_two(%n: index, %X: !row, %Out: !row) -> !row {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row) outs(%Out[%j] : !row) {
+    %e = math.exp2 %x : f32
+    %d = softmax.reduce add %e over %j : f32
+    %p = arith.divf %e, %d : f32
+    softmax.yield %p : f32
+  }
+  return %r : !row
+}
+
+// A small sum keeps `log1p`, and cannot have overflowed.
+// CHECK-LABEL: func.func @log1p(
+// CHECK: softmax.reduce max %x
+// CHECK: arith.select
+func.func @log1p(%n: index, %X: !row, %Out: !one) -> !one {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row) outs(%Out[] : !one) {
+    %e = math.exp %x : f32
+    %d = softmax.reduce add %e over %j : f32
+    %log = math.log1p %d : f32
+    softmax.yield %log : f32
+  }
+  return %r : !one
+}
+
+// No warning: the exponent is never positive.
+// CHECK-LABEL: func.func @gaussian(
+// CHECK-NOT: reduce max
+// CHECK: softmax.yield
+func.func @gaussian(%n: index, %X: !row, %Out: !one) -> !one {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row) outs(%Out[] : !one) {
+    %square = arith.mulf %x, %x : f32
+    %s = arith.negf %square : f32
+    %e = math.exp %s : f32
+    %d = softmax.reduce add %e over %j : f32
+    softmax.yield %d : f32
+  }
+  return %r : !one
+}
+
 // CHECK-LABEL: func.func @other_numerator(
 // CHECK-NOT: reduce max
 // CHECK: softmax.yield
 func.func @other_numerator(%n: index, %X: !row, %W: !row, %Y: !row) -> !row {
   %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row, %w = %W[%j] : !row) outs(%Y[%j] : !row) {
     %e = math.exp %x : f32
-    // expected-remark @below {{shift declined: this sum of exponentials may overflow}}
+    // expected-warning @below {{shift declined: this sum of exponentials may overflow}}
     %d = softmax.reduce add %e over %j : f32
     %other = math.exp %w : f32
     %p = arith.divf %other, %d : f32

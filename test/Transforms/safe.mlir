@@ -33,3 +33,17 @@ func.func @two_weights(%n: index, %X: !row, %W: !row, %M: !one, %D: !one, %A: !o
   }
   return %r#0, %r#1, %r#2 : !one, !one, !one
 }
+
+// A centre passes no gradient, as no result may depend on it.
+// CHECK-LABEL: func.func @moments(
+// CHECK-NOT: softmax.moments
+// CHECK: %[[C:[^ ]+]] = softmax.detach
+// CHECK: arith.subf %x, %[[C]]
+// CHECK: softmax.reduce add
+func.func @moments(%n: index, %X: !row, %Y: !one) -> !one {
+  %r = softmax.kernel (%j < %n) ins(%x = %X[%j] : !row) outs(%Y[] : !one) {
+    %m, %d, %c, %b = softmax.moments %x below(%x) over %j : f32
+    softmax.yield %b : f32
+  }
+  return %r : !one
+}

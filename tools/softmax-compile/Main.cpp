@@ -129,6 +129,7 @@ static Error compile(const Flags &flags) {
       compileAheadOfTime({*source, name}, getOptions(flags), flags.name);
   if (!compiled)
     return compiled.takeError();
+  errs() << compiled->warnings;
   auto finish = []() -> Error { return Error::success(); };
   return write(flags.object, compiled->object,
                [&] { return write(flags.header, compiled->header, finish); });

@@ -124,7 +124,7 @@ static std::vector<Option> describe(Options &options) {
        setText(program.schedule)},
       makeFlag("batch-invariant", program.batchInvariant,
                "make a row's bits depend on nothing but that row"),
-      makeFlag("remarks", program.printRemarks,
+      makeFlag("remarks", options.remarks,
                "print what the rewrites did, or why they declined"),
       makeFlag("check", options.check,
                "compare with plain, precise loops; fail past the bound"),

@@ -38,6 +38,7 @@ struct Options {
   bool bench = false;
   bool tune = false;
   bool stats = false;
+  bool remarks = false;
   bool help = false;
   bool version = false;
 

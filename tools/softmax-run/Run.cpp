@@ -92,7 +92,12 @@ Error Run::createProgram() {
     programOptions.device = device->getCall()->device;
     statistics.device = device.get();
   }
-  return Program::create(source, programOptions).moveInto(program);
+  if (Error error = Program::create(source, programOptions).moveInto(program))
+    return error;
+  errs() << program->getMessages().warnings;
+  if (options.remarks)
+    errs() << program->getMessages().remarks;
+  return Error::success();
 }
 
 /// A file that cannot take the result is refused before any time is spent.

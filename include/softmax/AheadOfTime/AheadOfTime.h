@@ -11,7 +11,7 @@
 namespace mlir::softmax {
 
 struct CompiledObject {
-  std::string object, header;
+  std::string object, header, warnings;
 };
 
 /// The names of the C functions start with `name`, or if that is empty with the

@@ -154,7 +154,7 @@ def Softmax_ScheduleAttr : AttrDef<Softmax_Dialect, "Schedule"> {
     Softmax_Count<"0", "the most rows that this schedule is meant for; 0 for any">:$max_rows,
     Softmax_Choice<Softmax_Alignment, "None">:$alignment,
     Softmax_Count<"0", "a bit for each operand, inputs first, that `alignment` does not cover">:$unaligned,
-    Softmax_Count<"0", "for a sweep between two products, the lanes of the inner sum that a worker holds, or the longest one if tiles lie across queries; 0 leaves it a loop">:$depth,
+    Softmax_Count<"0", "for a sweep that sums products, the lanes of any inner sum that a worker holds, or the longest one if the products are tiled; 0 leaves it a loop">:$depth,
     Softmax_Flag<"store results past the cache">:$nontemporal,
     Softmax_Flag<"fetch the next block, or the next row, while computing this one's exponentials">:$overlap,
     Softmax_Flag<"write each row during the next one's exponentials, if those are kept in scratch">:$trailing,

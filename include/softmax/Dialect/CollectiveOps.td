@@ -136,6 +136,62 @@ def Softmax_OnlineOp : Softmax_ReductionOp<"online", [
   }];
 }
 
+def Softmax_MomentsOp : Softmax_ReductionOp<"moments", [
+    AttrSizedOperandSegments, DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "A max, and moments of values under its exponentials, in one sweep";
+  let description = [{
+    With m = max s and e = exp(rate * (s - m)), it gives m and sum e, and then for each value v:
+
+    | of | results |
+    | --- | --- |
+    | `weights` | sum e * v |
+    | `below` | a centre c, and sum e * (v - c) |
+    | `around` | a centre c, sum e * (v - c), and sum e * (v - c)^2 |
+
+    A centre is finite and otherwise left open, so a program's results must not depend on it. Each
+    block takes the max of its values for `below`, and their weighted mean for `around`. Nothing then
+    cancels if the values lie far from 0. With a `rate`, the last result is that rate again.
+
+    Where m is -inf, e is 0, and where it is +inf, sum e is positive. With `hides`, a value whose e is
+    0 adds nothing, whatever it is. Every value has the score's type. The op is always blocked.
+
+    ```mlir
+    %m, %d, %c, %b = softmax.moments %s below(%s) over %j : f32
+    %m, %d, %r = softmax.moments %s rate(%inverse_temperature) over %j : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$score, Optional<Softmax_Float>:$rate,
+                       Variadic<Softmax_Float>:$weights, Variadic<Softmax_Float>:$below,
+                       Variadic<Softmax_Float>:$around, Index:$axis, UnitAttr:$hides);
+  let results = (outs Softmax_Float:$max, Softmax_Float:$sum, Variadic<Softmax_Float>:$others);
+  let builders = [
+    OpBuilder<(ins "Value":$score, "Value":$rate, "ArrayRef<Moment>":$moments, "Value":$axis,
+                   "bool":$hides)>
+  ];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// One for each value, in the order of the results.
+    SmallVector<Moment> getMoments();
+    /// The results for one of those: its centre, if it has one, and its sums.
+    ResultRange getResultsOf(const Moment &moment);
+  }];
+}
+
+def Softmax_DetachOp : Softmax_Op<"detach", [Pure, SameOperandsAndResultType]> {
+  let summary = "A value that passes no gradient";
+  let description = [{
+    Gives its operand. `--softmax-gradient` takes the result for a constant.
+
+    ```mlir
+    %target = softmax.detach %p : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$value);
+  let results = (outs Softmax_Float:$result);
+  let assemblyFormat = "$value attr-dict `:` type($result)";
+}
+
 def Softmax_SplitExpOp : Softmax_Op<"split_exp", [
     Pure, AllTypesMatch<["score", "max", "exp", "base"]>,
     DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {

@@ -17,6 +17,9 @@ struct Monoid {
   Combine combine;
   /// Whether this is a sum of floats, whose error grows with its length.
   bool rounds = false;
+  /// Whether its error grows too, but cannot be compensated. The members are
+  /// then floats, and `combine` takes wider ones as well.
+  bool drifts = false;
 
   /// A pair of value and index for `argmax`, and one value for the rest.
   static Monoid of(ReduceKind kind, Type type);
@@ -35,6 +38,8 @@ Value ranksBefore(CodeBuilder &b, const Values &lhs, const Values &rhs);
 /// `exponential`, but +inf where the score is. Its weight then gives the sum a
 /// sign, as it does in the safe form.
 Value keepInfinity(CodeBuilder &b, Value score, Value exponential);
+
+Value zeroUnlessFinite(CodeBuilder &b, Value value);
 
 } // namespace mlir::softmax
 

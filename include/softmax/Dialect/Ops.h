@@ -3,6 +3,7 @@
 #ifndef SOFTMAX_DIALECT_OPS_H
 #define SOFTMAX_DIALECT_OPS_H
 
+#include "softmax/Dialect/Moment.h"
 #include "softmax/Dialect/Monoid.h"
 #include "softmax/Dialect/Schedule.h"
 #include "softmax/Dialect/Tiling.h"
@@ -24,6 +25,9 @@ constexpr unsigned kMaxAxes = 16;
 constexpr unsigned kMaxKernelBuffers = 32;
 constexpr unsigned kMaxKernelOps = 2048;
 constexpr int64_t kMaxTopK = 1024;
+
+/// Marks a kernel that `--softmax-hoist` has split off.
+constexpr StringLiteral kHoistedAttribute = "softmax.hoisted";
 
 /// The bytes that a scalar takes in memory.
 inline int64_t getByteSize(Type scalar) {

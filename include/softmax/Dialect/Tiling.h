@@ -11,6 +11,10 @@ constexpr int64_t kMostUnrolledTiles = 16;
 /// A sum of floats with more terms than this is compensated.
 constexpr int64_t kMostPlainTerms = 32;
 
+/// Rows of a product's result that are summed at once. With two vectors each,
+/// that is 12 of AVX2's 16 registers, and 8 loads for 12 multiply-adds.
+constexpr int64_t kProductRows = 6;
+
 /// The fields of `#softmax.tiling`, which documents them.
 struct Tiling {
   Order order = Order::Contiguous;

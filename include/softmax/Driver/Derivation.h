@@ -35,6 +35,7 @@ struct Derivation {
   /// The user's module if that is on buffers. `parsed` is then its source.
   OwningOpRef<ModuleOp> lowered;
   bool isReference = false;
+  Messages messages;
   Signature signature;
   std::optional<SizeProgram> sizes;
 

@@ -29,12 +29,15 @@ struct ProgramOptions {
   /// every kernel that has no schedule of its own.
   std::string schedule;
   bool batchInvariant = false;
-  /// Whether the rules' remarks are printed to stderr.
-  bool printRemarks = false;
   /// Empty for the user's own, or "off".
   std::string cacheDir, tuningFile;
   /// Schedules on trial, which stand in for the tuning file.
   std::optional<TunedSchedules> trial;
+};
+
+/// What the rules say of a program, a line for each diagnostic.
+struct Messages {
+  std::string warnings, remarks;
 };
 
 } // namespace mlir::softmax

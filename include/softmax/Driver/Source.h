@@ -3,6 +3,7 @@
 #ifndef SOFTMAX_DRIVER_SOURCE_H
 #define SOFTMAX_DRIVER_SOURCE_H
 
+#include "softmax/Driver/Options.h"
 #include "softmax/Driver/Signature.h"
 #include "softmax/Driver/Status.h"
 
@@ -13,10 +14,11 @@
 
 namespace mlir::softmax {
 
-/// Keeps the first error that a context reports while this object lives.
+/// Keeps the first error that a context reports while this object lives, and
+/// adds the lesser diagnostics to any `messages`.
 class FirstError {
 public:
-  explicit FirstError(MLIRContext *context, bool printRemarks = false);
+  explicit FirstError(MLIRContext *context, Messages *messages = nullptr);
   llvm::Error take(SoftmaxStatus status);
 
 private:

@@ -18,6 +18,8 @@ class OStream;
 
 namespace mlir::softmax {
 
+struct GradientPassOptions;
+
 struct KernelSummary {
   std::string form;
   unsigned sweeps = 0;
@@ -60,6 +62,7 @@ public:
   ~Program();
 
   const Signature &getSignature() const;
+  const Messages &getMessages() const;
 
   /// Checks `arguments` against the function and gives each result's sizes and
   /// dense strides, with no data.
@@ -84,6 +87,9 @@ public:
   llvm::Expected<std::string>
   emit(llvm::StringRef stage,
        std::optional<llvm::ArrayRef<SoftmaxRtBuffer>> arguments = {});
+
+  /// The text of a module with the functions of `--softmax-gradient`.
+  llvm::Expected<std::string> differentiate(const GradientPassOptions &options);
 
   /// Why the tuning file is not in use, if that is a fault of the file.
   llvm::StringRef getTuningProblem() const;

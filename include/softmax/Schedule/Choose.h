@@ -75,6 +75,12 @@ struct Preferences {
   /// Whether a row's bits must depend on that row alone.
   bool batchInvariant = false;
   PinnedFields pinned;
+
+  /// Pins are meant for the kernels that the user knows of.
+  Preferences forKernel(KernelOp kernel) const {
+    return {blocked, batchInvariant,
+            kernel->hasAttr(kHoistedAttribute) ? PinnedFields() : pinned};
+  }
 };
 
 /// The result suits the whole bucket of sizes around `call`. It may be illegal

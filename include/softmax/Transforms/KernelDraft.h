@@ -3,7 +3,9 @@
 #ifndef SOFTMAX_TRANSFORMS_KERNELDRAFT_H
 #define SOFTMAX_TRANSFORMS_KERNELDRAFT_H
 
-#include "softmax/Dialect/Ops.h"
+#include "softmax/Dialect/AxisAnalysis.h"
+
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::softmax {
 
@@ -20,6 +22,9 @@ using Indices = SmallVector<Index, 4>;
 
 /// The indices of one of a kernel's buffers, in terms of its own axes.
 Indices getIndices(KernelOp kernel, unsigned buffer);
+
+/// The same indices along the axes that `axes` maps theirs to.
+Indices translate(Indices indices, const IRMapping &axes);
 
 class KernelDraft {
 public:
@@ -56,6 +61,21 @@ private:
   ImplicitLocOpBuilder builder;
   SmallVector<Value> extents;
   SmallVector<Access> reads, writes;
+};
+
+/// A kernel's axes, reads and ops in a draft, which drops what stays unused.
+struct KernelCopy {
+  explicit KernelCopy(KernelOp kernel);
+
+  void writeOutputs();
+  /// Writes a value of the kernel to a new tensor, with a dimension for each of
+  /// `axes`.
+  void writeNew(OpBuilder &outside, Value value, AxisSet axes);
+  Indices getIndices(AxisSet axes);
+
+  KernelOp kernel;
+  KernelDraft draft;
+  IRMapping values;
 };
 
 } // namespace mlir::softmax

@@ -5,6 +5,9 @@
 
 namespace mlir::softmax {
 
+/// Marks a function that `--softmax-stabilize` leaves alone.
+constexpr StringLiteral kStableAttribute = "softmax.stable";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "softmax/Transforms/Passes.h.inc"

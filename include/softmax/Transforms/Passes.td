@@ -52,26 +52,55 @@ def StabilizePass : Pass<"softmax-stabilize"> {
   let summary = "Turns the naive form into the safe form";
   let description = [{
     Subtracts the max from s in exp(s) / sum exp(s) and in log sum exp(s), however the quotient is
-    spelled and whatever weights the sums have. A logarithm shifts by 0 where the max is infinite.
+    spelled and whatever weights the sums have. A term that is added to the sum, as in
+    exp(s) / (1 + sum exp(s)), takes part in the shift. A logarithm shifts by 0 where the max is
+    infinite. All of this holds for `exp2` too.
 
     It also keeps what is computed from them accurate: s - (m + log d) becomes (s - m) - log d, and
     log(exp(a) / d) becomes a - log d. A soft-cap c * tanh(x / c) keeps x where the quotient is
-    tiny. A remark points at each sum of exponentials that is left to overflow.
+    tiny. A warning points at each sum of exponentials that is left to overflow. A function with
+    the attribute `softmax.stable` is left alone.
   }];
 }
 
 def OnlinePass : Pass<"softmax-online"> {
   let summary = "Derives the online form from the safe form";
   let description = [{
-    Applies the rules log, monotone, pick, masked, poison, share, rebase and linearity to each kernel
-    until none matches, so that a sum of exponentials no longer waits for its max. The rules change
-    rounding. A remark gives the sweeps before and after, and others say why a rule declined.
+    Applies the rules log, monotone, pick, masked, poison, share, rebase, base, linearity and centre
+    to each kernel until none matches, so that a sum of exponentials no longer waits for its max.
+    The rules change rounding. A remark gives the sweeps before and after, and others say why a rule declined.
   }];
   let options = [
     Option<"dropRounding", "drop-rounding", "bool", "true",
            "Let a divisor leave a sum through a truncf and extf pair, which is then dropped, as "
            "half-precision attention needs">
   ];
+}
+
+def GradientPass : Pass<"softmax-gradient", "ModuleOp"> {
+  let summary = "Derives the gradient of each public function";
+  let description = [{
+    Beside a function `@f(arguments) -> results` it adds
+
+    ```
+    @f_forward(arguments) -> (results, saved)
+    @f_backward(arguments, saved, cotangents) -> gradients
+    ```
+
+    There is a cotangent for each result of floats, and a gradient for each argument in `wrt`. That
+    of a scalar is a tensor of rank 0. `saved` has a few values for each row, and whatever tensors
+    pass between kernels. All else is computed again. Run it after `--softmax-online`, so that the
+    forward function takes the fewest sweeps.
+  }];
+  let options = [
+    ListOption<"wrt", "wrt", "unsigned",
+               "The positions of the arguments that get a gradient; by default all floats">,
+    Option<"save", "save", "bool", "true",
+           "Save values for the backward function, which otherwise computes them again">,
+    Option<"ofSum", "of-sum", "bool", "false",
+           "Take no cotangents, and give the gradient of the sum of all results">
+  ];
+  let dependentDialects = ["::mlir::softmax::SoftmaxDialect"];
 }
 
 def HoistPass : Pass<"softmax-hoist"> {
@@ -81,7 +110,8 @@ def HoistPass : Pass<"softmax-hoist"> {
     That repeats a reduction over columns for every row, and repeats it again for each further
     change of axis. Such a reduction moves to an earlier kernel, and its results become inputs. One
     stays if no operand spans all of its axes, as with attention's scores, which are too many to
-    store. A kernel that has a schedule is left alone.
+    store. A kernel that has a schedule is left alone. The earlier kernel is marked
+    `softmax.hoisted`, and pinned fields of a schedule do not apply to it.
   }];
   let dependentDialects = ["tensor::TensorDialect"];
 }
@@ -100,7 +130,7 @@ def SafePass : Pass<"softmax-safe"> {
   let summary = "Turns the online and blocked forms back into the safe form";
   let description = [{
     Writes each `softmax.online` out as a `softmax.reduce max` and a `softmax.reduce add` for each
-    weight. Infinite and NaN scores give what `softmax.online` documents.
+    weight, and each `softmax.moments` likewise. Infinite and NaN scores give what those ops document.
   }];
 }
 

@@ -37,10 +37,9 @@ public:
         index(op.getIndices().front()),
         element(op.getVectorType().getElementType()),
         lanes(op.getVectorType().getNumElements()),
-        bytes(
-            std::min<int64_t>({kWidestAccess, lanes * getByteSize(element),
-                               static_cast<int64_t>(op.getAlignment().value_or(
-                                   getByteSize(element)))})),
+        bytes(std::clamp<int64_t>(
+            op.getAlignment().value_or(0), getByteSize(element),
+            std::min(kWidestAccess, lanes * getByteSize(element)))),
         wordBytes(std::min(bytes, std::max<int64_t>(4, getByteSize(element)))),
         condition(b.lane(op.getMask(), 0)) {}
 

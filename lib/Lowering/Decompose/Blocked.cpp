@@ -93,13 +93,42 @@ void softmax::hideWeights(OnlineOp op) {
   op->removeAttr(OnlineOp::kHides);
 }
 
-/// exp(score - max), or exp(score) under a max of -inf.
-static Value buildExp(CodeBuilder &b, Value score, Value max,
-                      IntegerAttr bits) {
+/// score - max, or the score under a max of -inf.
+static Value buildShifted(CodeBuilder &b, Value score, Value max) {
   Type type = max.getType();
   Value isEmpty = b.equal(max, b.real(-INFINITY, type));
-  Value base = b.select(isEmpty, b.real(0, type), max);
-  return DecayOp::create(b, b.sub(score, base), bits);
+  return b.sub(score, b.select(isEmpty, b.real(0, type), max));
+}
+
+static Value buildExp(CodeBuilder &b, Value score, Value max,
+                      IntegerAttr bits) {
+  return DecayOp::create(b, buildShifted(b, score, max), bits);
+}
+
+static ReduceOp buildQuickMax(CodeBuilder &b, Value value, Value axis) {
+  auto max = ReduceOp::create(b, ReduceKind::Max, value, axis);
+  if (getRange(axis).getQuickMax())
+    max->setAttr(ReduceOp::kQuick, b.getUnitAttr());
+  return max;
+}
+
+/// The sum keeps a NaN that a quick max drops.
+static Value confirmMax(CodeBuilder &b, ReduceOp max, Value sum) {
+  if (!max->hasAttr(ReduceOp::kQuick))
+    return max;
+  return b.choose(
+      AnyOp::create(b, b.isNaN(sum)),
+      [&]() -> Value {
+        return ReduceOp::create(b, ReduceKind::Max, max.getValue(),
+                                max.getAxis());
+      },
+      [&]() -> Value { return max; });
+}
+
+/// A score of +inf has made a NaN of a plain sum, which is cheaper to mend
+/// afterwards.
+static Value mendSum(CodeBuilder &b, Value sum, Value max) {
+  return b.select(b.less(max, b.real(INFINITY, max.getType())), sum, max);
 }
 
 void softmax::expandSplitExp(SplitExpOp op) {
@@ -192,10 +221,7 @@ Expansion softmax::expandBlocked(CodeBuilder &b, OnlineOp op,
 
   b.setInsertionPoint(op);
   b.setLoc(op.getLoc());
-  auto findMax = [&] {
-    return ReduceOp::create(b, ReduceKind::Max, score, axis);
-  };
-  ReduceOp first = findMax();
+  ReduceOp first = buildQuickMax(b, score, axis);
   Value exp = buildExp(b, score, first,
                        op->getAttrOfType<IntegerAttr>(OnlineOp::kBits));
   Value counted = op.hasUnitWeights() ? exp : keepInfinity(b, score, exp);
@@ -204,19 +230,10 @@ Expansion softmax::expandBlocked(CodeBuilder &b, OnlineOp op,
     b.setInsertionPointAfter(expansion.kept.front().first);
   Values sums = buildSums(b, op, counted, variance);
 
-  Value max = first;
-  if (getRange(axis).getQuickMax()) {
-    // The sums keep a NaN that this max drops.
-    first->setAttr(ReduceOp::kQuick, b.getUnitAttr());
-    max = b.choose(
-        AnyOp::create(b, b.isNaN(sums.front())),
-        [&]() -> Value { return findMax(); }, [&] { return max; });
-  }
-  // A score of +inf has made a NaN of plain sums, which is cheaper to mend
-  // here.
+  Value max = confirmMax(b, first, sums.front());
   if (op.hasUnitWeights())
     for (Value &sum : sums)
-      sum = b.select(b.less(max, b.real(INFINITY, max.getType())), sum, max);
+      sum = mendSum(b, sum, max);
   expansion.results.push_back(max);
   expansion.results.append(sums);
 
@@ -235,4 +252,50 @@ Expansion softmax::expandBlocked(CodeBuilder &b, OnlineOp op,
   op->replaceAllUsesWith(expansion.results);
   op.erase();
   return expansion;
+}
+
+void softmax::expandMoments(MomentsOp op) {
+  CodeBuilder b(op);
+  Value axis = op.getAxis(), rate = op.getRate();
+  ReduceOp first = buildQuickMax(b, op.getScore(), axis);
+  // All maxima come before the exponentials, so that those need one loop.
+  DenseMap<Value, Value> maxima;
+  for (Value value : op.getBelow())
+    maxima[value] = zeroUnlessFinite(b, buildQuickMax(b, value, axis));
+  Value exponent = buildShifted(b, op.getScore(), first);
+  if (rate)
+    exponent = b.mul(exponent, rate);
+  APFloat known(0.0);
+  bool decays = !rate || (matchPattern(rate, m_ConstantFloat(&known)) &&
+                          !known.isNegative());
+  Value exp = decays ? DecayOp::create(b, exponent, IntegerAttr()).getResult()
+                     : math::ExpOp::create(b, exponent);
+  Value counts = op.getHides() ? b.compare(arith::CmpFPredicate::UNE, exp,
+                                           b.real(0, exp.getType()))
+                               : Value();
+  auto sumOf = [&](Value value) -> Value {
+    return ContractOp::create(b, exp, value, axis, counts);
+  };
+
+  Value mass = ReduceOp::create(b, ReduceKind::Add, exp, axis);
+  Values others;
+  for (const Moment &moment : op.getMoments()) {
+    Value term = moment.value;
+    if (moment.hasCentre()) {
+      others.push_back(
+          moment.hasSquare()
+              ? zeroUnlessFinite(b, b.binary<arith::DivFOp>(sumOf(term), mass))
+              : maxima[term]);
+      term = b.sub(term, others.back());
+    }
+    others.push_back(sumOf(term));
+    if (moment.hasSquare())
+      others.push_back(sumOf(b.mul(term, term)));
+  }
+  if (rate)
+    others.push_back(rate);
+  Value max = confirmMax(b, first, mass);
+  others.insert(others.begin(), {max, mendSum(b, mass, max)});
+  op->replaceAllUsesWith(others);
+  op.erase();
 }

@@ -1,4 +1,4 @@
-// The blocked form of `softmax.online`, within one block.
+// The blocked form of `softmax.online` and `softmax.moments`, within one block.
 
 #ifndef SOFTMAX_LOWERING_DECOMPOSE_BLOCKED_H
 #define SOFTMAX_LOWERING_DECOMPOSE_BLOCKED_H
@@ -24,6 +24,9 @@ struct Expansion {
 /// Replaces `op` by a max, exponentials and sums, and leaves `b` after them.
 /// Any `softmax.split_exp` under its max gets those exponentials.
 Expansion expandBlocked(CodeBuilder &b, OnlineOp op, const Variance &variance);
+
+/// Replaces `op` by its maxima, exponentials and sums.
+void expandMoments(MomentsOp op);
 
 /// Has an op that is not blocked do what `hides` says, by a select on weights.
 void hideWeights(OnlineOp op);

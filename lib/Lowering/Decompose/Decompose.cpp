@@ -141,10 +141,14 @@ void Decomposer::decompose(SweepOp sweep) {
       SweepOp::create(b, ValueRange(first).getTypes(), sweep.getOuter(), first);
   loop.getRegion().takeBody(sweep.getRegion());
   Block *body = loop.getBody();
-  // A block's work can move under a test only once nothing else uses it.
-  body->getTerminator()->setOperands({});
   Values next;
-  for (Carried &carried : all) {
+  for (auto [number, carried] : llvm::enumerate(all)) {
+    // What nothing else uses may move under this reduction's test, so the
+    // terminator holds on to all the others.
+    Values others = next;
+    for (Carried &later : llvm::drop_begin(all, number + 1))
+      llvm::append_range(others, later.reduction->getResults());
+    body->getTerminator()->setOperands(others);
     for (Value &value : carried.state)
       value = body->addArgument(value.getType(), b.getLoc());
     extend(carried);
@@ -178,6 +182,7 @@ void Decomposer::run() {
     else
       hideWeights(op);
   }
+  llvm::for_each(listOps<MomentsOp>(launch), expandMoments);
   llvm::for_each(listOps<SplitExpOp>(launch), expandSplitExp);
   llvm::for_each(listOps<math::ExpOp>(launch), foldExpOfZero);
   for (OfferOp offer : listOps<OfferOp>(launch))

@@ -14,13 +14,24 @@ Recurrence::Recurrence(ReductionOpInterface reduction, const Variance &variance)
     kind = tiling.products ? Kind::FactoredOnline : Kind::LazyOnline;
   else if (monoid.rounds && !hasFewBlocks)
     kind = Kind::Compensated;
+  else if (monoid.drifts && tiling.order == Order::Contiguous &&
+           monoid.identity.front().getType().isF32())
+    kind = Kind::Widened;
   for (Value result : reduction->getResults())
     hasMoreAxes.push_back(variance.axesOf(result).size() >
                           variance.axesOf(reduction->getResult(0)).size());
 }
 
+template <typename Cast>
+static Values castAll(CodeBuilder &b, Type type, const Values &values) {
+  return llvm::map_to_vector<4>(
+      values, [&](Value value) { return b.fold<Cast>(type, value); });
+}
+
 Values Recurrence::start(CodeBuilder &b) const {
   Values identity = monoid.getIdentity(b), state = identity;
+  if (kind == Kind::Widened)
+    return castAll<arith::ExtFOp>(b, b.getF64Type(), identity);
   if (kind == Kind::Compensated)
     state.append(identity);
   if (kind == Kind::LazyOnline) {
@@ -74,6 +85,9 @@ Values Recurrence::extend(CodeBuilder &b, Values state, Values partial) const {
   switch (kind) {
   case Kind::Plain:
     return monoid.combine(b, state, partial);
+  case Kind::Widened:
+    return monoid.combine(b, state,
+                          castAll<arith::ExtFOp>(b, b.getF64Type(), partial));
   case Kind::LazyOnline:
     return extendLazily(b, state, std::move(partial));
   case Kind::FactoredOnline:
@@ -91,6 +105,8 @@ Values Recurrence::extend(CodeBuilder &b, Values state, Values partial) const {
 
 Values Recurrence::settle(CodeBuilder &b, const Values &state) const {
   size_t count = monoid.identity.size();
+  if (kind == Kind::Widened)
+    return castAll<arith::TruncFOp>(b, b.getF32Type(), state);
   if (kind != Kind::LazyOnline)
     return Values(ArrayRef(state).take_front(count));
   // Merging with an empty state at the true max brings the base up to it.

@@ -24,6 +24,9 @@ private:
     Plain,
     /// (totals..., pending...), so that the error does not grow with the row.
     Compensated,
+    /// The results in f64, to the same end. Only a lone worker has enough
+    /// blocks for that, and f64 is slow on most GPUs.
+    Widened,
     /// (max, base, totals..., pending...). The base trails the max, so that a
     /// slowly rising row adds no error either.
     LazyOnline,

@@ -43,6 +43,8 @@ Value Instance::build(Value value) {
     return number < count ? axes[number] : load(number - count);
   }
   auto result = cast<OpResult>(value);
+  if (auto detach = dyn_cast<DetachOp>(result.getOwner()))
+    return get(detach.getValue());
   auto collective = dyn_cast<CollectiveOpInterface>(result.getOwner());
   if (!collective)
     return copyElementwise(result);

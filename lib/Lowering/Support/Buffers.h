@@ -11,10 +11,6 @@ namespace mlir::softmax {
 /// cheaply.
 constexpr int64_t kQuad = 4;
 
-/// Rows of a product's result that are summed at once. With two vectors each,
-/// that is 12 of AVX2's 16 registers, and 8 loads for 12 multiply-adds.
-constexpr int64_t kProductRows = 6;
-
 /// Whether `buffer` belongs to a worker or its group, and not to the caller.
 inline bool isPrivate(Value buffer) {
   return buffer.getParentRegion()->getParentOfType<LaunchOp>() != nullptr;

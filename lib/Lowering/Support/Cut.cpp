@@ -198,10 +198,12 @@ void softmax::eraseUnused(Value axis) {
   auto varies = [&](Value value) {
     return value != axis && varying.contains(value);
   };
-  axis.getParentBlock()->walk<WalkOrder::PostOrder, ReverseIterator>(
-      [&](Operation *op) {
-        if (op->use_empty() && !isa<RangeOp>(op) &&
-            (llvm::any_of(op->getResults(), varies) || isa<AnyOp, MaybeOp>(op)))
-          op->erase();
-      });
+  // A block's own `walk` takes its ops forwards, whatever the iterator.
+  for (Operation &outer :
+       llvm::make_early_inc_range(llvm::reverse(*axis.getParentBlock())))
+    outer.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+      if (op->use_empty() && !isa<RangeOp>(op) &&
+          (llvm::any_of(op->getResults(), varies) || isa<AnyOp, MaybeOp>(op)))
+        op->erase();
+    });
 }

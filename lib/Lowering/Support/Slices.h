@@ -8,8 +8,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
-#include "mlir/IR/IRMapping.h"
-
 namespace mlir::softmax {
 
 /// The operands of `op`, and the values that its regions take from outside.

@@ -3,6 +3,8 @@
 #include "Support/Buffers.h"
 #include "Support/StridedView.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 
@@ -19,6 +21,10 @@ Keeper::Keeper(RangeOp range)
                     split.getScore() == each.getScore())))
       online = each;
   score = split ? split.getScore() : online ? online.getScore() : Value();
+  // A gradient reads its max from memory, and has a plain exponential.
+  for (math::ExpOp each : range->getBlock()->getOps<math::ExpOp>())
+    if (!score && variance.varies(each, range))
+      score = each;
   if (!score)
     return;
   otherAxes.assign(variance.axesOf(score));

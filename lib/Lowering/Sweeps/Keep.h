@@ -26,6 +26,7 @@ private:
   /// Either may be null. The op is blocked.
   SplitExpOp split;
   OnlineOp online;
+  /// With neither, an exponential.
   Value score;
   /// The score's axes other than the range.
   Values otherAxes;

@@ -34,12 +34,34 @@ static LogicalResult verifyLoop(Operation *op) {
   return success();
 }
 
+/// Bounds that are known must keep the promises of the tiling.
+static LogicalResult verifyLength(RangeOp range) {
+  std::optional<int64_t> begin = getConstantIntValue(range.getBegin()),
+                         end = getConstantIntValue(range.getEnd());
+  if (!begin || !end)
+    return success();
+  const Tiling &tiling = getTiling(range);
+  int64_t length = llvm::divideCeilSigned(*end - *begin, tiling.fold);
+  auto refuse = [&] {
+    return range.emitOpError("has ") << length << " indices, ";
+  };
+  if (tiling.capacity != 0 && length > tiling.capacity)
+    return refuse() << "more than its 'capacity'";
+  if (tiling.once && length > tiling.getBlockSpan())
+    return refuse() << "more than the one block that 'once' promises";
+  if (tiling.whole && !range.getHead() && length % tiling.lanes != 0)
+    return refuse() << "which is no multiple of its lanes, as 'whole' promises";
+  return success();
+}
+
 static LogicalResult verifyOp(Operation *op, const Variance &variance) {
-  if (isa<MaybeOp, SplitExpOp>(op))
+  if (isa<MaybeOp, MomentsOp, SplitExpOp>(op))
     return op->emitOpError("must be gone by now; run --softmax-")
            << (isa<MaybeOp>(op) ? "strip" : "decompose") << " first";
   if (isa<SweepOp, StripOp>(op))
     return verifyLoop(op);
+  if (auto range = dyn_cast<RangeOp>(op))
+    return verifyLength(range);
   if (isa<WindowOp>(op))
     return success();
   Values axes = variance.axesOf(op->getOperands());

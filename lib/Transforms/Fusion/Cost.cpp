@@ -26,6 +26,7 @@ KernelCost::KernelCost(KernelOp kernel) {
   for (Operation &op : kernel.getBody()->without_terminator()) {
     ++ops;
     hasCostlyOps |= isCostly(op);
+    hasCollectives |= isa<CollectiveOpInterface>(op);
     if (auto collective = dyn_cast<CollectiveOpInterface>(op);
         collective && collective.needsSweep())
       visit(collective, analysis);

@@ -26,6 +26,7 @@ struct KernelCost {
   bool contracts = false;
   /// Whether it has an op of `math` that takes many instructions.
   bool hasCostlyOps = false;
+  bool hasCollectives = false;
   bool writesRows = false;
   /// Whether all outputs have the same axes, but for the row axis.
   bool outputsShareRows = true;

@@ -33,6 +33,8 @@ enum class Round : uint8_t {
   Groups,
   /// Any with one consumer.
   Chains,
+  /// Earlier kernels that sweep the same rows of the same tensor.
+  Siblings,
   /// Those that are needed elsewhere too.
   Shared
 };
@@ -47,10 +49,14 @@ private:
   KernelOp absorb(KernelOp producer, KernelOp consumer);
   KernelOp absorbSole(KernelOp producer, KernelOp consumer);
   KernelOp absorbShared(KernelOp producer, KernelOp consumer);
+  KernelOp absorbSibling(KernelOp sibling, KernelOp consumer);
   KernelOp absorbWithScores(KernelOp producer, KernelOp consumer);
+  std::optional<MergeOptions> keepForOthers(KernelOp producer,
+                                            KernelOp consumer) const;
   KernelOp mergeIfGainful(KernelOp producer, KernelOp consumer,
                           const MergeOptions &options = {}) const;
   KernelOp getProducer(Value input) const;
+  SetVector<KernelOp> findSiblings(KernelOp consumer) const;
 
   Block &block;
   Round round;
@@ -165,13 +171,9 @@ KernelOp Fuser::absorbSole(KernelOp producer, KernelOp consumer) {
   return mergeIfGainful(producer, consumer);
 }
 
-KernelOp Fuser::absorbShared(KernelOp producer, KernelOp consumer) {
-  KernelCost cost(producer);
-  bool isCheap = cost.reductions == 0 && !cost.hasCostlyOps &&
-                 cost.ops <= kMaxRepeatedOps && cost.fullInputs <= 1;
-  if (isCheap && llvm::all_of(producer->getUsers(), llvm::IsaPred<KernelOp>))
-    return mergeIfGainful(producer, consumer);
-
+/// Nothing if a result is needed before `consumer`.
+std::optional<MergeOptions> Fuser::keepForOthers(KernelOp producer,
+                                                 KernelOp consumer) const {
   MergeOptions options;
   for (OpResult result : producer.getResults()) {
     for (Operation *user : result.getUsers()) {
@@ -179,12 +181,34 @@ KernelOp Fuser::absorbShared(KernelOp producer, KernelOp consumer) {
         continue;
       if (positions.at(block.findAncestorOpInBlock(*user)) <=
           positions.at(consumer))
-        return nullptr;
+        return std::nullopt;
       if (!llvm::is_contained(options.kept, result))
         options.kept.push_back(result);
     }
   }
-  return mergeIfGainful(producer, consumer, options);
+  return options;
+}
+
+KernelOp Fuser::absorbSibling(KernelOp sibling, KernelOp consumer) {
+  if (llvm::is_contained(sibling->getUsers(), consumer) ||
+      !(KernelCost(sibling).hasCollectives &&
+        KernelCost(consumer).hasCollectives))
+    return nullptr;
+  std::optional<MergeOptions> options = keepForOthers(sibling, consumer);
+  return options && !options->kept.empty()
+             ? mergeIfGainful(sibling, consumer, *options)
+             : nullptr;
+}
+
+KernelOp Fuser::absorbShared(KernelOp producer, KernelOp consumer) {
+  KernelCost cost(producer);
+  bool isCheap = cost.reductions == 0 && !cost.hasCostlyOps &&
+                 cost.ops <= kMaxRepeatedOps && cost.fullInputs <= 1;
+  if (isCheap && llvm::all_of(producer->getUsers(), llvm::IsaPred<KernelOp>))
+    return mergeIfGainful(producer, consumer);
+
+  std::optional<MergeOptions> options = keepForOthers(producer, consumer);
+  return options ? mergeIfGainful(producer, consumer, *options) : nullptr;
 }
 
 KernelOp Fuser::absorb(KernelOp producer, KernelOp consumer) {
@@ -222,7 +246,36 @@ KernelOp Fuser::absorbAny(KernelOp consumer) {
       return merged;
     }
   }
+  for (KernelOp sibling : findSiblings(consumer)) {
+    if (KernelOp merged = absorbSibling(sibling, consumer)) {
+      positions[merged] = position;
+      eraseIfUnused(sibling);
+      return merged;
+    }
+  }
   return nullptr;
+}
+
+/// The last earlier reader of each input that spans all axes. Trying every pair
+/// would take quadratic time.
+SetVector<KernelOp> Fuser::findSiblings(KernelOp consumer) const {
+  SetVector<KernelOp> siblings;
+  if (round != Round::Siblings)
+    return siblings;
+  for (auto [number, input] : llvm::enumerate(consumer.getInputs())) {
+    if (AxisSet::of(consumer.getMap(number)).list().size() !=
+        consumer.getNumAxes())
+      continue;
+    KernelOp last;
+    for (Operation *user : input.getUsers())
+      if (isFusible(dyn_cast<KernelOp>(user)) && user->getBlock() == &block &&
+          positions.at(user) < positions.at(consumer) &&
+          (!last || positions.at(last) < positions.at(user)))
+        last = cast<KernelOp>(user);
+    if (last)
+      siblings.insert(last);
+  }
+  return siblings;
 }
 
 void Fuser::run() {

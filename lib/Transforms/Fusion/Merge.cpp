@@ -237,6 +237,13 @@ KernelOp softmax::merge(KernelOp producer, KernelOp consumer,
     mapping.map(consumer.getElement(input), copy.getElement(result));
   }
 
+  if (inlined.empty()) {
+    Inlining &copy = copies.emplace_back(producer, options.kept, draft);
+    copy.reuseAxes(nullptr);
+    if (failed(copy.emit()))
+      return nullptr;
+  }
+
   for (Operation &op : consumer.getBody()->without_terminator())
     draft.getBuilder().clone(op, mapping);
   for (auto [output, value] : llvm::enumerate(consumer.getYielded()))

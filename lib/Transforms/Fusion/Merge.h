@@ -17,7 +17,8 @@ struct MergeOptions {
 
 /// Builds, before `consumer`, a kernel that computes the same without reading
 /// `producer`'s results. Changes neither, and gives null if there is none.
-/// The consumer's axes keep their positions.
+/// The consumer's axes keep their positions. If it reads none of those results,
+/// the two are aligned by what both of them read.
 KernelOp merge(KernelOp producer, KernelOp consumer,
                const MergeOptions &options);
 

@@ -34,6 +34,9 @@ SmallVector<Max> softmax::maximaBehind(Value value) {
     if (auto online = source.getDefiningOp<OnlineOp>();
         online && source == online.getMax())
       maxima.push_back({source, online.getScore(), online.getAxis()});
+    if (auto moments = source.getDefiningOp<MomentsOp>();
+        moments && source == moments.getMax())
+      maxima.push_back({source, moments.getScore(), moments.getAxis()});
   }
   return maxima;
 }
@@ -63,7 +66,7 @@ Value Chain::applyTo(Value other, OpBuilder &builder) const {
 
 std::optional<ShiftedExp>
 softmax::matchShiftedExp(Value value, Value axis,
-                         const KernelRewriter &rewriter) {
+                         const KernelRewriter &rewriter, bool allowsScales) {
   auto exp = value.getDefiningOp<math::ExpOp>();
   if (!exp)
     return std::nullopt;
@@ -72,11 +75,12 @@ softmax::matchShiftedExp(Value value, Value axis,
   while (true) {
     std::optional<InvariantStep> step =
         matchInvariantStep(chain.input, axis, rewriter);
-    if (!step || !step->isAdditive())
+    if (!step || !(step->isAdditive() || allowsScales))
       return std::nullopt;
     chain.input = step->varying;
     chain.ops.push_back(step->op);
-    maxima.append(maximaBehind(step->invariant));
+    if (step->isAdditive())
+      maxima.append(maximaBehind(step->invariant));
     for (const Max &max : maxima)
       if (max.score == chain.input && max.axis == axis)
         return ShiftedExp{chain, max};

@@ -15,7 +15,7 @@ SetVector<Value> sourcesOf(Value value);
 /// `op`, if it is a `reduce add` of floats.
 ReduceOp matchSum(Operation *op);
 
-/// The result of a `reduce max`, or the first one of an `online`.
+/// The result of a `reduce max`, or the first one of `online` or `moments`.
 struct Max {
   Value result, score, axis;
 };
@@ -43,13 +43,15 @@ struct Chain {
   Value applyTo(Value other, OpBuilder &builder) const;
 };
 
-/// exp(s - r1 - r2 ...), whose shifts are invariant and derive from max s.
+/// exp(s - r1 - r2 ...), whose shifts are invariant and derive from max s. With
+/// `allowsScales`, invariant factors and divisors may stand among them.
 struct ShiftedExp {
   Chain chain;
   Max max;
 };
 std::optional<ShiftedExp> matchShiftedExp(Value value, Value axis,
-                                          const KernelRewriter &rewriter);
+                                          const KernelRewriter &rewriter,
+                                          bool allowsScales = false);
 
 struct Factor {
   Value value;

@@ -35,7 +35,13 @@ LogicalResult poison(Operation *op, KernelRewriter &rewriter);
 /// sum w * exp(s - r) = exp(m - r) * sum w * exp(s - m)
 LogicalResult rebase(Operation *op, KernelRewriter &rewriter);
 
-/// Online ops of one score and axis become one.
+/// exp2(t) = exp(t * log 2), where a max is subtracted in t
+LogicalResult base(Operation *op, KernelRewriter &rewriter);
+
+/// sum e * (v - r) = sum e * (v - c) + (c - r) * sum e, and likewise its square
+LogicalResult centre(Operation *op, KernelRewriter &rewriter);
+
+/// Online ops and moments of one score and axis become one op.
 LogicalResult share(Operation *op, KernelRewriter &rewriter);
 
 /// Invariant factors, divisors, terms and selects leave a sum.

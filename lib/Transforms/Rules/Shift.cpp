@@ -3,12 +3,14 @@
 // Subtracting m from s scales exp(s) by exp(-m), and each product, quotient or
 // sum built on it by a power of that. Where the power comes back to 0 the shift
 // has cancelled, and under a logarithm it can be added back. So no spelling of
-// the quotient needs a pattern of its own.
+// the quotient needs a pattern of its own. An invariant that is added to the
+// sum is scaled along with it, and then has its say in the shift.
 
 #include "Matchers.h"
 #include "Rules.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -32,7 +34,8 @@ static bool isShifted(Value score, Value axis, const KernelRewriter &rewriter) {
   parts.insert(score);
   for (unsigned next = 0; next < parts.size(); ++next) {
     Operation *op = parts[next].getDefiningOp();
-    if (!op || isa<math::ExpOp>(op) || !rewriter.varies(parts[next], axis))
+    if (!op || isa<math::ExpOp, math::Exp2Op>(op) ||
+        !rewriter.varies(parts[next], axis))
       continue;
     std::optional<InvariantStep> step =
         matchInvariantStep(parts[next], axis, rewriter);
@@ -68,65 +71,183 @@ static std::optional<Scaling> scalingOf(Operation *op, Value axis,
   return std::nullopt;
 }
 
-/// Builds `root` again, with `shift` subtracted inside `exp`.
-static Value buildShifted(Operation *root, math::ExpOp exp, Value shift,
-                          const Scalings &scaled, KernelRewriter &rewriter) {
-  Value shifted = arith::SubFOp::create(rewriter, exp.getOperand(), shift);
-  IRMapping mapping;
-  mapping.map(exp.getResult(),
-              math::ExpOp::create(rewriter, shifted).getResult());
-  for (Value value : llvm::drop_begin(scaled.keys()))
-    rewriter.clone(*value.getDefiningOp(), mapping);
-  return rewriter.clone(*root, mapping)->getResult(0);
+namespace {
+/// Follows one exponential through a kernel, for one axis.
+class Shifter {
+public:
+  Shifter(Operation *exp, Value axis, KernelRewriter &rewriter)
+      : exp(exp), score(exp->getOperand(0)), axis(axis), rewriter(rewriter) {}
+  LogicalResult run();
+
+private:
+  bool isPlainSum(Value value) const {
+    return scaled.lookup(value).power == 1 && scaled.lookup(value).summed;
+  }
+  OpOperand *findCompanion(Operation *op) const;
+  Value getExponent(Value companion) const;
+  Value buildShift();
+  Value buildExp(Value exponent, Value shift);
+  Value buildShifted(Value value, Value shift);
+  void shiftLogarithm(Operation *log);
+
+  Operation *exp;
+  Value score, axis;
+  KernelRewriter &rewriter;
+  Scalings scaled;
+  /// For an addition to the sum, its invariant operand.
+  llvm::MapVector<Operation *, OpOperand *> companions;
+};
+} // namespace
+
+OpOperand *Shifter::findCompanion(Operation *op) const {
+  if (!isa<arith::AddFOp>(op) || op->getResult(0).getType() != score.getType())
+    return nullptr;
+  for (unsigned side : {0, 1})
+    if (Value other = op->getOperand(1 - side);
+        isPlainSum(op->getOperand(side)) && !scaled.contains(other) &&
+        !rewriter.varies(other, axis))
+      return &op->getOpOperand(1 - side);
+  return nullptr;
 }
 
-static LogicalResult shiftAlong(math::ExpOp exp, Value axis,
-                                KernelRewriter &rewriter) {
-  auto buildMax = [&] {
-    return rewriter.reduce(ReduceKind::Max, exp.getOperand(), axis);
-  };
-  Scalings scaled;
-  scaled[exp] = {1, false};
+/// Null unless it is an exponential too, as a sink's is.
+Value Shifter::getExponent(Value companion) const {
+  Operation *op = companion.getDefiningOp();
+  return op && op->getName() == exp->getName() ? op->getOperand(0) : nullptr;
+}
+
+Value Shifter::buildShift() {
+  Value shift = rewriter.reduce(ReduceKind::Max, score, axis);
+  for (OpOperand *companion : llvm::make_second_range(companions)) {
+    Value exponent = getExponent(companion->get());
+    shift = arith::MaximumFOp::create(
+        rewriter, shift,
+        exponent ? exponent : rewriter.constant(score.getType(), 0));
+  }
+  return shift;
+}
+
+/// A null exponent is 0.
+Value Shifter::buildExp(Value exponent, Value shift) {
+  Value shifted =
+      exponent ? arith::SubFOp::create(rewriter, exponent, shift).getResult()
+               : arith::NegFOp::create(rewriter, shift);
+  Operation *copy = rewriter.clone(*exp);
+  copy->setOperands(shifted);
+  return copy->getResult(0);
+}
+
+/// Builds `value` again, with `shift` subtracted inside the exponential.
+Value Shifter::buildShifted(Value value, Value shift) {
+  IRMapping mapping;
+  mapping.map(exp->getResult(0), buildExp(score, shift));
+  for (Value each : llvm::drop_begin(scaled.keys())) {
+    Operation *copy = rewriter.clone(*each.getDefiningOp(), mapping);
+    if (OpOperand *companion = companions.lookup(each.getDefiningOp())) {
+      Value exponent = getExponent(companion->get());
+      Value term = buildExp(exponent, shift);
+      copy->setOperand(
+          companion->getOperandNumber(),
+          exponent ? term
+                   : arith::MulFOp::create(rewriter, companion->get(), term));
+    }
+  }
+  return mapping.lookup(value);
+}
+
+void Shifter::shiftLogarithm(Operation *log) {
+  Type type = log->getResult(0).getType();
+  Value shift = rewriter.zeroIfInfinite(buildShift());
+  Operation *rest = rewriter.clone(*log);
+  rest->setOperands(buildShifted(log->getOperand(0), shift));
+  shift = rewriter.convert(shift, type);
+  if (isa<math::Exp2Op>(exp) != isa<math::Log2Op>(log))
+    shift = arith::MulFOp::create(
+        rewriter, shift,
+        rewriter.constant(type, isa<math::Exp2Op>(exp) ? llvm::numbers::ln2
+                                                       : llvm::numbers::log2e));
+  log->replaceAllUsesWith(
+      arith::AddFOp::create(rewriter, shift, rest->getResult(0)));
+}
+
+/// log1p(d) is log(1 + d), which can be shifted, wherever d is large enough to
+/// lose nothing by that.
+static void splitLog1p(math::Log1pOp op, KernelRewriter &rewriter) {
+  Value sum = op.getOperand(), one = rewriter.constant(op.getType(), 1);
+  Value isSmall =
+      arith::CmpFOp::create(rewriter, arith::CmpFPredicate::OLT, sum, one);
+  Value small = math::Log1pOp::create(
+      rewriter, arith::MinimumFOp::create(rewriter, sum, one));
+  Value large =
+      math::LogOp::create(rewriter, arith::AddFOp::create(rewriter, sum, one));
+  op->replaceAllUsesWith(
+      arith::SelectOp::create(rewriter, isSmall, small, large));
+}
+
+/// Whether the sign of `value` shows in how it is made.
+static bool hasSign(Value value, bool isNegative) {
+  if (APFloat constant(0.0); matchPattern(value, m_ConstantFloat(&constant)))
+    return constant.isZero() || constant.isNegative() == isNegative;
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<arith::NegFOp>(op))
+    return hasSign(op->getOperand(0), !isNegative);
+  if (isa_and_present<math::AbsFOp>(op) ||
+      (isa_and_present<arith::MulFOp>(op) &&
+       llvm::all_equal(op->getOperands())))
+    return !isNegative;
+  APFloat scale(0.0);
+  return isa_and_present<arith::MulFOp, arith::DivFOp>(op) &&
+         matchPattern(op->getOperand(1), m_ConstantFloat(&scale)) &&
+         hasSign(op->getOperand(0), isNegative != scale.isNegative());
+}
+
+LogicalResult Shifter::run() {
+  scaled[exp->getResult(0)] = {1, false};
   Operation *sum = nullptr;
+  bool isClamped = false;
   for (Operation *op = exp->getNextNode(); op; op = op->getNextNode()) {
-    if (auto log = dyn_cast<math::LogOp>(op)) {
-      Scaling scaling = scaled.lookup(log.getOperand());
-      if (scaling.power != 1 || !scaling.summed)
-        continue;
-      Value shift = rewriter.zeroIfInfinite(buildMax());
-      Value rest = buildShifted(log, exp, shift, scaled, rewriter);
-      log->replaceAllUsesWith(arith::AddFOp::create(
-          rewriter, rewriter.convert(shift, log.getType()), rest));
+    if (isa<math::LogOp, math::Log2Op>(op) && isPlainSum(op->getOperand(0))) {
+      shiftLogarithm(op);
       return success();
     }
+    if (isa<math::Log1pOp>(op) && isPlainSum(op->getOperand(0))) {
+      splitLog1p(cast<math::Log1pOp>(op), rewriter);
+      return success();
+    }
+    isClamped |= isa<arith::MinimumFOp>(op) && isPlainSum(op->getOperand(0));
     std::optional<Scaling> scaling = scalingOf(op, axis, scaled);
+    if (OpOperand *companion = findCompanion(op)) {
+      companions[op] = companion;
+      scaling = {1, true};
+    }
     if (!scaling || std::abs(scaling->power) > kMaxPower)
       continue;
-    if (scaling->power == 0 && scaling->summed) {
-      op->getResult(0).replaceAllUsesWith(
-          buildShifted(op, exp, buildMax(), scaled, rewriter));
+    if (scaling->power == 0 && !scaling->summed)
+      continue;
+    Value result = op->getResult(0);
+    scaled[result] = *scaling;
+    if (scaling->power == 0) {
+      result.replaceAllUsesWith(buildShifted(result, buildShift()));
       return success();
     }
-    if (scaling->power != 0)
-      scaled[op->getResult(0)] = *scaling;
     if (!sum && scaling->summed)
       sum = op;
   }
-  if (!sum)
+  if (!sum || isClamped || !maximaBehind(score).empty() ||
+      hasSign(score, /*isNegative=*/true))
     return failure();
-  return rewriter.decline(sum, "shift declined: this sum of exponentials may "
-                               "overflow, but no quotient or logarithm would "
-                               "undo a shift by the max");
+  return rewriter.warn(sum, "shift declined: this sum of exponentials may "
+                            "overflow, but no quotient or logarithm would "
+                            "undo a shift by the max");
 }
 
 LogicalResult rules::shift(Operation *op, KernelRewriter &rewriter) {
-  auto exp = dyn_cast<math::ExpOp>(op);
-  if (!exp)
+  if (!isa<math::ExpOp, math::Exp2Op>(op))
     return failure();
   for (unsigned position : rewriter.getAnalysis().axesOf(op).list()) {
     Value axis = rewriter.getKernel().getAxis(position);
-    if (!isShifted(exp.getOperand(), axis, rewriter) &&
-        succeeded(shiftAlong(exp, axis, rewriter)))
+    if (!isShifted(op->getOperand(0), axis, rewriter) &&
+        succeeded(Shifter(op, axis, rewriter).run()))
       return success();
   }
   return failure();

@@ -1,0 +1,181 @@
+#include "Tape.h"
+
+#include "../SafeForm.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// Copies the arithmetic on scalars from in front of the kernel into it.
+static void sinkScalars(Operation *user, KernelOp kernel) {
+  for (OpOperand &use : user->getOpOperands()) {
+    Operation *op = use.get().getDefiningOp();
+    if (!op || kernel->isAncestor(op) || !isa<FloatType>(use.get().getType()) ||
+        !op->hasTrait<OpTrait::Elementwise>())
+      continue;
+    Operation *copy = OpBuilder(user).clone(*op);
+    use.set(copy->getResult(cast<OpResult>(use.get()).getResultNumber()));
+    sinkScalars(copy, kernel);
+  }
+}
+
+/// What the kernel itself subtracts from the score, if that is the max but for
+/// infinities. One exponential then serves both.
+static Value findShift(Value score, Value max) {
+  for (Operation *user : score.getUsers()) {
+    if (!isa<arith::SubFOp>(user) || user->getOperand(0) != score)
+      continue;
+    Value shift = user->getOperand(1);
+    auto select = shift.getDefiningOp<arith::SelectOp>();
+    auto test =
+        select ? select.getCondition().getDefiningOp<arith::CmpFOp>() : nullptr;
+    if (shift == max ||
+        (test && select.getFalseValue() == max && test.getLhs() == max &&
+         test.getPredicate() == arith::CmpFPredicate::OEQ &&
+         matchPattern(test.getRhs(), m_NegInfFloat())))
+      return shift;
+  }
+  return nullptr;
+}
+
+static void writeOut(Operation *op) {
+  Value shift = findShift(op->getOperand(0), op->getResult(0));
+  SmallVector<Value> results =
+      buildSafeForm(op, [&](ScalarBuilder &b, Value max) {
+        return shift ? shift : b.zeroIfInfinite(max);
+      });
+  // The select keeps the cotangents of a masked row, such as 1 / 0, from it.
+  ScalarBuilder b(op->getLoc(), op);
+  for (Value &result : llvm::drop_begin(results))
+    if (result.getDefiningOp<ReduceOp>() &&
+        !llvm::is_contained(op->getOperands(), result))
+      result = b.replaceWhere(b.isMinusInfinity(results.front()), 0, result);
+  op->replaceAllUsesWith(results);
+  op->erase();
+}
+
+Tape::Tape(KernelOp kernel, unsigned firstSaved, OpBuilder &outside)
+    : outside(outside), program(cast<KernelOp>(outside.clone(*kernel))),
+      builder(program->getBody()->getTerminator()) {
+  for (Operation &op : llvm::make_early_inc_range(*program->getBody())) {
+    sinkScalars(&op, *program);
+    if (isa<OnlineOp, MomentsOp>(op))
+      writeOut(&op);
+  }
+  KernelRewriter(*program).tidy();
+
+  for (auto [position, extent] : llvm::enumerate(kernel.getExtents())) {
+    axes.push_back(program->getAxis(position));
+    extents.push_back(extent);
+    knownAxes[axes.back()] = AxisSet::of(position);
+  }
+  unsigned inputs = kernel.getInputs().size();
+  for (auto [input, tensor] : llvm::enumerate(kernel.getInputs()))
+    setSource(program->getElement(input), tensor, getIndices(*program, input));
+  for (OpResult result : kernel.getResults().drop_front(firstSaved))
+    setSource(program->getYielded()[result.getResultNumber()], result,
+              getIndices(*program, inputs + result.getResultNumber()));
+}
+
+AxisSet Tape::axesOf(const Indices &indices) {
+  AxisSet all;
+  for (Index index : indices)
+    if (index.axis)
+      all = all | axesOf(index.axis);
+  return all;
+}
+
+void Tape::setSource(Value value, Value tensor, const Indices &indices) {
+  AxisSet own = axesOf(indices);
+  knownAxes[value] = own;
+  stored[value] = {tensor, indices};
+}
+
+Value Tape::addAxis(Value extent) {
+  Value axis =
+      program->getBody()->addArgument(extent.getType(), builder.getLoc());
+  knownAxes[axis] = AxisSet::of(axes.size());
+  extents.push_back(extent);
+  return axes.emplace_back(axis);
+}
+
+AxisSet Tape::axesOf(Value value) {
+  if (auto found = knownAxes.find(value); found != knownAxes.end())
+    return found->second;
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getBlock() != program->getBody())
+    return {};
+  AxisSet own;
+  for (Value operand : op->getOperands())
+    own = own | axesOf(operand);
+  if (auto collective = dyn_cast<CollectiveOpInterface>(op))
+    own = own - axesOf(collective.getAxis());
+  return knownAxes[value] = own;
+}
+
+Value Tape::read(Value tensor, const Indices &indices) {
+  Value element = program->getBody()->addArgument(getElementTypeOrSelf(tensor),
+                                                  builder.getLoc());
+  setSource(element, tensor, indices);
+  return element;
+}
+
+SmallVector<Value> Tape::write(ArrayRef<Write> writes) {
+  SetVector<Value> needed;
+  auto needAxes = [&](const Indices &indices) {
+    for (Index index : indices)
+      if (index.axis)
+        needed.insert(index.axis);
+  };
+  for (const Write &write : writes) {
+    needed.insert(write.value);
+    needAxes(write.indices);
+  }
+  DenseSet<Operation *> computed;
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Operation *op = needed[next].getDefiningOp();
+    if (stored.contains(needed[next]))
+      needAxes(stored[needed[next]].indices);
+    else if (op && op->getBlock() == program->getBody() &&
+             computed.insert(op).second)
+      needed.insert_range(op->getOperands());
+  }
+
+  KernelDraft draft(program->getLoc());
+  IRMapping copies;
+  for (auto [axis, extent] : llvm::zip(axes, extents))
+    if (needed.contains(axis))
+      copies.map(axis, draft.addAxis(extent));
+  for (Value value : needed)
+    if (stored.contains(value))
+      copies.map(value, draft.read(stored[value].tensor,
+                                   translate(stored[value].indices, copies)));
+  for (Operation &op : *program->getBody())
+    if (computed.contains(&op))
+      draft.getBuilder().clone(op, copies);
+
+  SmallVector<Value> tensors;
+  for (const Write &write : writes) {
+    auto sizes = llvm::map_to_vector(write.indices, [&](Index index) {
+      return index.axis ? getAsOpFoldResult(getExtent(index.axis))
+                        : outside.getIndexAttr(1);
+    });
+    tensors.push_back(tensor::EmptyOp::create(outside, program->getLoc(), sizes,
+                                              write.value.getType()));
+    draft.write(tensors.back(), translate(write.indices, copies),
+                copies.lookupOrDefault(write.value));
+  }
+  KernelOp kernel = draft.finish(outside);
+  overflowed |= !kernel;
+  return kernel ? SmallVector<Value>(kernel.getResults()) : tensors;
+}
+
+void Tape::store(Value value) {
+  Indices indices;
+  for (unsigned position : axesOf(value).list())
+    indices.push_back({axes[position]});
+  setSource(value, write({{value, indices}}).front(), indices);
+}
