@@ -148,7 +148,8 @@ nb::object Kernel::Call::bindResults(nb::handle out) {
 }
 
 Kernel::Kernel(std::string source, Options options, int32_t device)
-    : source(std::move(source)), options(std::move(options)) {
+    : source(std::move(source)), options(std::move(options)),
+      firstDevice(device) {
   bool startsOnHost = this->options.target.empty();
   firstProgram = getProgram(startsOnHost ? kHost : device);
   signature = softmaxGetSignature(firstProgram);
@@ -216,4 +217,21 @@ std::string Kernel::emit(const std::string &stage, const nb::tuple &arguments) {
     return softmaxEmit(call.program, stage.c_str(), call.arguments.data(),
                        call.numArguments, text);
   });
+}
+
+Kernel *Kernel::differentiate(const std::string &part,
+                              const std::vector<uint32_t> &wrt, bool recompute,
+                              bool ofSum) {
+  uint32_t flags = (recompute ? SOFTMAX_GRADIENT_RECOMPUTE : 0) |
+                   (ofSum ? SOFTMAX_GRADIENT_OF_SUM : 0);
+  std::string derived = getText([&](char **text) {
+    return softmaxDifferentiate(firstProgram, wrt.data(), wrt.size(), flags,
+                                text);
+  });
+  Options own = options;
+  own.entry = std::string(signature->name) + "_" + part;
+  // Pinned fields need not suit other kernels.
+  if (part == "backward")
+    own.schedule.clear();
+  return new Kernel(std::move(derived), std::move(own), firstDevice);
 }

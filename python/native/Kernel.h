@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace softmax::python {
 
@@ -30,6 +31,13 @@ public:
   nb::object run(const nb::tuple &arguments, nb::handle out);
   std::string getStats(const nb::tuple &arguments, nb::handle out);
   std::string emit(const std::string &stage, const nb::tuple &arguments);
+  /// The "forward" or "backward" function, for `softmaxDifferentiate`'s flags.
+  Kernel *differentiate(const std::string &part,
+                        const std::vector<uint32_t> &wrt, bool recompute,
+                        bool ofSum);
+  const char *getWarnings() const { return softmaxGetWarnings(firstProgram); }
+  const char *getRemarks() const { return softmaxGetRemarks(firstProgram); }
+  size_t countResults() const { return signature->numResults; }
 
 private:
   class Call;
@@ -40,6 +48,7 @@ private:
 
   std::string source;
   Options options;
+  int32_t firstDevice;
   /// By device. The GIL guards it.
   std::map<int32_t, Program> programs;
   SoftmaxProgram *firstProgram;

@@ -3,7 +3,13 @@
 #include "ExitGuard.h"
 #include "Kernel.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
 
 using namespace softmax::python;
 using namespace nb::literals;
@@ -23,6 +29,37 @@ static nb::tuple getType(nb::handle array) {
   Storage storage;
   DLTensor tensor = viewArray(array, Access::Inspect, storage);
   return nb::make_tuple(getElementName(tensor.dtype), tensor.ndim);
+}
+
+/// The indices of the first label that is neither a class nor ignored. Asking
+/// NumPy would take longer than the loss of a small batch does.
+static std::optional<std::vector<int64_t>>
+findWrongLabel(nb::handle labels, int64_t classes, int64_t ignored) {
+  Storage storage;
+  DLTensor tensor = viewArray(labels, Access::Read, storage);
+  if (isOnGpu(tensor.device) ||
+      std::count(tensor.shape, tensor.shape + tensor.ndim, 0))
+    return std::nullopt;
+  const char *data =
+      static_cast<const char *>(tensor.data) + tensor.byte_offset;
+  int unusedBits = 64 - tensor.dtype.bits, bytes = tensor.dtype.bits / 8;
+  std::vector<int64_t> at(tensor.ndim);
+  for (int64_t count = 0;; ++count) {
+    int64_t offset = tensor.strides
+                         ? std::inner_product(at.begin(), at.end(),
+                                              tensor.strides, int64_t(0))
+                         : count;
+    uint64_t bits = 0;
+    std::memcpy(&bits, data + offset * bytes, bytes);
+    int64_t label = static_cast<int64_t>(bits << unusedBits) >> unusedBits;
+    if ((label < 0 || label >= classes) && label != ignored)
+      return at;
+    int dim = tensor.ndim - 1;
+    for (; dim >= 0 && ++at[dim] == tensor.shape[dim]; --dim)
+      at[dim] = 0;
+    if (dim < 0)
+      return std::nullopt;
+  }
 }
 
 namespace {
@@ -68,7 +105,14 @@ NB_MODULE(_native, module) {
            "block_size"_a = 0, "batch_invariant"_a = false, guard)
       .def("run", &Kernel::run, nb::arg(), nb::arg().none(), guard)
       .def("stats", &Kernel::getStats, nb::arg(), nb::arg().none(), guard)
-      .def("emit", &Kernel::emit, guard);
+      .def("emit", &Kernel::emit, guard)
+      .def("differentiate", &Kernel::differentiate, "part"_a, "wrt"_a,
+           "recompute"_a = false, "of_sum"_a = false, guard)
+      .def("warnings",
+           [](Kernel &kernel) { return nb::bytes(kernel.getWarnings()); })
+      .def("remarks",
+           [](Kernel &kernel) { return nb::bytes(kernel.getRemarks()); })
+      .def("count_results", &Kernel::countResults);
 
   nb::class_<Family>(module, "Family")
       .def(nb::init<nb::callable>())
@@ -76,6 +120,7 @@ NB_MODULE(_native, module) {
            nb::arg().none(), guard);
 
   module.def("type_of", getType, nb::arg().none(), guard);
+  module.def("find_wrong_label", findWrongLabel, guard);
   module.def("version", softmaxGetVersion);
   module.def("get_num_threads", softmaxGetNumThreads);
   module.def("set_num_threads",

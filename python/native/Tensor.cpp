@@ -127,7 +127,8 @@ DLTensor softmax::python::viewArray(nb::handle array, Access access,
 DLTensor softmax::python::viewScalar(nb::handle number, DLDataType dtype,
                                      Storage &storage) {
   if (!PyFloat_Check(number.ptr()) && !PyLong_Check(number.ptr()) &&
-      nb::getattr(number, "requires_grad", nb::none()).is(Py_True))
+      nb::getattr(number, "requires_grad", nb::none()).is(Py_True) &&
+      nb::module_::import_("torch").attr("is_grad_enabled")().is(Py_True))
     throw GradientError("a scalar argument requires grad, which it would lose");
   if (dtype.code == SOFTMAX_DL_BOOL) {
     storage.scalar.flag = PyObject_IsTrue(number.ptr()) == 1;

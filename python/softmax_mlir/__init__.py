@@ -7,7 +7,7 @@ array([0.5, 0.5])
 
 from . import _native
 from ._attention import attention
-from ._compile import Kernel, compile, get_num_threads, set_num_threads
+from ._compile import CompilerWarning, Kernel, compile, get_num_threads, set_num_threads
 from ._loss import cross_entropy, cross_entropy_grad
 from ._native import Error, GradientError
 from ._softmax import log_softmax, logsumexp, softmax, softmax_topk
@@ -15,6 +15,7 @@ from ._softmax import log_softmax, logsumexp, softmax, softmax_topk
 __version__ = _native.version()
 
 __all__ = [
+    "CompilerWarning",
     "Error",
     "GradientError",
     "Kernel",

@@ -11,9 +11,11 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from . import _native
 from ._builder import FLOATS
+from ._compile import Kernel
 from ._libraries import DTYPE_NAMES
-from ._native import Kernel, type_of
+from ._native import type_of
 from ._programs import LARGEST_SETTING, SMALLEST_SETTING, Broadcast, Rows, Score
 
 
@@ -31,7 +33,7 @@ Array = TypeVar("Array", bound=AnyArray)
 @functools.lru_cache(maxsize=1024)
 def kernel_for(program: Callable[..., str], *types: Hashable) -> Kernel:
     """The kernel for `program(*types)`. It runs on whichever device its arrays are."""
-    return Kernel(program(*types).encode())
+    return Kernel(_native.Kernel(program(*types).encode()))
 
 
 def check_float(element: str, name: str) -> str:
@@ -142,7 +144,7 @@ def loss_dtype(dtype: Any, logits: Any) -> Any:
 
 
 def with_autograd(error: Exception, name: str, x: object, out: object, **options: Any) -> Any:
-    """Repeats a call that met a tensor which requires grad, through `softmax_mlir.torch`."""
+    """Repeats through the custom ops a call that could not be recorded, as under `torch.func`."""
     import torch
 
     from . import torch as differentiable

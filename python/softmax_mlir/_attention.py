@@ -67,5 +67,5 @@ def attention(
     group = heads // k.shape[1] if heads else 1
     reach = min(window or 0, 2 * _MAX_POSITION)
     kernel = kernel_for(_programs.attention, element, score, bool(causal), window is not None)
-    result: Array = kernel.run((q, k, v, group, scale, offset, reach, *extras), out)
+    result: Array = kernel._native.run((q, k, v, group, scale, offset, reach, *extras), out)
     return result

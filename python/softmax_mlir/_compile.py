@@ -3,9 +3,29 @@
 from __future__ import annotations
 
 import json
+import re
+import warnings
 from typing import Any
 
 from . import _native
+
+
+def _record(kernel: Kernel, arguments: tuple[object, ...]) -> Any:
+    """Stands in for itself until the first gradient, as the real one imports PyTorch."""
+    from ._autograd import record
+
+    globals()["_record"] = record
+    return record(kernel, arguments)
+
+
+class CompilerWarning(UserWarning):
+    """The compiler has found something in a program that may make its results wrong."""
+
+
+def _warn(line: str) -> None:
+    place = re.fullmatch(r"(.*):(\d+):\d+: warning: (.*)", line)
+    file, number, text = place.groups() if place else ("<source>", "0", line)
+    warnings.warn_explicit(text, CompilerWarning, file, int(number))
 
 
 class Kernel:
@@ -13,13 +33,33 @@ class Kernel:
 
     def __init__(self, native: _native.Kernel) -> None:
         self._native = native
+        self._derived: dict[tuple[object, ...], Kernel] = {}
+        for line in native.warnings().decode(errors="replace").splitlines():
+            _warn(line)
 
     def __call__(self, *arguments: object, out: object = None) -> Any:
         """Runs on an array for each tensor argument and a number for each scalar.
 
-        Gives the result, or a tuple of several. `out` takes the same form.
+        Gives the result, or a tuple of several. `out` takes the same form. If a PyTorch tensor
+        requires grad, the call is recorded for autograd.
         """
+        for argument in arguments:
+            if getattr(argument, "requires_grad", False) and out is None:
+                return _record(self, arguments)
         return self._native.run(arguments, out)
+
+    def _derive(
+        self, part: str, wrt: tuple[int, ...], recompute: bool = False, of_sum: bool = False
+    ) -> Kernel:
+        """The "forward" or "backward" function of `--softmax-gradient`."""
+        key = part, wrt, recompute, of_sum
+        if key not in self._derived:
+            self._derived[key] = Kernel(self._native.differentiate(*key))
+        return self._derived[key]
+
+    def remarks(self) -> list[str]:
+        """What the rules did to the program, and why any declined, each with its location."""
+        return self._native.remarks().decode(errors="replace").splitlines()
 
     def stats(self, *arguments: object, out: object = None) -> dict[str, Any]:
         """Compiles for this call, runs nothing, and gives each kernel's form and schedule."""

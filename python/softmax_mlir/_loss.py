@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from ._arguments import (
     broadcast,
     check_float,
     is_number,
-    is_on_host,
     kernel_for,
     loss_dtype,
     result_element,
@@ -21,8 +21,9 @@ from ._arguments import (
     rows_of,
     with_autograd,
 )
+from ._compile import Kernel
 from ._libraries import DTYPE_NAMES
-from ._native import GradientError, type_of
+from ._native import GradientError, find_wrong_label, type_of
 
 
 def label_element(labels: Any, shape: tuple[int, ...]) -> str:
@@ -37,13 +38,20 @@ def label_element(labels: Any, shape: tuple[int, ...]) -> str:
 
 
 def _check_range(labels: Any, classes: int, ignore_index: int) -> None:
-    if not is_on_host(labels):
-        return
-    values = labels if isinstance(labels, np.ndarray) else np.from_dlpack(labels)
-    wrong = ((values < 0) | (values >= classes)) & (values != ignore_index)
-    if wrong.any():
-        row = tuple(np.argwhere(wrong)[0].tolist())
-        raise IndexError(f"label {values[row]} at {row} is out of range for {classes} classes")
+    """On a GPU they go unchecked, because reading them would wait for it."""
+    if (row := find_wrong_label(labels, classes, operator.index(ignore_index))) is not None:
+        label = np.from_dlpack(labels)[tuple(row)]
+        raise IndexError(f"label {label} at {tuple(row)} is out of range for {classes} classes")
+
+
+def loss_kernel(logits: Any, labels: Any, ignore_index: int, axis: int, dtype: Any) -> Kernel:
+    """Checks the arguments of `cross_entropy`, and gives its kernel."""
+    rows = rows_of(type_of(logits), axis, "logits")
+    shape = tuple(logits.shape)
+    label_type = label_element(labels, row_shape(shape, rows.axis))
+    _check_range(labels, shape[rows.axis], ignore_index)
+    element = result_element(dtype, rows.element)
+    return kernel_for(_programs.cross_entropy, rows, element, label_type)
 
 
 def cross_entropy(
@@ -60,13 +68,10 @@ def cross_entropy(
     Any other label out of range raises IndexError on the CPU, and gives NaN on a GPU. Under
     PyTorch's autocast a new result is float32.
     """
-    rows = rows_of(type_of(logits), axis, "logits")
-    label_type = label_element(labels, row_shape(logits.shape, rows.axis))
-    _check_range(labels, logits.shape[rows.axis], ignore_index)
-    element = result_element(dtype if out is not None else loss_dtype(dtype, logits), rows.element)
-    kernel = kernel_for(_programs.cross_entropy, rows, element, label_type)
+    chosen = dtype if out is not None else loss_dtype(dtype, logits)
+    kernel = loss_kernel(logits, labels, ignore_index, axis, chosen)
     try:
-        result: Array = kernel.run((logits, labels, ignore_index), out)
+        result: Array = kernel(logits, labels, ignore_index, out=out)
     except GradientError as error:
         options = {"labels": labels, "ignore_index": ignore_index, "axis": axis, "dtype": dtype}
         result = with_autograd(error, "cross_entropy", logits, out, **options)
@@ -90,6 +95,7 @@ def cross_entropy_grad(
     grad_type = None if is_number(loss_grad) else broadcast(loss_grad, shape, "loss_grad")
     if grad_type:
         check_float(grad_type.element, "loss_grad")
-    kernel = kernel_for(_programs.cross_entropy_grad, rows, label_type, grad_type)
-    result: Array = kernel.run((logits, labels, loss_grad, ignore_index), out)
+    loss = kernel_for(_programs.weighted_cross_entropy, rows, label_type, grad_type)
+    kernel = loss._derive("backward", (0,), recompute=True, of_sum=True)
+    result: Array = kernel._native.run((logits, labels, loss_grad, ignore_index), out)
     return result

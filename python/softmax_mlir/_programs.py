@@ -29,14 +29,6 @@ class Rows(NamedTuple):
     rank: int
     axis: int
 
-    @property
-    def axes(self) -> list[str]:
-        return ["%j" if dim == self.axis else f"%i{dim}" for dim in range(self.rank)]
-
-    @property
-    def row_axes(self) -> list[str]:
-        return [axis for axis in self.axes if axis != "%j"]
-
     def make_axes(self, kernel: Kernel) -> tuple[list[Axis], list[Axis], Axis]:
         """All its axes, those that count its rows, and the one along a row."""
         axes = [kernel.axis() for _ in range(self.rank)]
@@ -150,30 +142,29 @@ def softmax_topk(x: Rows, result: str, k: int) -> str:
     return f.finish(*results)
 
 
+def _loss(s: Value, j: Axis, label: Value, ignore_index: Value) -> Value:
+    surprise = 0 - log(probability(s, j).pick(label, j))
+    return where(label == ignore_index, 0, surprise)
+
+
 def cross_entropy(x: Rows, result: str, labels: str) -> str:
     f, real = Function("cross_entropy"), real_type(x.element, result)
     with f.kernel() as kernel:
         axes, rows, j = x.make_axes(kernel)
         s, label = read(f, x.element, axes, real), read(f, labels, rows, "i64")
-        ignore_index = f.scalar("i64")
-        surprise = 0 - log(probability(s, j).pick(label, j))
-        loss = kernel.write(where(label == ignore_index, 0, surprise).to(result), rows)
+        loss = kernel.write(_loss(s, j, label, f.scalar("i64")).to(result), rows)
     return f.finish(loss)
 
 
-def cross_entropy_grad(x: Rows, labels: str, loss_grad: Broadcast | None) -> str:
-    """`loss_grad` is None for a scalar."""
-    f, real = Function("cross_entropy_grad"), real_type(x.element)
+def weighted_cross_entropy(x: Rows, labels: str, weights: Broadcast | None) -> str:
+    """`weights` is None for a scalar."""
+    f, real = Function("weighted_cross_entropy"), real_type(x.element)
     with f.kernel() as kernel:
         axes, rows, j = x.make_axes(kernel)
         s, label = read(f, x.element, axes, real), read(f, labels, rows, "i64")
-        g = loss_grad.read(f, rows, real) if loss_grad else f.scalar(real)
-        ignore_index = f.scalar("i64")
-        p, column = probability(s, j), label.to("index")
-        error = p - where(j == column, f.constant(1, real), 0)
-        scaled = error * where(column.is_index_below(j.extent), g, nan)
-        grad = kernel.write(where(label == ignore_index, 0, scaled).to(x.element), axes)
-    return f.finish(grad)
+        weight = weights.read(f, rows, real) if weights else f.scalar(real)
+        loss = kernel.write(weight * _loss(s, j, label, f.scalar("i64")), rows)
+    return f.finish(loss)
 
 
 def attention(element: str, score: Score, causal: bool, windowed: bool) -> str:

@@ -26,7 +26,7 @@ def _family(program: Callable[..., str], *options: Hashable) -> Family:
 
     def make(array_type: tuple[str, int], axis: int) -> Kernel:
         rows = rows_of(array_type, axis)
-        return kernel_for(program, rows, rows.element, *options)
+        return kernel_for(program, rows, rows.element, *options)._native
 
     return Family(make)
 
@@ -59,14 +59,14 @@ def softmax(
     result: Array
     try:
         is_plain = temperature is None and mask is None and softcap is None and dtype is None
-        if is_plain and not zero_masked_rows:
+        if is_plain and not zero_masked_rows and not getattr(x, "requires_grad", False):
             result = _plain_softmax(x, axis, out)
         else:
             rows = rows_of(type_of(x), axis)
             score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
             element = result_element(dtype, rows.element)
             kernel = kernel_for(_programs.softmax, rows, element, score, bool(zero_masked_rows))
-            result = kernel.run((x, *extras), out)
+            result = kernel(x, *extras, out=out)
     except GradientError as error:
         options = {"temperature": temperature, "mask": mask, "softcap": softcap, "dtype": dtype}
         result = with_autograd(
@@ -88,13 +88,14 @@ def log_softmax(
     """The logarithm of `softmax`, with the same options, computed so that nothing underflows."""
     result: Array
     try:
-        if temperature is None and mask is None and softcap is None and dtype is None:
+        is_plain = temperature is None and mask is None and softcap is None and dtype is None
+        if is_plain and not getattr(x, "requires_grad", False):
             result = _plain_log_softmax(x, axis, out)
         else:
             rows = rows_of(type_of(x), axis)
             score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
             element = result_element(dtype, rows.element)
-            result = kernel_for(_programs.log_softmax, rows, element, score).run((x, *extras), out)
+            result = kernel_for(_programs.log_softmax, rows, element, score)(x, *extras, out=out)
     except GradientError as error:
         options = {"temperature": temperature, "mask": mask, "softcap": softcap, "dtype": dtype}
         result = with_autograd(error, "log_softmax", x, out, axis=axis, **options)
@@ -105,12 +106,12 @@ def logsumexp(x: Array, axis: int = -1, out: Array | None = None, *, dtype: Any 
     """log Σ exp(x) along `axis`, which the result lacks."""
     result: Array
     try:
-        if dtype is None:
+        if dtype is None and not getattr(x, "requires_grad", False):
             result = _plain_logsumexp(x, axis, out)
         else:
             rows = rows_of(type_of(x), axis)
             element = result_element(dtype, rows.element)
-            result = kernel_for(_programs.logsumexp, rows, element).run((x,), out)
+            result = kernel_for(_programs.logsumexp, rows, element)(x, out=out)
     except GradientError as error:
         result = with_autograd(error, "logsumexp", x, out, axis=axis, dtype=dtype)
     return result
@@ -130,7 +131,7 @@ def softmax_topk(
         raise ValueError(f"k is {k}, but must be from 0 to {MAX_K} and at most the row's {length}")
     kernel = kernel_for(_programs.softmax_topk, rows, result_element(dtype, rows.element), k)
     try:
-        result: tuple[Array, Array] = kernel.run((x,), out)
+        result: tuple[Array, Array] = kernel(x, out=out)
     except GradientError as error:
         result = with_autograd(error, "softmax_topk", x, out, k=k, axis=axis, dtype=dtype)
     return result

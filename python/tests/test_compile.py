@@ -32,7 +32,7 @@ def test_scalar_arguments():
     with pytest.raises(TypeError, match="takes 2 arguments, but was given 1"):
         kernel(x)
     with pytest.raises(sm.GradientError):
-        kernel(x, torch.tensor(1.0, requires_grad=True))
+        kernel(x, torch.tensor(1.0, requires_grad=True), out=np.empty_like(x))
 
 
 def test_several_results():
@@ -100,7 +100,7 @@ OPTIONS = programs.Score(True, True, programs.Broadcast("i1", (True,)))
         programs.logsumexp(ROWS, "bf16"),
         programs.softmax_topk(ROWS, "bf16", 4),
         programs.cross_entropy(ROWS, "f32", "i32"),
-        programs.cross_entropy_grad(ROWS, "i64", None),
+        programs.weighted_cross_entropy(ROWS, "i64", None),
         programs.attention("f16", OPTIONS._replace(temperature=False), True, True),
         training.reduce_shard(ROWS, "i64"),
         training.merge_shards(programs.Rows("f32", 2, 0), "f32", "i64"),

@@ -88,7 +88,7 @@ def test_tensors_run_on_pytorchs_threads_and_arrays_on_ours():
             lambda: sm.attention(*[tensor.view(1, 5, 1000, 64)[:, :, :200]] * 3),
             lambda: kernel(tensor),
             lambda: smt.log_softmax(tensor),
-            lambda: torch.ops.softmax_mlir.softmax_backward(tensor, 2, torch.float32, ones),
+            lambda: torch.ops.softmax_mlir.gradient(tensor, 2, ones, "softmax"),
             lambda: sm.softmax(leaf).backward(ones),
         ]
 

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from support import example, normal, to_f64
 from torch._subclasses import FakeTensorMode
-from torch.autograd import gradcheck
+from torch.autograd import gradcheck, gradgradcheck
 from torch.fx.experimental.proxy_tensor import make_fx
 
 LABELS = torch.tensor([1, -100, 6])
@@ -143,8 +143,8 @@ def test_calls_with_no_gradient_refuse_to_lose_one():
     for call in (
         lambda: sm.softmax(x, out=torch.empty(3, 7)),
         lambda: sm.softmax(x.detach(), out=x),
-        lambda: sm.softmax(x.detach().numpy(), mask=x),
-        lambda: sm.compile(example("logsumexp"))(x),
+        lambda: sm.compile(example("logsumexp"))(x, out=torch.empty(3)),
+        lambda: sm.cross_entropy_grad(x, LABELS),
         lambda: sm.attention(q.detach(), q.detach(), q),
     ):
         with pytest.raises(sm.GradientError, match="requires grad"):
@@ -153,11 +153,17 @@ def test_calls_with_no_gradient_refuse_to_lose_one():
             call()
 
 
-def test_a_second_derivative_is_refused():
-    x = leaf(3, 7)
-    [gradient] = torch.autograd.grad(sm.softmax(x).square().sum(), x, create_graph=True)
-    with pytest.raises(RuntimeError, match="autograd"):
-        gradient.sum().backward()
+@pytest.mark.parametrize("case", CASES)
+def test_a_second_derivative(case):
+    assert gradgradcheck(lambda x: CASES[case][0](sm, x), leaf(3, 7))
+
+
+def test_the_ops_that_start_from_a_result():
+    x, grad = leaf(3, 7), leaf(3, 7, seed=1).detach()
+    for name in ("softmax", "log_softmax"):
+        y = getattr(x, name)(-1)
+        ours = getattr(torch.ops.softmax_mlir, f"{name}_backward")(y.detach(), 1, x.dtype, grad)
+        torch.testing.assert_close(ours, torch.autograd.grad(y, x, grad)[0])
 
 
 def test_autograd_notices_a_write_in_place():
@@ -194,6 +200,7 @@ F32 = torch.float32
         ("logsumexp", (1, F32)),
         ("softmax_topk", (1, F32, 2)),
         ("cross_entropy", (1, F32, LABELS, -100, False)),
+        ("gradient", (1, torch.ones(3, 2), "softmax_topk")),
         ("softmax_backward", (1, F32, torch.ones(3, 7))),
         ("log_softmax_backward", (1, F32, torch.ones(3, 7))),
         ("logsumexp_backward", (1, torch.ones(3))),
@@ -201,7 +208,7 @@ F32 = torch.float32
     ],
 )
 def test_opcheck(op, arguments):
-    x = torch.tensor(normal(7, 3)).T.requires_grad_(not op.endswith("backward"))
+    x = torch.tensor(normal(7, 3)).T.requires_grad_(not op.endswith(("backward", "gradient")))
     torch.library.opcheck(getattr(torch.ops.softmax_mlir, op), (x, *arguments))
 
 

@@ -1,4 +1,8 @@
-"""The custom ops behind the signatures of their namesakes in `softmax_mlir`."""
+"""The custom ops behind the signatures of their namesakes in `softmax_mlir`.
+
+A call that nothing traces goes straight to the kernel, since an op's dispatch takes longer than a
+small kernel does.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,11 @@ import math
 import torch
 from torch import Tensor
 
+import softmax_mlir as sm
+
 from .._arguments import check_positive, loss_dtype, normalize_axis
+from .._autograd import is_eager, record
+from .._loss import loss_kernel
 from .._programs import LARGEST_SETTING, SMALLEST_SETTING
 from . import _ops
 
@@ -66,6 +74,8 @@ def softmax(
     """`softmax_mlir.softmax`, with gradients for x, the temperature and a float mask."""
     axis = normalize_axis(axis, x.ndim)
     score = _score(x, axis, dtype, temperature, softcap, mask)
+    if is_eager(score):
+        return sm.softmax(score, axis, dtype=dtype or x.dtype, zero_masked_rows=zero_masked_rows)
     result: Tensor = _ops.softmax(score, axis, dtype or x.dtype, zero_masked_rows)
     return result
 
@@ -82,12 +92,16 @@ def log_softmax(
     """`softmax_mlir.log_softmax`, with gradients for x, the temperature and a float mask."""
     axis = normalize_axis(axis, x.ndim)
     score = _score(x, axis, dtype, temperature, softcap, mask)
+    if is_eager(score):
+        return sm.log_softmax(score, axis, dtype=dtype or x.dtype)
     result: Tensor = _ops.log_softmax(score, axis, dtype or x.dtype)
     return result
 
 
 def logsumexp(x: Tensor, axis: int = -1, *, dtype: torch.dtype | None = None) -> Tensor:
     """`softmax_mlir.logsumexp`, with a gradient."""
+    if is_eager(x):
+        return sm.logsumexp(x, axis, dtype=dtype)
     result: Tensor = _ops.logsumexp(x, normalize_axis(axis, x.ndim), dtype or x.dtype)
     return result
 
@@ -96,6 +110,8 @@ def softmax_topk(
     x: Tensor, k: int, axis: int = -1, *, dtype: torch.dtype | None = None
 ) -> tuple[Tensor, Tensor]:
     """`softmax_mlir.softmax_topk`, with a gradient for the probabilities."""
+    if is_eager(x):
+        return sm.softmax_topk(x, k, axis, dtype=dtype)
     best, indices = _ops.softmax_topk(x, normalize_axis(axis, x.ndim), dtype or x.dtype, k)
     return best, indices
 
@@ -109,13 +125,20 @@ def cross_entropy(
     dtype: torch.dtype | None = None,
     overwrite_logits: bool = False,
 ) -> Tensor:
-    """`softmax_mlir.cross_entropy`, with a gradient. It saves nothing but its inputs.
+    """`softmax_mlir.cross_entropy`, with a gradient. It stores no probabilities.
 
     With `overwrite_logits` the backward pass writes the gradient over the logits, and allocates
     nothing. `torch.compile` plans its own memory, so there the option has no effect.
     """
+    result: Tensor
+    dtype = loss_dtype(dtype, logits)
+    if is_eager(logits, labels):
+        kernel = loss_kernel(logits, labels, ignore_index, axis, dtype)
+        result = record(kernel, (logits, labels, ignore_index), overwrite_logits)
+        return result
     overwrite = overwrite_logits and not torch.compiler.is_compiling()
     axis = normalize_axis(axis, logits.ndim)
-    dtype = loss_dtype(dtype, logits) or logits.dtype
-    result: Tensor = _ops.cross_entropy(logits, axis, dtype, labels, ignore_index, overwrite)
+    result = _ops.cross_entropy(
+        logits, axis, dtype or logits.dtype, labels, ignore_index, overwrite
+    )
     return result

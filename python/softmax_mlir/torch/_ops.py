@@ -5,7 +5,6 @@ Each op has one function that allocates its result, which is also its fake imple
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -14,9 +13,9 @@ from torch.library import custom_op
 
 import softmax_mlir as sm
 
+from .. import _programs
 from .._arguments import check_temperatures, kernel_for, row_shape, rows_of
 from .._native import type_of
-from . import _programs
 
 
 def _new_like(x: Tensor, axis: int, dtype: torch.dtype, *_: object) -> Tensor:
@@ -76,30 +75,45 @@ check_temperature.register_fake(lambda temperature: None)
 check_temperature.register_vmap(lambda info, dims, batch: (check_temperature(batch), None))
 
 
-def _backward_from_result(
-    program: Callable[..., str], y: Tensor, axis: int, dtype: torch.dtype, grad: Tensor
-) -> Tensor:
-    out = _new_like(y, axis, dtype)
-    kernel_for(program, rows_of(type_of(y), axis), type_of(out)[0]).run((y, grad), out)
+def _differentiate(x: Tensor, axis: int, grad: Tensor, function: str) -> Tensor:
+    program, *options = {
+        "softmax": (_programs.softmax, _programs.Score(), False),
+        "zero_masked_softmax": (_programs.softmax, _programs.Score(), True),
+        "log_softmax": (_programs.log_softmax, _programs.Score()),
+        "logsumexp": (_programs.logsumexp,),
+        "softmax_topk": (_programs.softmax_topk, grad.shape[axis] if axis < grad.ndim else 0),
+    }[function]
+    kernel = kernel_for(program, rows_of(type_of(x), axis), type_of(grad)[0], *options)
+    out = _new_gradient(x)
+    kernel._derive("backward", (0,), recompute=True)(x, grad, out=out)
     return out
 
 
+@custom_op("softmax_mlir::gradient", mutates_args=())
+def gradient(x: Tensor, axis: int, grad: Tensor, function: str) -> Tensor:
+    """The gradient for x of one of the ops above."""
+    return _differentiate(x, axis, grad, function)
+
+
+def _from_result(backward: Any, y: Tensor, axis: int, dtype: torch.dtype, grad: Tensor) -> Tensor:
+    real = torch.promote_types(torch.promote_types(y.dtype, dtype), torch.float32)
+    return _new_like(y, axis, dtype).copy_(backward(grad.to(real), y.to(real), axis, real))
+
+
+# Only exported graphs name these three. The first two start from a result, as PyTorch's own do.
 @custom_op("softmax_mlir::softmax_backward", mutates_args=())
 def softmax_backward(y: Tensor, axis: int, dtype: torch.dtype, grad: Tensor) -> Tensor:
-    return _backward_from_result(_programs.softmax_backward, y, axis, dtype, grad)
+    return _from_result(torch.ops.aten._softmax_backward_data, y, axis, dtype, grad)
 
 
 @custom_op("softmax_mlir::log_softmax_backward", mutates_args=())
 def log_softmax_backward(y: Tensor, axis: int, dtype: torch.dtype, grad: Tensor) -> Tensor:
-    return _backward_from_result(_programs.log_softmax_backward, y, axis, dtype, grad)
+    return _from_result(torch.ops.aten._log_softmax_backward_data, y, axis, dtype, grad)
 
 
 @custom_op("softmax_mlir::logsumexp_backward", mutates_args=())
 def logsumexp_backward(x: Tensor, axis: int, grad: Tensor) -> Tensor:
-    out = _new_gradient(x)
-    rows = rows_of(type_of(x), axis)
-    kernel_for(_programs.logsumexp_backward, rows, type_of(grad)[0]).run((x, grad), out)
-    return out
+    return _differentiate(x, axis, grad, "logsumexp")
 
 
 @custom_op("softmax_mlir::cross_entropy_backward", mutates_args=())
@@ -113,48 +127,27 @@ for _op in (softmax, log_softmax, softmax_backward, log_softmax_backward):
     _op.register_fake(_new_like)
 for _op in (logsumexp, cross_entropy):
     _op.register_fake(_new_per_row)
-for _op in (logsumexp_backward, cross_entropy_backward):
+for _op in (gradient, logsumexp_backward, cross_entropy_backward):
     _op.register_fake(_new_gradient)
 softmax_topk.register_fake(_new_ranked)
 
 
-def _save_result(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.axis, ctx.dtype = inputs[1], inputs[0].dtype
-    ctx.save_for_backward(output)
+def _register_gradient(op: Any, function: str) -> None:
+    def save(ctx: Any, inputs: tuple[Any, ...], output: object) -> None:
+        x, ctx.axis, _, *options = inputs
+        ctx.function = "zero_masked_softmax" if op is softmax and options[0] else function
+        ctx.save_for_backward(x)
 
+    def backward(ctx: Any, grad: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+        others = [None] * (len(ctx.needs_input_grad) - 1)
+        return gradient(*ctx.saved_tensors, ctx.axis, grad, ctx.function), *others
 
-def _save_input(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.axis = inputs[1]
-    ctx.save_for_backward(inputs[0])
-
-
-def _save_ranking(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    ctx.axis = inputs[1]
-    ctx.save_for_backward(inputs[0], output[1])
+    op.register_autograd(backward, setup_context=save)
 
 
 def _save_loss(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
     x, ctx.axis, _, labels, ctx.ignore_index, ctx.overwrite = inputs
     ctx.save_for_backward(x, labels)
-
-
-def _softmax_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return softmax_backward(*ctx.saved_tensors, ctx.axis, ctx.dtype, grad), None, None, None
-
-
-def _log_softmax_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return log_softmax_backward(*ctx.saved_tensors, ctx.axis, ctx.dtype, grad), None, None
-
-
-def _logsumexp_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    return logsumexp_backward(*ctx.saved_tensors, ctx.axis, grad), None, None
-
-
-def _topk_gradient(ctx: Any, grad: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-    x, indices = ctx.saved_tensors
-    y = softmax(x, ctx.axis, grad.dtype, False)
-    spread = torch.zeros_like(y).scatter(ctx.axis, indices, grad)
-    return softmax_backward(y, ctx.axis, x.dtype, spread), None, None, None
 
 
 def _loss_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
@@ -167,8 +160,8 @@ def _loss_gradient(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
     return result, None, None, None, None, None
 
 
-softmax.register_autograd(_softmax_gradient, setup_context=_save_result)
-log_softmax.register_autograd(_log_softmax_gradient, setup_context=_save_result)
-logsumexp.register_autograd(_logsumexp_gradient, setup_context=_save_input)
-softmax_topk.register_autograd(_topk_gradient, setup_context=_save_ranking)
+_register_gradient(softmax, "softmax")
+_register_gradient(log_softmax, "log_softmax")
+_register_gradient(logsumexp, "logsumexp")
+_register_gradient(softmax_topk, "softmax_topk")
 cross_entropy.register_autograd(_loss_gradient, setup_context=_save_loss)

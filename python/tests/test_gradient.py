@@ -1,0 +1,208 @@
+"""Derived gradients of seeded random programs, against PyTorch's autograd in f64.
+
+SOFTMAX_TEST_SEEDS=100:200 runs other seeds.
+"""
+
+import os
+from math import inf
+
+import numpy as np
+import pytest
+import softmax_mlir as sm
+import torch
+from softmax_mlir import _builder as ir
+from softmax_mlir import _programs as programs
+
+SEEDS = range(*map(int, os.environ.get("SOFTMAX_TEST_SEEDS", "0:40").split(":")))
+RANK = 3
+
+
+class Drawing:
+    """Builds a kernel and its twin side by side. A term is a pair of a value and a tensor."""
+
+    def __init__(self, rng, real):
+        self.rng, self.real, self.f = rng, real, ir.Function("drawn")
+        self.sizes = [int(rng.choice(each)) for each in ([2, 3, 9], [2, 5, 40], [3, 17, 130])]
+        self.arguments, self.twins = [], []
+
+    def pick(self, choices):
+        return choices[self.rng.integers(len(choices))]
+
+    def add_argument(self, values):
+        is_float = values.is_floating_point()
+        own = values.to(torch.float32) if is_float and self.real == "f32" else values.clone()
+        self.arguments.append(own.requires_grad_(is_float))
+        self.twins.append(own.detach().double().requires_grad_() if is_float else own)
+        return self.twins[-1]
+
+    def read(self, dims, draw=None, element=None):
+        """An argument along some of the axes, in any order."""
+        order = self.rng.permutation(dims).tolist()
+        shape = [self.sizes[dim] for dim in order]
+        twin = self.add_argument(torch.tensor((draw or self.rng.standard_normal)(shape)))
+        value = self.f.tensor(element or self.real, [None] * len(order))[
+            [self.axes[dim] for dim in order]
+        ]
+        spread = [size if dim in dims else 1 for dim, size in enumerate(self.sizes)]
+        return value, twin.permute(np.argsort(order).tolist()).reshape(spread)
+
+    def read_grouped(self):
+        shape = -(-self.sizes[1] // 2), self.sizes[2]
+        twin = self.add_argument(torch.tensor(self.rng.standard_normal(shape)))
+        index = self.axes[1].floordiv(self.f.index(2))
+        value = self.f.tensor(self.real, [None] * 2)[index, self.axes[2]]
+        return value, twin.repeat_interleave(2, 0)[None, : self.sizes[1]]
+
+    def some_dims(self):
+        return [dim for dim in range(RANK) if self.rng.random() < 0.6]
+
+    def masked(self, x, dim):
+        """With some rows of which nothing is left."""
+        dims = [each for each in range(RANK) if each == dim or x[1].shape[each] > 1]
+        keep, twin = self.read(dims, lambda shape: self.rng.random(shape) < 0.7, "i1")
+        rows, row_twin = self.read(
+            [each for each in dims if each != dim],
+            lambda shape: self.rng.random(shape) < np.array(0.8),
+            "i1",
+        )
+        return ir.where(keep & rows, x[0], -inf), x[1], twin & row_twin
+
+    def elementwise(self, x, y):
+        (a, p), (b, q) = x, y
+        return self.pick(
+            [
+                lambda: (a + b, p + q),
+                lambda: (a - b * 0.5, p - q * 0.5),
+                lambda: (a * b, p * q),
+                lambda: (a / (b * b + 1), p / (q * q + 1)),
+                lambda: (ir.maximum(a, b * 0.7 + 0.1), torch.maximum(p, q * 0.7 + 0.1)),
+                lambda: (ir.where(b > 0.3, a, -b), torch.where(q > 0.3, p, -q)),
+                lambda: (ir.tanh(a) * b.detach(), p.tanh() * q.detach()),
+                lambda: (ir.log(a * a + 1), (p * p + 1).log()),
+            ]
+        )()
+
+    def tempered(self, x):
+        twin = self.add_argument(torch.tensor(self.rng.uniform(0.5, 2), dtype=torch.float64))
+        return x[0] / (self.f.scalar(self.real) * 0.9), x[1] / (twin * 0.9)
+
+    def collective(self, x, y, dim):
+        (a, p), (b, q), j = x, y, self.axes[dim]
+
+        def total(twin):
+            return twin.sum(dim, keepdim=True)
+
+        def softmax():
+            return programs.probability(a, j), p.softmax(dim)
+
+        def masked_softmax():
+            s, score, keep = self.masked(x, dim)
+            score = torch.where(keep | ~keep.any(dim, keepdim=True), score, -inf)
+            return programs.probability(s, j, zero_masked_rows=True), score.softmax(dim) * keep
+
+        def masked_logsumexp():
+            s, score, keep = self.masked(x, dim)
+            seen = keep.any(dim, keepdim=True)
+            lse = torch.where(keep | ~seen, score, -inf).logsumexp(dim, keepdim=True)
+            return ir.maximum(programs.log_total(s, j), -50), torch.where(seen, lse, -50)
+
+        def mean(weights):
+            return (weights[0] * b).sum(j), total(weights[1] * q)
+
+        def variance():
+            (w, v), centre = softmax(), mean(softmax())
+            apart = b - centre[0]
+            return (w * (apart * apart)).sum(j), total(v * (q - centre[1]) ** 2)
+
+        def entropy():
+            log_p = ir.log(programs.probability(a, j))
+            return (ir.exp(log_p) * log_p).sum(j), total(p.softmax(dim) * p.log_softmax(dim))
+
+        def picked():
+            others = [each for each in self.some_dims() if each != dim]
+            size = self.sizes[dim]
+            label, twin = self.read(
+                others, lambda shape: self.rng.integers(size, size=shape), "i64"
+            )
+            shape = [1] * RANK
+            shape[dim] = size
+            return a.pick(label, j), total(p * (torch.arange(size).reshape(shape) == twin))
+
+        def best():
+            rank = self.kernel.axis(self.f.index(2))
+            largest = a.top_k(j, rank)[0]
+            return (largest * largest).sum(rank), total(p.topk(2, dim)[0] ** 2)
+
+        return self.pick(
+            [
+                softmax,
+                masked_softmax,
+                masked_logsumexp,
+                variance,
+                entropy,
+                picked,
+                best,
+                lambda: mean(softmax()),
+                lambda: mean(masked_softmax()),
+                lambda: (ir.log(programs.probability(a, j)), p.log_softmax(dim)),
+                lambda: (programs.log_total(a, j), p.logsumexp(dim, keepdim=True)),
+                lambda: ((a * b).sum(j) * 0.2, total(p * q) * 0.2),
+                lambda: (a.max(j), p.amax(dim, keepdim=True)),
+                lambda: (a.reduce("min", j), p.amin(dim, keepdim=True)),
+            ]
+        )()
+
+    def draw(self):
+        """The text of the function, and what its twin gives."""
+        with self.f.kernel() as self.kernel:
+            self.axes = [self.kernel.axis() for _ in range(RANK)]
+            terms = [self.read(self.some_dims()), self.read(list(range(RANK)))]
+            for _ in range(self.rng.integers(2, 6)):
+                x = terms[-1]
+                y = self.pick(
+                    [lambda: self.pick(terms), lambda: self.read(self.some_dims())] * 3
+                    + [self.read_grouped]
+                )()
+                dims = [dim for dim in range(RANK) if x[1].shape[dim] > 1]
+                step = self.rng.random()
+                if dims and step < 0.5:
+                    terms.append(self.collective(x, y, self.pick([*dims, dims[-1]])))
+                else:
+                    terms.append(self.tempered(x) if step > 0.85 else self.elementwise(x, y))
+            chosen = [terms[-1], self.pick(terms[1:-1])][: self.rng.integers(1, 3)]
+            results = [
+                self.kernel.write(value, [j if n > 1 else 0 for j, n in zip(self.axes, twin.shape)])
+                for value, twin in chosen
+            ]
+        return self.f.finish(*results), [twin for _, twin in chosen]
+
+
+def assert_near(actual, expected, bound, terms=1):
+    """A sum of that many terms of unit scale may cancel, but keeps the error of its usual size."""
+    scale = max(float(expected.detach().abs().max()), terms**0.5)
+    torch.testing.assert_close(actual.double(), expected, rtol=0, atol=bound * scale)
+
+
+def find_gradients(results, arguments, weights):
+    leaves = [each for each in arguments if each.requires_grad]
+    loss = sum((result * weight).sum() for result, weight in zip(results, weights))
+    return torch.autograd.grad(loss, leaves, materialize_grads=True)
+
+
+@pytest.mark.parametrize("target", ["cpu", "cuda-sim"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_program(seed, target):
+    rng = np.random.default_rng(seed)
+    real, bound = ("f64", 1e-12) if seed % 4 == 0 else ("f32", 2e-5)
+    drawing = Drawing(rng, real)
+    text, expected = drawing.draw()
+    results = sm.compile(text, target)(*drawing.arguments)
+    results = results if isinstance(results, tuple) else [results]
+    weights = [torch.tensor(rng.standard_normal(each.shape)).float() for each in expected]
+    ours = find_gradients(results, drawing.arguments, weights)
+    theirs = find_gradients(expected, drawing.twins, weights)
+    for actual, wanted in zip(results, expected):
+        assert_near(actual, wanted, bound)
+    for actual, wanted in zip(ours, theirs):
+        terms = max(each.numel() for each in expected) / wanted.numel()
+        assert_near(actual, wanted, bound, max(terms, 1))
