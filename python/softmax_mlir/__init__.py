@@ -11,6 +11,7 @@ from ._compile import CompilerWarning, Kernel, compile, get_num_threads, set_num
 from ._loss import cross_entropy, cross_entropy_grad
 from ._native import Error, GradientError
 from ._softmax import log_softmax, logsumexp, softmax, softmax_topk
+from ._trace.jit import jit
 
 __version__ = _native.version()
 
@@ -24,6 +25,7 @@ __all__ = [
     "cross_entropy",
     "cross_entropy_grad",
     "get_num_threads",
+    "jit",
     "log_softmax",
     "logsumexp",
     "set_num_threads",

@@ -52,8 +52,7 @@ class Tensor(Definition):
     def size(self, dimension: int) -> Value:
         size, function = Value(self.function, "index"), self.function
         operands = [self, function.index(dimension)]
-        is_argument = self in function.arguments
-        block = function.entry if is_argument else function.ops
+        block = function.entry if self in function.arguments else function.ops
         block.append(Op([size], f"tensor.dim {{}}, {{}} : {self.type}", operands, None))
         return size
 
@@ -211,6 +210,12 @@ class Function:
         finally:
             self.open_kernel = None
         self.ops.append(kernel.close())
+
+    def multiply_sizes(self, first: Value, second: Value) -> Value:
+        """For sizes that follow from the arguments alone. Any op may use the product."""
+        product = Value(self, "index")
+        self.entry.append(Op([product], "arith.muli {}, {} : index", [first, second], None))
+        return product
 
     def identify(self, first: Value, second: Value) -> None:
         """Uses one in place of both: for sizes of arguments that are known to be equal."""

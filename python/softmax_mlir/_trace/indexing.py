@@ -1,0 +1,160 @@
+"""Subscripts and gathers. An index in a tensor that is out of range gives NaN, or 0."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from .._builder import FLOATS, Axis, Value, where
+from . import views
+from .numbers import Size, derive, example, is_number, is_static_one
+from .trace import Traced, current, step, wide
+
+
+def _check_integers(index: Traced) -> None:
+    if index.dtype == "i1":
+        raise TypeError("a boolean index makes a size depend on values; use `where`")
+    if index.dtype in FLOATS:
+        raise TypeError("an index must hold integers")
+
+
+def _from_either_end(index: Value, axis: Axis) -> Value:
+    return where(index < 0, index + axis.extent.to("i64"), index)
+
+
+def gather(x: Traced, axis: Any, index: Traced, wraps: bool) -> Traced:
+    """x at `index` along an axis; the other dimensions broadcast. With `wraps`, -1 is the last."""
+    _check_integers(index)
+    dim = views.normalize(axis, x.rank)
+    if index.rank != x.rank:
+        shapes = f"{example(x.shape)} and {example(index.shape)}"
+        raise ValueError(f"the shapes {shapes} must have as many dimensions")
+    rows = views.common_shape(*((*t.shape[:dim], 1, *t.shape[dim + 1 :]) for t in (x, index)))
+    x, index = (
+        views.broadcast(t, (*rows[:dim], t.shape[dim], *rows[dim + 1 :])) for t in (x, index)
+    )
+    with step() as s:
+        indices, j = s.indices(index.shape), s.axis(x.shape[dim])
+        value = s.read(x, [*indices[:dim], j, *indices[dim + 1 :]], wide(x.dtype))
+        column = s.read(index, indices, "i64")
+        picked = value.pick(_from_either_end(column, j) if wraps else column, j)
+        return s.write(picked, indices, index.shape, x.dtype)
+
+
+def _slice_start(size: int, *bounds: int | None) -> int:
+    return range(size)[slice(*bounds)].start
+
+
+def _slice_length(size: int, *bounds: int | None) -> int:
+    return len(range(size)[slice(*bounds)])
+
+
+def _position(size: int, index: int) -> int:
+    if not -size <= operator.index(index) < size:
+        raise IndexError(f"index {index} is out of range for a size of {size}")
+    return int(index % size)
+
+
+def _stride(x: Traced, dim: int, start: Any, length: Size, stride: Any) -> Traced:
+    shape = (*x.shape[:dim], length, *x.shape[dim + 1 :])
+    if dim not in x.dims or is_static_one(x.shape[dim]):
+        return views.view(x, shape, [None if d == dim else d for d in range(x.rank)])
+    with step() as s:
+        indices, j = s.indices(shape), s.axis(x.shape[dim])
+        value = s.read(x, [*indices[:dim], j, *indices[dim + 1 :]], wide(x.dtype))
+        column = s.read(start, [], "index")
+        if isinstance(indices[dim], Axis):
+            column += indices[dim] * s.read(stride, [], "index")
+        return s.write(value.pick(column, j), indices, shape, x.dtype)
+
+
+def take_slice(x: Traced, dim: int, part: slice) -> Traced:
+    bounds = (part.start, part.stop, part.step)
+    if all(bound is None for bound in bounds):
+        return x
+    if not all(bound is None or is_number(bound) for bound in bounds):
+        raise TypeError("the bounds of a slice must be numbers, since they decide a size")
+    start, length = (derive(f, x.shape[dim], *bounds) for f in (_slice_start, _slice_length))
+    return _stride(x, dim, start, length, 1 if part.step is None else part.step)
+
+
+def _take_one(x: Traced, dim: int, index: Any) -> Traced:
+    """Leaves a dimension of size 1."""
+    start = derive(_position, x.shape[dim], index)
+    if example(x.shape[dim]) == 1 and x.shape[dim] == 1:
+        bool(start == 0)  # Guards the index too.
+        return views.rearrange(x, [None if d == dim else d for d in range(x.rank)])
+    return _stride(x, dim, start, 1, 1)
+
+
+def _take_many(x: Traced, tensors: dict[int, Traced], place: int) -> Traced:
+    """Indexes some dimensions by tensors, whose common shape stands at `place` among the rest."""
+    common = views.common_shape(*(index.shape for index in tensors.values()))
+    rest = [size for dim, size in enumerate(x.shape) if dim not in tensors]
+    shape = (*rest[:place], *common, *rest[place:])
+    with step() as s:
+        indices = s.indices(shape)
+        inner = indices[place : place + len(common)]
+        outer = iter(indices[:place] + indices[place + len(common) :])
+        sources, picks = [], []
+        for dim, size in enumerate(x.shape):
+            if dim not in tensors:
+                sources.append(next(outer))
+                continue
+            index = views.broadcast(tensors[dim], common)
+            # In x[arange(n), labels] each row reads only itself, so that its kernels can fuse.
+            counted = index.dims[0] if index.buffer in current().counters else None
+            if counted is not None and current().unify(size, common[counted]):
+                sources.append(inner[counted])
+            else:
+                sources.append(j := s.axis(size))
+                picks.append((_from_either_end(s.read(index, inner, "i64"), j), j))
+        value = s.read(x, sources, wide(x.dtype))
+        for column, j in picks:
+            value = value.pick(column, j)
+        return s.write(value, indices, shape, x.dtype)
+
+
+def subscript(x: Traced, key: Any, numbers_are_tensors: bool) -> Traced:
+    """x[key]. In NumPy a number beside tensors counts as one in placing their dimensions."""
+    items = list(key) if isinstance(key, tuple) else [key]
+    for item in items:
+        if isinstance(item, Traced):
+            _check_integers(item)
+        elif not (item is None or item is ... or type(item) is slice or is_number(item)):
+            raise TypeError(f"an index of type {type(item).__name__} is not supported")
+        elif isinstance(item, bool):
+            raise TypeError("an index of type bool is not supported")
+    joined = [
+        n
+        for n, item in enumerate(items)
+        if isinstance(item, Traced) or (numbers_are_tensors and is_number(item))
+    ]
+    between = items[joined[0] : joined[-1]] if joined else []
+    are_apart = any(not isinstance(item, Traced) and not is_number(item) for item in between)
+
+    ellipses = [n for n, item in enumerate(items) if item is ...]
+    missing = x.rank - sum(item is not None and item is not ... for item in items)
+    if missing < 0 or len(ellipses) > 1:
+        raise IndexError(f"there are too many indices for the shape {example(x.shape)}")
+    at = ellipses[0] if ellipses else len(items)
+    items[at : at + 1] = [slice(None)] * missing
+
+    origins: list[int | None] = []
+    tensors, dims = {}, iter(range(x.rank))
+    for item in items:
+        dim = None if item is None else next(dims)
+        if isinstance(item, Traced):
+            tensors[len(origins)] = item
+        elif dim is not None and type(item) is slice:
+            x = take_slice(x, dim, item)
+        elif dim is not None:
+            x = _take_one(x, dim, item)
+            continue
+        origins.append(dim)
+    x = views.rearrange(x, origins)
+    return _take_many(x, tensors, 0 if are_apart else min(tensors)) if tensors else x
+
+
+def take(x: Traced, axis: Any, index: Any) -> Traced:
+    return subscript(x, (*[slice(None)] * views.normalize(axis, x.rank), index), False)

@@ -1,0 +1,72 @@
+"""The package's own functions, when a traced function calls them."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import operator
+from math import inf
+from typing import Any
+
+from .. import _softmax
+from .._arguments import result_element
+from .._builder import real_type, tanh
+from . import elementwise, reductions, views
+from .proxy import Operation, Proxy
+from .trace import Traced
+
+
+def _score(x: Traced, axis: Any, dtype: str, temperature: Any, softcap: Any, mask: Any) -> Traced:
+    real = real_type(x.dtype, dtype)
+    s = elementwise.cast(x, real)
+    if isinstance(temperature, Traced) and 0 < temperature.rank == x.rank - 1:
+        temperature = views.unsqueeze(temperature, axis)
+    if temperature is not None:
+        s = elementwise.call("div", [s, temperature], real)
+    if softcap is not None:
+        s = elementwise.apply(lambda s, cap: tanh(s / cap) * cap, [s, softcap], real)
+    if mask is not None and mask.dtype == "i1":
+        s = elementwise.where(mask, s, -inf, real)
+    elif mask is not None:
+        s = elementwise.call("add", [s, mask], real)
+    return views.broadcast(s, x.shape)
+
+
+def _with_score(function: Operation) -> Operation:
+    def trace(
+        x: Traced,
+        axis: Any = -1,
+        *,
+        temperature: Any = None,
+        mask: Any = None,
+        softcap: Any = None,
+        dtype: Any = None,
+        **options: Any,
+    ) -> Traced:
+        element = result_element(dtype, x.dtype)
+        result = function(_score(x, axis, element, temperature, softcap, mask), axis, **options)
+        return dataclasses.replace(result, dtype=element)
+
+    return trace
+
+
+def _logsumexp(x: Traced, axis: Any = -1, *, dtype: Any = None) -> Traced:
+    element = result_element(dtype, x.dtype)
+    total = reductions.logsumexp(x, operator.index(axis), False, real_type(x.dtype, element))
+    return dataclasses.replace(total, dtype=element)
+
+
+def _call(original: Operation, operation: Operation, x: Any, *args: Any, **kwargs: Any) -> Any:
+    if not isinstance(x, Proxy):
+        return original(x, *args, **kwargs)
+    return x.run(original.__name__, operation, (x, *args), kwargs)
+
+
+REPLACEMENTS = {
+    original: functools.partial(_call, original, operation)
+    for original, operation in (
+        (_softmax.softmax, _with_score(reductions.softmax)),
+        (_softmax.log_softmax, _with_score(reductions.log_softmax)),
+        (_softmax.logsumexp, _logsumexp),
+    )
+}

@@ -1,0 +1,136 @@
+"""The stand-in for a PyTorch tensor."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from . import elementwise, torch_functional, torch_operations
+from .proxy import Memory, Operation, Proxy, in_place_method, method
+from .source import error
+from .torch_operations import ALIASES, dtype_of, traced_device
+from .trace import Traced, current
+from .trees import map_leaves
+
+OPERATIONS = {**torch_operations.OPERATIONS, **torch_functional.OPERATIONS}
+_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
+# Options that change no value, and the defaults of some that would.
+_IGNORED = ("_stacklevel", "non_blocking", "memory_format")
+_DEFAULTS = {"out": None, "requires_grad": False, "sparse_grad": False}
+_UNTRACED = ("_set_grad_enabled", "device")
+
+
+class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc]
+    """A real subclass, so that `isinstance` holds. The tensor beneath is never read."""
+
+    VIEWS = frozenset(
+        {"getitem", "reshape", "reshape_as", "flatten", "unflatten", "squeeze", "unsqueeze"}
+        | {"transpose", "t", "permute", "movedim", "expand", "expand_as", "detach"}
+    )
+    IDENTITIES = frozenset(
+        {"to", "type", "type_as", "contiguous", "tensor", "dropout", *torch_operations.CASTS}
+    )
+
+    @classmethod
+    def wrap(cls, traced: Traced, memory: Memory) -> Proxy:
+        tensor = torch.Tensor._make_subclass(cls, torch.empty(0, device="meta"))
+        tensor._traced, tensor._memory = traced, memory
+        return tensor
+
+    @classmethod
+    def call(cls, name: str, *args: Any, **kwargs: Any) -> Any:
+        name = ALIASES.get(name, name)
+        options = {
+            _KEYWORDS.get(key, key): value
+            for key, value in kwargs.items()
+            if key not in _IGNORED and _DEFAULTS.get(key, ...) is not value
+        }
+        operation = OPERATIONS.get(name)
+        if operation and not torch.is_grad_enabled():
+            operation = _without_gradient(operation)
+        return cls.run(name, operation, args, options)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = function.__name__
+        if name in ("__get__", "__set__"):
+            raise error(function.__self__.__name__, "sm.jit does not support this attribute")
+        if name.startswith("__") and name in vars(Proxy):
+            return vars(Proxy)[name](cls.run(name, lambda x: x, args[:1], {}), *args[1:])
+        return cls.call(name.removeprefix("special_"), *args, **kwargs or {})
+
+    @property
+    def dtype(self) -> torch.dtype:  # type: ignore[override]
+        return dtype_of(self._traced)
+
+    @property
+    def device(self) -> torch.device:  # type: ignore[override]
+        with current().busy():
+            return traced_device()
+
+    @property
+    def is_cuda(self) -> bool:  # type: ignore[override]
+        return self.device.type == "cuda"
+
+    @property
+    def T(self) -> Any:  # type: ignore[override]
+        return self.call("t", self)
+
+    @property
+    def mT(self) -> Any:  # type: ignore[override]
+        return self.call("transpose", self, -1, -2)
+
+    def where(self, condition: Any, other: Any) -> Any:
+        return self.call("where", condition, self, other)
+
+
+def _without_gradient(operation: Operation) -> Operation:
+    @functools.wraps(operation)
+    def detached(*args: Any, **kwargs: Any) -> Any:
+        result = operation(*args, **kwargs)
+        return map_leaves(lambda x: elementwise.detach(x) if isinstance(x, Traced) else x, result)
+
+    return detached
+
+
+# PyTorch's own methods would check their arguments first, which forces each size's value.
+for _name in (*OPERATIONS, *ALIASES):
+    if hasattr(torch.Tensor, _name) and _name not in vars(TracedTensor):
+        setattr(TracedTensor, _name, method(_name))
+    if hasattr(torch.Tensor, f"{_name}_") and _name not in TracedTensor.VIEWS:
+        setattr(TracedTensor, f"{_name}_", in_place_method(_name, f"{_name}_"))
+
+# So would these functions, and a traced function gets the replacements in their place.
+REPLACEMENTS = {
+    function: functools.partial(TracedTensor.call, function.__name__)
+    for function in (
+        *(torch.zeros, torch.ones, torch.full, torch.eye, torch.reshape, torch.broadcast_to),
+        *(torch.tril, torch.triu, torch.unflatten, torch.nn.functional.one_hot),
+    )
+}
+
+
+class _Tracing(TorchFunctionMode):
+    """Also sees the calls that have no traced operand, such as `arange`."""
+
+    def __torch_function__(self, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = function.__name__
+        is_real_attribute = name == "__get__" and not isinstance(args[0], Proxy)
+        if current().is_busy or name in _UNTRACED or is_real_attribute:
+            return function(*args, **kwargs or {})
+        return TracedTensor.__torch_function__(function, (), args, kwargs)
+
+
+@contextlib.contextmanager
+def tracing() -> Iterator[None]:
+    """Gradients are on, so that the trace shows where the function itself turns them off."""
+    tape = current().tape
+    default = tape.step("{}()", tape.constant(torch.get_default_dtype))
+    tape.guard_same(default, torch.get_default_dtype())
+    with torch.enable_grad(), _Tracing():  # type: ignore[no-untyped-call]
+        yield
