@@ -212,9 +212,9 @@ class Function:
         self.ops.append(kernel.close())
 
     def multiply_sizes(self, first: Value, second: Value) -> Value:
-        """For sizes that follow from the arguments alone. Any op may use the product."""
+        """It stands before the open kernel, so that it can be an extent."""
         product = Value(self, "index")
-        self.entry.append(Op([product], "arith.muli {}, {} : index", [first, second], None))
+        self.ops.append(Op([product], "arith.muli {}, {} : index", [first, second], None))
         return product
 
     def identify(self, first: Value, second: Value) -> None:
@@ -222,6 +222,10 @@ class Function:
         kept, dropped = self._resolve(first), self._resolve(second)
         if kept is not dropped:
             self._replacements[dropped] = kept
+
+    def used_values(self) -> set[Definition]:
+        ops = [inner for op in self.entry + self.ops for inner in (op, *op.body)]
+        return {operand for op in ops for operand in op.operands}
 
     def finish(self, *results: Tensor) -> str:
         """The text of the function that returns these."""

@@ -7,6 +7,7 @@ Each layer uses only those above it:
     elementwise, views, reductions, indexing, products
                                     the operations, each a view or a small kernel
     proxy, numpy_*, torch_*         each library's names, signatures and types for them
-    captures                        stand-ins for all that a function can reach
+    own_functions                   the same for `sm.softmax` and its kin
+    watched, captures               stand-ins for all that a function can reach
     jit                             the cache of traces
 """

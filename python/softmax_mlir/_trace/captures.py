@@ -28,6 +28,10 @@ _VALUE_TYPES = (bool, np.bool_, str, bytes, range, slice, frozenset, complex, np
 _MATH = (math.sqrt, math.log, math.log2, math.log10, math.log1p, math.exp, math.pow, math.tanh)
 
 
+class Inlined:
+    """A compiled function. Inside another, its `traced_function` is traced in its place."""
+
+
 def _length(sized: Any) -> Any:
     return sized.shape[0] if isinstance(sized, Proxy) and sized.ndim else len(sized)
 
@@ -77,7 +81,7 @@ class Captures:
             raise error("a traced value", "it has outlived the call that traced it")
         for array_type, proxy in self._proxies.items():
             if issubclass(kind, array_type):
-                with self.trace.operation("an array"):
+                with self.trace.operation(kind.__name__):
                     return proxy.wrap(self.trace.input(value, source), Memory(is_callers=True))
         if hasattr(kind, "__dlpack__"):
             raise error(kind.__name__, "sm.jit traces only NumPy arrays and PyTorch tensors")
@@ -105,7 +109,7 @@ class Captures:
                 self.attribute(value, source, name) for name in ("func", "args", "keywords")
             )
             return functools.partial(function, *args, **keywords)
-        if hasattr(kind, "traced_function"):
+        if issubclass(kind, Inlined):
             return self.attribute(value, source, "traced_function")
         if id(value) in self._objects:
             _, first_source, stand_in = self._objects[id(value)]

@@ -6,8 +6,8 @@ import operator
 from typing import Any
 
 from .._builder import FLOATS, Axis, Value, where
-from . import views
-from .numbers import Size, derive, example, is_number, is_static_one
+from . import elementwise, views
+from .numbers import derive, example, is_number, is_static_one
 from .trace import Traced, current, step, wide
 
 
@@ -55,17 +55,8 @@ def _position(size: int, index: int) -> int:
     return int(index % size)
 
 
-def _stride(x: Traced, dim: int, start: Any, length: Size, stride: Any) -> Traced:
-    shape = (*x.shape[:dim], length, *x.shape[dim + 1 :])
-    if dim not in x.dims or is_static_one(x.shape[dim]):
-        return views.view(x, shape, [None if d == dim else d for d in range(x.rank)])
-    with step() as s:
-        indices, j = s.indices(shape), s.axis(x.shape[dim])
-        value = s.read(x, [*indices[:dim], j, *indices[dim + 1 :]], wide(x.dtype))
-        column = s.read(start, [], "index")
-        if isinstance(indices[dim], Axis):
-            column += indices[dim] * s.read(stride, [], "index")
-        return s.write(value.pick(column, j), indices, shape, x.dtype)
+def _slice_of(array: Any, dim: int, *bounds: int | None) -> Any:
+    return array[(*[slice(None)] * dim, slice(*bounds))]
 
 
 def take_slice(x: Traced, dim: int, part: slice) -> Traced:
@@ -74,17 +65,34 @@ def take_slice(x: Traced, dim: int, part: slice) -> Traced:
         return x
     if not all(bound is None or is_number(bound) for bound in bounds):
         raise TypeError("the bounds of a slice must be numbers, since they decide a size")
+    if dim in x.dims and x.buffer in current().arrays:
+        # A kernel reads the library's view in whole vectors, but a pick an element at a time.
+        part_of = current().view_input(x.buffer, _slice_of, x.dims.index(dim), *bounds)
+        sizes = dict(zip(x.dims, part_of.shape))
+        shape = tuple(sizes.get(d, size) for d, size in enumerate(x.shape))
+        return Traced(shape, x.dtype, part_of.buffer, x.dims)
+
     start, length = (derive(f, x.shape[dim], *bounds) for f in (_slice_start, _slice_length))
-    return _stride(x, dim, start, length, 1 if part.step is None else part.step)
+    shape = (*x.shape[:dim], length, *x.shape[dim + 1 :])
+    if dim not in x.dims or is_static_one(x.shape[dim]):
+        return views.view(x, shape, [None if d == dim else d for d in range(x.rank)])
+    with step() as s:
+        indices, j = s.indices(shape, swept=[dim]), s.axis(x.shape[dim])
+        value = s.read(x, [*indices[:dim], j, *indices[dim + 1 :]], wide(x.dtype))
+        stride = s.read(1 if part.step is None else part.step, [], "index")
+        column = s.read(start, [], "index") + indices[dim] * stride
+        return s.write(value.pick(column, j), indices, shape, x.dtype)
 
 
 def _take_one(x: Traced, dim: int, index: Any) -> Traced:
-    """Leaves a dimension of size 1."""
-    start = derive(_position, x.shape[dim], index)
-    if example(x.shape[dim]) == 1 and x.shape[dim] == 1:
-        bool(start == 0)  # Guards the index too.
-        return views.rearrange(x, [None if d == dim else d for d in range(x.rank)])
-    return _stride(x, dim, start, 1, 1)
+    """Leaves the dimension, to be read at 0."""
+    at = derive(_position, x.shape[dim], index)
+    if dim in x.dims and x.buffer in current().arrays:
+        return take_slice(x, dim, slice(at, at + 1))
+    if dim not in x.dims or is_static_one(x.shape[dim]):
+        operator.index(at)  # Guards that it is in range.
+        return x
+    return gather(x, dim, elementwise.full([1] * x.rank, at, "i64"), wraps=False)
 
 
 def _take_many(x: Traced, tensors: dict[int, Traced], place: int) -> Traced:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from .. import _native
 from .._builder import Location
 from .._compile import Kernel
-from .captures import Captures
+from .captures import Captures, Inlined
 from .numbers import force, is_number
 from .proxy import StandIn, unwrap
 from .source import error, user_location
@@ -32,10 +32,8 @@ class _Entry(NamedTuple):
     arrange: Callable[[Any], Any] | None
 
 
-class JitFunction:
+class JitFunction(Inlined):
     """A function under `sm.jit`. Many threads may call it at once."""
-
-    traced_function: Callable[..., Any] = print
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
@@ -81,7 +79,7 @@ class JitFunction:
         return entry, arguments
 
 
-class _JitMethod:
+class _JitMethod(Inlined):
     def __init__(self, function: JitFunction, instance: object) -> None:
         self._function, self._instance = function, instance
 
@@ -156,7 +154,9 @@ def _trace(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str
             raise error(name, problem, location) from None
         results = [leaf for leaf in leaves(structure) if isinstance(leaf, Traced)]
         text = trace.finish(results)
-    return _Entry(tape.build(trace.sources), _compile(text), _arrangement(structure, len(results)))
+    return _Entry(
+        tape.build([*trace.sources.values()]), _compile(text), _arrangement(structure, len(results))
+    )
 
 
 def _check_results(returned: Any, trace: Trace) -> Any:
@@ -166,7 +166,7 @@ def _check_results(returned: Any, trace: Trace) -> Any:
         is_plain = leaf is None or isinstance(leaf, (Traced, str)) or is_number(leaf)
         if not is_plain or isinstance(leaf, StandIn):
             raise ValueError(f"it returns a {leaf.__class__.__name__}, in place of arrays")
-    if trace.first_array is None or not any(isinstance(x, Traced) for x in leaves(structure)):
+    if not trace.arrays or not any(isinstance(x, Traced) for x in leaves(structure)):
         raise ValueError("it must take or capture an array, and return one")
     return structure
 

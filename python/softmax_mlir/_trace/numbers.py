@@ -89,14 +89,17 @@ def force(tree: Any) -> Any:
     return map_leaves(lambda leaf: leaf.force() if type(leaf) is Number else leaf, tree)
 
 
+def source_of(value: object, tape: Tape) -> str:
+    return value.source if type(value) is Number else tape.constant(value)
+
+
 def derive(function: Callable[..., Any], *operands: Any) -> Any:
     """`function(*operands)`, computed anew at each call if an operand is a Number."""
     result = function(*example(operands))
     tape = next((operand.tape for operand in operands if type(operand) is Number), None)
     if tape is None:
         return result
-    sources = [x.source if type(x) is Number else tape.constant(x) for x in (function, *operands)]
-    return Number(tape, tape.step(f"{{}}({', '.join(['{}'] * len(operands))})", *sources), result)
+    return Number(tape, tape.call(function, *(source_of(x, tape) for x in operands)), result)
 
 
 def _arithmetic(function: Callable[..., Any], *operands: Any) -> Any:

@@ -14,15 +14,26 @@ from .._libraries import DTYPE_NAMES
 from . import elementwise, indexing, products, reductions, views
 from .numbers import example, force
 from .proxy import Operation, element_named
+from .scalar_functions import PREDICATES
 from .trace import Traced, current
 from .trees import map_leaves
 
 # The element-wise operations that NumPy has under another name.
 UFUNC_NAMES = {
-    "sub": "subtract", "mul": "multiply", "div": "divide", "pow": "power",
-    "neg": "negative", "abs": "absolute", "round": "rint", "bitwise_not": "invert",
-    "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal",
-    "eq": "equal", "ne": "not_equal",
+    "sub": "subtract",
+    "mul": "multiply",
+    "div": "divide",
+    "pow": "power",
+    "neg": "negative",
+    "abs": "absolute",
+    "round": "rint",
+    "bitwise_not": "invert",
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+    "eq": "equal",
+    "ne": "not_equal",
 }
 
 
@@ -58,7 +69,7 @@ def _ufunc(name: str) -> Operation:
     def trace(*operands: Any) -> Traced:
         operands = tuple(map(_array, operands))
         dtype = _result(ufunc, *operands)
-        if name in elementwise.PREDICATES:
+        if name in PREDICATES:
             dtype = _element(np.result_type(*map(_sample, operands)))
         return elementwise.call(name, operands, dtype)
 

@@ -8,7 +8,7 @@ import operator
 from math import inf
 from typing import Any
 
-from .. import _softmax
+from .. import _attention, _loss, _softmax
 from .._arguments import result_element
 from .._builder import real_type, tanh
 from . import elementwise, reductions, views
@@ -44,7 +44,8 @@ def _with_score(function: Operation) -> Operation:
         **options: Any,
     ) -> Traced:
         element = result_element(dtype, x.dtype)
-        result = function(_score(x, axis, element, temperature, softcap, mask), axis, **options)
+        score = _score(x, axis, element, temperature, softcap, mask)
+        result: Traced = function(score, axis, **options)
         return dataclasses.replace(result, dtype=element)
 
     return trace
@@ -56,7 +57,9 @@ def _logsumexp(x: Traced, axis: Any = -1, *, dtype: Any = None) -> Traced:
     return dataclasses.replace(total, dtype=element)
 
 
-def _call(original: Operation, operation: Operation, x: Any, *args: Any, **kwargs: Any) -> Any:
+def _call(
+    original: Operation, operation: Operation | None, x: Any, *args: Any, **kwargs: Any
+) -> Any:
     if not isinstance(x, Proxy):
         return original(x, *args, **kwargs)
     return x.run(original.__name__, operation, (x, *args), kwargs)
@@ -68,5 +71,9 @@ REPLACEMENTS = {
         (_softmax.softmax, _with_score(reductions.softmax)),
         (_softmax.log_softmax, _with_score(reductions.log_softmax)),
         (_softmax.logsumexp, _logsumexp),
+        (_softmax.softmax_topk, None),
+        (_loss.cross_entropy, None),
+        (_loss.cross_entropy_grad, None),
+        (_attention.attention, None),
     )
 }

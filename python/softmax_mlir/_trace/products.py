@@ -56,7 +56,7 @@ def _contract(terms: Sequence[Term], result: Sequence[Label], dtype: str) -> Tra
 
 
 def _batch(rank: int) -> list[Label]:
-    return list(range(rank))[::-1]
+    return list(reversed(range(rank)))
 
 
 def matmul(a: Traced, b: Traced, dtype: str) -> Traced:

@@ -20,11 +20,14 @@ Operation = Callable[..., Any]
 _BINARY = {
     **{name: name for name in ("add", "sub", "mul", "pow", "matmul")},
     **{name: f"bitwise_{name}" for name in ("and", "or", "xor")},
-    "truediv": "div", "floordiv": "floor_divide", "mod": "remainder",
+    "truediv": "div",
+    "floordiv": "floor_divide",
+    "mod": "remainder",
 }
 _OTHER_OPERATORS = {
     **{name: name for name in ("lt", "le", "gt", "ge", "eq", "ne", "neg", "abs", "getitem")},
-    "pos": "positive", "invert": "bitwise_not",
+    "pos": "positive",
+    "invert": "bitwise_not",
 }
 
 
@@ -122,7 +125,7 @@ class Proxy:
 
     def __setitem__(self, key: Any, value: Any) -> None:
         is_mask = isinstance(key, Proxy) and key._traced.dtype == "i1"
-        if not is_mask or getattr(value, "ndim", 0):
+        if not is_mask or getattr(value, "shape", None):
             raise error("setitem", "sm.jit supports only `array[mask] = number`; use `where`")
 
         def fill(x: Traced, mask: Traced, value: Any) -> Traced:

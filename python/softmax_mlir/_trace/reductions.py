@@ -32,7 +32,7 @@ def _reduce(
 
 
 def _count(x: Traced, axes: Any) -> Any:
-    return math.prod(x.shape[dim] for dim in views.normalize_all(axes, x.rank))  # type: ignore[misc]
+    return math.prod(x.shape[dim] for dim in views.normalize_all(axes, x.rank))
 
 
 def _check_not_empty(x: Traced, axes: Any) -> None:

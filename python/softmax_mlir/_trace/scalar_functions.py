@@ -85,11 +85,12 @@ ARITHMETIC: dict[str, Scalars] = {
     **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", "abs")},
     **{
         name: functools.partial(math, name)
-        for name in ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sqrt", "rsqrt")
+        for name in ("exp", "exp2", "expm1", "log", "log2", "log1p", "sqrt", "rsqrt")
     },
     **{name: functools.partial(math, name) for name in ("tanh", "erf", "sin", "cos")},
     **{name: _rounding(name) for name in ("floor", "ceil", "trunc")},
     **{f.__name__: f for f in (fmod, remainder, floor_divide, sign, sigmoid, logaddexp, xlogy)},
+    "log10": lambda x: log(x) * 0.4342944819032518,
     "round": _rounding("roundeven"),
     "div": operator.truediv,
     "positive": lambda x: x,

@@ -36,6 +36,10 @@ class Tape:
         line = _Line(f"v{len(self._lines)}", operands)
         return str(self._lines.setdefault((expression.format(*operands), False), line).variable)
 
+    def call(self, function: Callable[..., object], *operands: str) -> str:
+        expression = f"{{}}({', '.join(['{}'] * len(operands))})"
+        return self.step(expression, self.constant(function), *operands)
+
     def guard(self, condition: str, *operands: str) -> None:
         self._lines.setdefault((condition.format(*operands), True), _Line(None, operands))
 

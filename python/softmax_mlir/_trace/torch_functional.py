@@ -12,7 +12,8 @@ from . import elementwise, indexing, reductions, scalar_functions, views
 from .numbers import example
 from .proxy import Operation
 from .scalar_functions import Scalars, sigmoid, softplus, xlogy
-from .torch_operations import is_autocast, matmul, pointwise, result_of
+from .torch_operations import matmul, pointwise
+from .torch_types import is_autocast, result_of
 from .trace import Traced, current
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import math
 import operator
 from typing import Any
@@ -11,71 +10,57 @@ from typing import Any
 import torch
 
 from .._builder import FLOATS
-from .._libraries import DTYPE_NAMES
 from . import elementwise, indexing, products, reductions, views
-from .numbers import example, force, is_number
-from .proxy import Operation, element_named
+from .numbers import example
+from .proxy import Operation
+from .scalar_functions import PREDICATES
+from .torch_factories import tensor
+from .torch_types import (
+    cast,
+    check_device,
+    dtype_of,
+    element_of,
+    product_type,
+    result_of,
+    sample,
+)
 from .trace import Traced, current
 
 ALIASES = {
-    "subtract": "sub", "multiply": "mul", "divide": "div", "true_divide": "div",
-    "negative": "neg", "absolute": "abs", "clip": "clamp", "expit": "sigmoid",
-    "less": "lt", "less_equal": "le", "greater": "gt", "greater_equal": "ge", "not_equal": "ne",
-    "swapaxes": "transpose", "swapdims": "transpose", "moveaxis": "movedim", "view": "reshape",
-    "view_as": "reshape_as", "broadcast_to": "expand", "as_tensor": "tensor",
-    "mm": "matmul", "bmm": "matmul", "mv": "matmul", "dot": "matmul", "ndimension": "dim",
+    "subtract": "sub",
+    "multiply": "mul",
+    "divide": "div",
+    "true_divide": "div",
+    "negative": "neg",
+    "absolute": "abs",
+    "clip": "clamp",
+    "expit": "sigmoid",
+    "less": "lt",
+    "less_equal": "le",
+    "greater": "gt",
+    "greater_equal": "ge",
+    "not_equal": "ne",
+    "swapaxes": "transpose",
+    "swapdims": "transpose",
+    "moveaxis": "movedim",
+    "view": "reshape",
+    "view_as": "reshape_as",
+    "broadcast_to": "expand",
+    "as_tensor": "tensor",
+    "mm": "matmul",
+    "bmm": "matmul",
+    "mv": "matmul",
+    "dot": "matmul",
+    "ndimension": "dim",
 }
 CASTS = {"float": "f32", "double": "f64", "half": "f16", "bfloat16": "bf16", "bool": "i1"}
 CASTS |= {"long": "i64", "int": "i32", "short": "i16", "char": "i8"}
 
 
-def dtype_of(x: Traced) -> torch.dtype:
-    dtype: torch.dtype = getattr(torch, DTYPE_NAMES[x.dtype])
-    return dtype
-
-
-def element_of(dtype: Any, default: Any = None) -> str:
-    dtype = {float: torch.float64, int: torch.int64, bool: torch.bool}.get(dtype, dtype)
-    return element_named(str(default if dtype is None else dtype).removeprefix("torch."))
-
-
-def cast(x: Traced, dtype: Any) -> Traced:
-    return elementwise.cast(x, element_of(dtype, dtype_of(x)))
-
-
-def traced_device() -> torch.device:
-    """That of the call's first array, where the whole program runs."""
-    trace = current()
-    if not isinstance(trace.first_example, torch.Tensor):
-        return torch.device("cpu")
-    device = trace.first_example.device
-    trace.tape.guard_equal(trace.tape.step("{}.device", str(trace.first_array)), device)
-    return device
-
-
-def _check_device(device: Any) -> None:
-    if device is not None:
-        wanted, own = torch.device(device), traced_device()
-        if wanted.type != own.type or wanted.index not in (None, own.index or 0):
-            raise ValueError(f"the function runs on {own}, and cannot use {wanted}")
-
-
-def _sample(x: Any) -> Any:
-    if not isinstance(x, Traced):
-        return example(x)
-    return torch.ones((1,) * min(x.rank, 1), dtype=dtype_of(x), device="cpu")
-
-
-def result_of(function: Operation, *operands: Any) -> str:
-    """PyTorch's own answer for the dtype, from a call on one element."""
-    with torch.autocast("cpu", enabled=False):
-        return element_of(function(*map(_sample, operands)).dtype)
-
-
 def pointwise(name: str, *operands: Any) -> Traced:
     dtype = result_of(getattr(torch, name), *operands)
-    if name in elementwise.PREDICATES:
-        dtype = element_of(torch.result_type(_sample(operands[0]), _sample(operands[-1])))
+    if name in PREDICATES:
+        dtype = element_of(torch.result_type(sample(operands[0]), sample(operands[-1])))
     return elementwise.call(name, operands, dtype)
 
 
@@ -128,7 +113,7 @@ def _to(input: Traced, *targets: Any, dtype: Any = None, device: Any = None) -> 
             dtype = dtype_of(target) if isinstance(target, Traced) else target
         else:
             device = target
-    _check_device(device)
+    check_device(device)
     return cast(input, dtype)
 
 
@@ -201,7 +186,7 @@ def _gather(input: Traced, dim: Any, index: Traced) -> Traced:
 
 def _getitem(input: Traced, key: Any) -> Traced:
     items = key if isinstance(key, tuple) else (key,)
-    items = tuple(_tensor(item) if isinstance(item, list) else item for item in items)
+    items = tuple(tensor(item) if isinstance(item, list) else item for item in items)
     return indexing.subscript(input, items, numbers_are_tensors=False)
 
 
@@ -218,76 +203,13 @@ def _unflatten(input: Traced, dim: Any, sizes: Any) -> Traced:
     return views.reshape(input, (*input.shape[:at], *sizes, *input.shape[at + 1 :]))
 
 
-def is_autocast() -> bool:
-    tape, kind = current().tape, traced_device().type
-    state = tape.step("{}({})", tape.constant(torch.is_autocast_enabled), tape.constant(kind))
-    tape.guard_same(state, torch.is_autocast_enabled(kind))
-    return torch.is_autocast_enabled(kind)
-
-
-def _product_type(*operands: Traced) -> str:
-    """Autocast lets the dtypes differ. A product's is then the widest, since none is rounded."""
-    if len({x.dtype for x in operands}) > 1 and not is_autocast():
-        names = " and ".join(DTYPE_NAMES[x.dtype] for x in operands)
-        raise TypeError(f"the operands must have one dtype, but have {names}")
-    return element_of(functools.reduce(torch.promote_types, map(dtype_of, operands)))
-
-
 def matmul(input: Traced, other: Traced) -> Traced:
-    return products.matmul(input, other, _product_type(input, other))
+    return products.matmul(input, other, product_type(input, other))
 
 
 def _einsum(equation: str, *operands: Any) -> Traced:
     operands = views.spread(operands)
-    return products.einsum(equation, operands, _product_type(*operands))
-
-
-def _arange(*bounds: Any, dtype: Any = None, device: Any = None, **named: Any) -> Traced:
-    if len(bounds) == 1 and "end" not in named:
-        bounds = (0, *bounds)
-    given = {"start": 0, "step": 1, **dict(zip(("start", "end", "step"), bounds)), **named}
-    if len(given) != 3:
-        raise TypeError("sm.jit supports only start, end, step, dtype and device")
-    _check_device(device)
-    is_whole = all(isinstance(example(bound), int) for bound in given.values())
-    element = element_of(dtype, torch.int64 if is_whole else torch.get_default_dtype())
-    return elementwise.arange(given["start"], given["end"], given["step"], element)
-
-
-def _full(size: Any, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Traced:
-    _check_device(device)
-    default = torch.as_tensor(_sample(fill_value)).dtype
-    return elementwise.full(size, fill_value, element_of(dtype, default))
-
-
-def _new_full(
-    input: Traced, size: Any, fill_value: Any, *, dtype: Any = None, device: Any = None
-) -> Traced:
-    return _full(size, fill_value, dtype=dtype or dtype_of(input), device=device)
-
-
-def _filled(name: str, value: float) -> dict[str, Operation]:
-    return {
-        name: lambda *size, **options: _full(views.spread(size), value, **options),
-        f"new_{name}": lambda x, *size, **kw: _new_full(x, views.spread(size), value, **kw),
-        f"{name}_like": lambda input, **options: _new_full(input, input.shape, value, **options),
-    }
-
-
-def _eye(n: Any, m: Any = None, *, dtype: Any = None, device: Any = None) -> Traced:
-    _check_device(device)
-    diagonal = pointwise("eq", elementwise.diagonals(n, n if m is None else m), 0)
-    return cast(diagonal, dtype or torch.get_default_dtype())
-
-
-def _tensor(data: Any, dtype: Any = None, device: Any = None) -> Traced:
-    if isinstance(data, Traced):
-        return _to(data, dtype=dtype, device=device)
-    if is_number(data):
-        return _full((), data, dtype=dtype, device=device)
-    _check_device(device)
-    constant = torch.tensor(force(data), dtype=dtype, device=traced_device())
-    return current().input(constant, current().tape.constant(constant))
+    return products.einsum(equation, operands, product_type(*operands))
 
 
 def _cast_to(element: str) -> Operation:
@@ -306,10 +228,6 @@ OPERATIONS: dict[str, Operation] = {
     **{f.__name__[1:]: f for f in (_div, _where, _masked_fill, _clamp, _nan_to_num, _to)},
     **{f.__name__[1:]: f for f in (_sum, _mean, _var, _logsumexp, _topk, _gather, _getitem)},
     **{f.__name__[1:]: f for f in (_expand, _unflatten, _einsum)},
-    **{f.__name__[1:]: f for f in (_arange, _full, _new_full, _eye, _tensor)},
-    **_filled("zeros", 0.0),
-    **_filled("ones", 1.0),
-    "full_like": lambda input, fill_value, **kw: _new_full(input, input.shape, fill_value, **kw),
     "pow": lambda input, exponent: pointwise("pow", input, exponent),
     "clamp_min": lambda input, min: _clamp(input, min=min),
     "clamp_max": lambda input, max: _clamp(input, max=max),

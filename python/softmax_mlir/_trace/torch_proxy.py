@@ -10,14 +10,15 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
-from . import elementwise, torch_functional, torch_operations
+from . import elementwise, torch_factories, torch_functional, torch_operations
 from .proxy import Memory, Operation, Proxy, in_place_method, method
 from .source import error
-from .torch_operations import ALIASES, dtype_of, traced_device
+from .torch_operations import ALIASES
+from .torch_types import dtype_of, traced_device
 from .trace import Traced, current
 from .trees import map_leaves
 
-OPERATIONS = {**torch_operations.OPERATIONS, **torch_functional.OPERATIONS}
+OPERATIONS = torch_operations.OPERATIONS | torch_factories.OPERATIONS | torch_functional.OPERATIONS
 _KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
 # Options that change no value, and the defaults of some that would.
 _IGNORED = ("_stacklevel", "non_blocking", "memory_format")
@@ -25,7 +26,7 @@ _DEFAULTS = {"out": None, "requires_grad": False, "sparse_grad": False}
 _UNTRACED = ("_set_grad_enabled", "device")
 
 
-class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc]
+class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc, override]
     """A real subclass, so that `isinstance` holds. The tensor beneath is never read."""
 
     VIEWS = frozenset(
@@ -85,6 +86,10 @@ class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc]
     def mT(self) -> Any:  # type: ignore[override]
         return self.call("transpose", self, -1, -2)
 
+    @property
+    def data(self) -> Any:  # type: ignore[override]
+        return self.call("detach", self)
+
     def where(self, condition: Any, other: Any) -> Any:
         return self.call("where", condition, self, other)
 
@@ -130,7 +135,7 @@ class _Tracing(TorchFunctionMode):
 def tracing() -> Iterator[None]:
     """Gradients are on, so that the trace shows where the function itself turns them off."""
     tape = current().tape
-    default = tape.step("{}()", tape.constant(torch.get_default_dtype))
+    default = tape.call(torch.get_default_dtype)
     tape.guard_same(default, torch.get_default_dtype())
-    with torch.enable_grad(), _Tracing():  # type: ignore[no-untyped-call]
+    with torch.enable_grad(), _Tracing():
         yield

@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import dataclasses
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, Union
 
 from .._builder import FLOATS, Axis, Function, Kernel, Location, Tensor, Value, real_type
 from .._native import Error, type_of
-from .numbers import Number, Size, derive, example, is_static_one
+from .numbers import Number, Size, derive, example, is_static_one, source_of
 from .source import error, user_location
 from .tape import Tape
 
@@ -59,16 +59,18 @@ class Trace:
     def __init__(self, name: str, location: Location | None) -> None:
         self.function, self.tape = Function(name, location), Tape()
         # Where each call finds the function's arguments.
-        self.sources: list[str] = []
-        self.first_array: str | None = None
-        self.first_example: Any = None
+        self.sources: dict[Value | Tensor, str] = {}
+        # The arguments' arrays in this call. The first decides the device.
+        self.arrays: dict[Tensor, Any] = {}
         # The buffers that hold 0, 1, 2 and so on.
         self.counters: set[Tensor] = set()
         # Whether the tracer's own code is running, whose calls to a library are not traced.
         self.is_busy = False
         self._inputs: dict[str, Traced] = {}
         self._scalars: dict[tuple[str, str], Value] = {}
-        self._dimensions: dict[str, Value] = {}
+        self._dimensions: dict[str, tuple[Tensor, int]] = {}
+        self._extents: dict[str, Value] = {}
+        self._viewed: list[Tensor] = []
 
     @contextlib.contextmanager
     def activate(self) -> Iterator[None]:
@@ -110,28 +112,38 @@ class Trace:
             shape = []
             for dim, size in enumerate(array.shape):
                 shape.append(Number(tape, tape.step("{}[{}]", sizes, tape.constant(dim)), size))
-                self._dimensions[shape[-1].source] = buffer.size(dim)
+                self._dimensions[shape[-1].source] = buffer, dim
             self._inputs[source] = Traced(tuple(shape), element, buffer, tuple(range(rank)))
-            self.sources.append(source)
-            if self.first_array is None:
-                self.first_array, self.first_example = source, array
+            self.sources[buffer], self.arrays[buffer] = source, array
         return self._inputs[source]
+
+    def view_input(self, buffer: Tensor, view: Callable[..., Any], *settings: Any) -> Traced:
+        """`view(array, *settings)` as an argument of its own, which each call makes."""
+        self._viewed.append(buffer)
+        operands = self.sources[buffer], *(source_of(x, self.tape) for x in settings)
+        array = view(self.arrays[buffer], *example(settings))
+        return self.input(array, self.tape.call(view, *operands))
 
     def extent(self, size: Size) -> Value | int:
         if type(size) is not Number:
             return int(size)
-        if size.factors and size.source not in self._dimensions:
-            lhs, rhs = (self.function.index(self.extent(factor)) for factor in size.factors)
-            self._dimensions[size.source] = self.function.multiply_sizes(lhs, rhs)
+        if size.source in self._extents:
+            return self._extents[size.source]
         if size.source in self._dimensions:
-            return self._dimensions[size.source]
-        return self._argument(size, "index")
+            buffer, dim = self._dimensions[size.source]
+            value = buffer.size(dim)
+        elif size.factors:
+            lhs, rhs = (self.function.index(self.extent(factor)) for factor in size.factors)
+            value = self.function.multiply_sizes(lhs, rhs)
+        else:
+            value = self._argument(size, "index")
+        return self._extents.setdefault(size.source, value)
 
     def scalar(self, number: Any, element: str) -> Value:
         if type(number) is not Number:
             return self.function.constant(number, element)
         if number.source in self._dimensions:
-            return self._dimensions[number.source].to(element)
+            return self.function.index(self.extent(number)).to(element)
         if element not in FLOATS and type(number.example) is not int:
             number = derive(bool if element == "i1" else int, number)
         return self._argument(number, element)
@@ -154,12 +166,15 @@ class Trace:
             is_own = x.buffer not in self.function.arguments and x.buffer not in buffers
             is_ready = is_own and x.is_whole_buffer and x.buffer.element == x.dtype
             buffers.append(x.buffer if is_ready else copy(x, x.dtype).buffer)
+        # An array that only its views stand for would get a gradient of zeros, at full size.
+        for buffer in set(self._viewed).difference(self.function.used_values()):
+            del self.function.arguments[buffer], self.sources[buffer]
         return self.function.finish(*buffers)
 
     def _argument(self, number: Number, element: str) -> Value:
         if (number.source, element) not in self._scalars:
-            self._scalars[number.source, element] = self.function.scalar(element)
-            self.sources.append(number.source)
+            value = self._scalars[number.source, element] = self.function.scalar(element)
+            self.sources[value] = number.source
         return self._scalars[number.source, element]
 
 

@@ -12,6 +12,8 @@ from .trace import Traced, copy, current
 
 
 def normalize(axis: Any, rank: int) -> int:
+    if axis is None:
+        raise TypeError("it needs an axis")
     axis = operator.index(axis)
     if not -rank <= axis < rank:
         raise IndexError(f"axis {axis} is out of range for {rank} dimensions")
@@ -153,7 +155,7 @@ def reshape(x: Traced, shape: Any) -> Traced:
 
 
 def _product(sizes: Iterable[Size]) -> Any:
-    return math.prod(sizes)  # type: ignore[type-var, arg-type]
+    return math.prod(sizes)
 
 
 def _count_shared(old: Sequence[Size], new: Sequence[Size | None]) -> int:

@@ -97,6 +97,7 @@ class Watched(StandIn):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         real = self._real
         if isinstance(real, type):
+            self._captures.tape.guard_same(self._source, real)
             return real(*args, **kwargs)
         if hasattr(real, _HOOKS[0]):
             if self._read(_has_hooks):
