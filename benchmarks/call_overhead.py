@@ -21,6 +21,7 @@ STATEMENTS = [
     "sm.softmax(array, -1, out=out)",
     "sm.softmax(array, -1, temperature=0.7)",
     "sm.log_softmax(array, -1)",
+    "jitted(tensor)",
 ]
 
 
@@ -28,6 +29,7 @@ def main() -> None:
     tensor = torch.randn(1, 10)
     array = tensor.numpy()
     names = {"torch": torch, "sm": sm, "tensor": tensor, "array": array, "out": array.copy()}
+    names["jitted"] = sm.jit(lambda x: x.softmax(-1))
     timers = [timeit.Timer(statement, globals=names) for statement in STATEMENTS]
     rounds = [[timer.timeit(CALLS) / CALLS for timer in timers] for _ in range(ROUNDS)]
     medians = [statistics.median(times) for times in zip(*rounds)]

@@ -25,6 +25,7 @@ from . import (
     products,
     robustness,
     softmax,
+    traced,
 )
 from .bench import Bench
 from .shapes import SUITE, Shape
@@ -38,6 +39,8 @@ _SECTIONS = {
     "growth": robustness.run_growth,
     "attention": attention.run,
     "products": products.run,
+    "formulas": traced.run_formulas,
+    "gradients": traced.run_gradients,
     "memory": memory.run,
     "loops": loops.run,
     "model": model.run,
@@ -87,7 +90,7 @@ def _parse_options() -> argparse.Namespace:
         "--seed",
         type=int,
         default=0,
-        help="draws sizes for loops and products (default: %(default)s)",
+        help="draws sizes for loops, products, formulas and gradients (default: %(default)s)",
     )
     parser.add_argument(
         "--output",

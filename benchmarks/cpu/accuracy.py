@@ -51,6 +51,11 @@ def _absolute(values: torch.Tensor) -> Expected:
     return Expected(values, (32 + 2 * values.abs()) * EPSILON)
 
 
+def general(result: torch.Tensor) -> Expected:
+    """The bound of any f32 program that has no tighter one."""
+    return Expected(result, 2e-5 * result.abs().max())
+
+
 def softmax(scores: torch.Tensor, axis: int = -1) -> Expected:
     shifted = _shifted(scores, axis)
     values = shifted.exp()
@@ -101,5 +106,4 @@ def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool) -
     for queries, keys, values in zip(q[0], k[0], v[0]):
         scores = queries.double() @ keys.double().T / math.sqrt(q.shape[-1])
         heads.append((hide_future(scores) if causal else scores).softmax(-1) @ values.double())
-    result = torch.stack(heads)[None]
-    return Expected(result, 2e-5 * result.abs().max())
+    return general(torch.stack(heads)[None])

@@ -139,7 +139,8 @@ static void addStage(OpPassManager &passes, const PipelineOptions &options,
     return addOnline(passes, options.form);
   case Stage::Hoist:
     // After the rules, which need a sum and its quotient in one kernel.
-    return passes.nest<func::FuncOp>().addPass(createHoistPass());
+    return passes.nest<func::FuncOp>().addPass(
+        createHoistPass({/*rowStarts=*/options.target == "cpu"}));
   case Stage::Block:
     if (options.blockSize != 0)
       passes.nest<func::FuncOp>().addPass(createBlockPass({options.blockSize}));

@@ -61,7 +61,7 @@ static std::optional<unsigned> findPanelAxis(const KernelProfile &profile,
                                              const Machine &machine) {
   if (machine.isGpu() || !profile.reduces || profile.hasNestedLoops ||
       !profile.legal.lanesAcross || !profile.legal.peeling ||
-      geometry.getExtent(*profile.rowAxis) > kLongestPanelRow ||
+      geometry.getExtent(*profile.rowAxis) > getLongestPanelRow(profile) ||
       geometry.countContiguousBytes(*profile.rowAxis) == 0)
     return std::nullopt;
   const auto *output = llvm::find_if(

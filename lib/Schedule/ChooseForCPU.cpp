@@ -15,6 +15,16 @@ static bool outgrowsCache(const Problem &problem) {
   return problem.trafficBytes > problem.machine.sharedCacheBytes;
 }
 
+int64_t softmax::getLongestPanelRow(const KernelProfile &profile) {
+  int64_t panels = llvm::count_if(profile.buffers, [&](const auto &buffer) {
+    return buffer.map.isFunctionOfDim(*profile.rowAxis);
+  });
+  // With no row to write, an exponential's latency is what a short row costs.
+  return profile.hasOnline && !profile.writesRow
+             ? std::max<int64_t>(160 / std::max<int64_t>(panels, 1), 56)
+             : 56;
+}
+
 /// Four vectors a step hide the latency of the exp's polynomial.
 static void chooseTiles(const Problem &problem, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
@@ -29,7 +39,7 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
     width = native;
   } else if (problem.fitsPanel) {
     // The panels then stay in the first-level cache.
-    width = 2 * native;
+    width = (profile.writesRow ? 2 : 1) * native;
   } else if (schedule.isAcross()) {
     // Each index of the row is a stream of its own, so longer pieces of it pay,
     // while the tile still fits the first-level cache.
@@ -110,7 +120,7 @@ static void chooseResidency(const Problem &problem, Schedule &schedule) {
   else if (problem.length <= schedule.block && !problem.perElement)
     schedule.capacity = schedule.block;
   else if (problem.fitsPanel)
-    schedule.capacity = kLongestPanelRow;
+    schedule.capacity = getLongestPanelRow(profile);
   else if (keeps)
     schedule.capacity = longestKept;
   schedule.trailing =
@@ -136,8 +146,9 @@ static bool needsPrefetching(const Problem &problem, const Schedule &schedule) {
   if (schedule.fold > 1 ||
       (isStrided && problem.extentAcross < 2 * schedule.simd))
     return false;
-  return problem.trafficBytes >
-         (isStrided ? 1 : 6) * problem.machine.privateCacheBytes;
+  bool onlyReadsPanels = problem.fitsPanel && !problem.profile.writesRow;
+  return problem.trafficBytes > (isStrided || onlyReadsPanels ? 1 : 6) *
+                                    problem.machine.privateCacheBytes;
 }
 
 void softmax::chooseForCPU(const Problem &problem, Schedule &schedule) {

@@ -8,24 +8,30 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-/// Whether the row's first exponential is both reduced and, a sweep later, used
-/// again.
+/// Whether an exponential leads to a reduction, and is needed again after it.
 static bool hasSummedAndWrittenExp(KernelOp kernel,
                                    const AxisAnalysis &analysis,
                                    unsigned rowAxis) {
-  for (math::ExpOp exp : kernel.getBody()->getOps<math::ExpOp>()) {
-    if (!analysis.varies(exp, rowAxis))
+  auto isInRow = [&](Operation *op) {
+    return analysis.axesOf(op).contains(rowAxis);
+  };
+  auto isEarly = [&](Operation *op) {
+    return isInRow(op) && analysis.sweepsBefore(op->getResult(0), rowAxis) == 0;
+  };
+  for (Operation *exp : kernel.getBody()->getOps<math::ExpOp>()) {
+    if (!isEarly(exp))
       continue;
-    auto waits = [&](Operation *user) {
-      return user->getNumResults() == 1 &&
-             analysis.varies(user->getResult(0), rowAxis) &&
-             analysis.sweepsBefore(user->getResult(0), rowAxis) > 0;
-    };
-    SetVector<Operation *> users;
-    getForwardSlice(exp.getResult(), &users,
-                    {[&](Operation *user) { return !waits(user); }});
-    return llvm::any_of(exp->getUsers(), waits) &&
-           llvm::any_of(users, llvm::IsaPred<ReductionOpInterface>);
+    SetVector<Operation *> early;
+    getForwardSlice(exp, &early, {isEarly});
+    early.insert(exp);
+    bool isReduced = false, isNeededLater = false;
+    for (Operation *op : early)
+      for (Operation *user : op->getUsers()) {
+        isReduced |= isa<ReductionOpInterface>(user);
+        isNeededLater |= isInRow(user) && !isEarly(user);
+      }
+    if (isReduced && isNeededLater)
+      return true;
   }
   return false;
 }

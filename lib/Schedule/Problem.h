@@ -8,7 +8,7 @@
 namespace mlir::softmax {
 
 /// Longer rows gain less from lying side by side than transposing them costs.
-constexpr int64_t kLongestPanelRow = 56;
+int64_t getLongestPanelRow(const KernelProfile &profile);
 
 struct Problem {
   const KernelProfile &profile;

@@ -2,8 +2,11 @@
 //
 //   y[i, j] = f(x[i, j], reduce x[:, j])   =>   r[j] = reduce x[:, j]
 //                                               y[i, j] = f(x[i, j], r[j])
+//
+// On a CPU so does costly work that each row starts with. Inside the kernel it
+// is scalar code that the row must wait for, and outside it fills vectors.
 
-#include "softmax/Dialect/AxisAnalysis.h"
+#include "KernelRewriter.h"
 #include "softmax/Transforms/KernelDraft.h"
 #include "softmax/Transforms/Passes.h"
 
@@ -51,20 +54,49 @@ static CollectiveOpInterface findRepeated(KernelOp kernel) {
   return nullptr;
 }
 
+/// The costly values that a row needs before its first sweep.
+static SmallVector<Value> findRowStarts(KernelOp kernel) {
+  // With fewer functions and divisions, the second kernel costs more.
+  constexpr size_t kLeastCostly = 3;
+  AxisAnalysis analysis(kernel);
+  std::optional<unsigned> row = analysis.getRowAxis();
+  AxisSet batch = analysis.getBatchAxes(row);
+  SmallVector<Value> starts;
+  SetVector<Operation *> costly;
+  for (Operation &op : kernel.getBody()->without_terminator()) {
+    Value value = op.getResult(0);
+    if (!row || batch.empty() || !(analysis.axesOf(value) == batch) ||
+        llvm::none_of(value.getUsers(), [&](Operation *user) {
+          return analysis.axesOf(user).contains(*row);
+        }))
+      continue;
+    SetVector<Operation *> slice = getSliceInBlock(&op);
+    auto own = llvm::filter_to_vector(slice, [](Operation *each) {
+      return isa<math::MathDialect>(each->getDialect()) ||
+             isa<arith::DivFOp>(each);
+    });
+    if (own.empty() ||
+        llvm::any_of(slice, llvm::IsaPred<ReductionOpInterface, TopKOp>))
+      continue;
+    starts.push_back(value);
+    costly.insert_range(own);
+  }
+  return costly.size() >= kLeastCostly ? starts : SmallVector<Value>();
+}
+
 /// Gives what is left of `kernel`, or null if that would be over its limits.
-static KernelOp hoist(KernelOp kernel, CollectiveOpInterface op) {
+static KernelOp hoist(KernelOp kernel, ValueRange values) {
   AxisAnalysis analysis(kernel);
   OpBuilder builder(kernel);
   KernelCopy early(kernel);
-  for (Value result : op->getResults())
+  for (Value result : values)
     early.writeNew(builder, result, analysis.axesOf(result));
   OwningOpRef<KernelOp> producer = early.draft.finish(builder);
   if (!producer)
     return nullptr;
 
   KernelCopy late(kernel);
-  for (auto [result, stored] :
-       llvm::zip(op->getResults(), producer->getResults())) {
+  for (auto [result, stored] : llvm::zip(values, producer->getResults())) {
     Value read =
         late.draft.read(stored, late.getIndices(analysis.axesOf(result)));
     late.values.lookup(result).replaceAllUsesWith(read);
@@ -82,12 +114,18 @@ static KernelOp hoist(KernelOp kernel, CollectiveOpInterface op) {
 
 namespace {
 struct Hoist : softmax::impl::HoistPassBase<Hoist> {
+  using Base::Base;
+
   void runOnOperation() override {
-    getOperation()->walk([](KernelOp kernel) {
+    getOperation()->walk([&](KernelOp kernel) {
       if (!kernel.hasPureTensorSemantics() || kernel.getSchedule())
         return;
       while (CollectiveOpInterface op = kernel ? findRepeated(kernel) : nullptr)
-        kernel = hoist(kernel, op);
+        kernel = hoist(kernel, op->getResults());
+      if (!kernel || !rowStarts)
+        return;
+      if (SmallVector<Value> starts = findRowStarts(kernel); !starts.empty())
+        hoist(kernel, starts);
     });
   }
 };

@@ -148,6 +148,16 @@ void KernelRewriter::reportRefusals() const {
         << refusal.reason;
 }
 
+SetVector<Operation *> softmax::getSliceInBlock(Operation *op) {
+  SetVector<Operation *> slice;
+  slice.insert(op);
+  for (size_t next = 0; next < slice.size(); ++next)
+    for (Value operand : slice[next]->getOperands())
+      if (operand.getDefiningOp() && operand.getParentBlock() == op->getBlock())
+        slice.insert(operand.getDefiningOp());
+  return slice;
+}
+
 bool softmax::isNarrowTerm(arith::MulFOp product) {
   if (!product.getType().isF16() && !product.getType().isBF16())
     return false;

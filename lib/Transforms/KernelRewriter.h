@@ -26,6 +26,9 @@ public:
   Value zeroIfInfinite(Value max);
 };
 
+/// `op` and the ops of its block that it depends on.
+SetVector<Operation *> getSliceInBlock(Operation *op);
+
 /// Whether a product of 16-bit floats serves only as the term of a sum.
 bool isNarrowTerm(arith::MulFOp product);
 

@@ -4,14 +4,18 @@ SOFTMAX_TEST_SEEDS=100:200 runs other seeds.
 """
 
 import os
+from inspect import currentframe
 from math import inf
 
 import numpy as np
 import pytest
+import reference
 import softmax_mlir as sm
 import torch
+import torch.nn.functional as F
 from softmax_mlir import _builder as ir
 from softmax_mlir import _programs as programs
+from support import example, to_f64
 
 SEEDS = range(*map(int, os.environ.get("SOFTMAX_TEST_SEEDS", "0:40").split(":")))
 RANK = 3
@@ -206,3 +210,109 @@ def test_a_random_program(seed, target):
     for actual, wanted in zip(ours, theirs):
         terms = max(each.numel() for each in expected) / wanted.numel()
         assert_near(actual, wanted, bound, max(terms, 1))
+
+
+# Each takes a 6x9 matrix, a 9x9 matrix and a label for each of 6 rows.
+TRACED = {
+    "entropy": lambda x, w, k: (x.softmax(-1) * x.log_softmax(-1)).sum(-1),
+    "divergence": lambda x, w, k: (
+        x.softmax(-1) * (x.log_softmax(-1) - w[:6].log_softmax(-1))
+    ).sum(),
+    "linear_head": lambda x, w, k: F.cross_entropy(x @ w.T, k, label_smoothing=0.1),
+    "attention": lambda x, w, k: (x @ w.T)
+    .masked_fill(torch.arange(9) > k[:, None], -inf)
+    .softmax(-1)
+    @ w,
+    "one_more": lambda x, w, k: (30 * x).exp() / (1 + (30 * x).exp().sum(-1, keepdim=True)),
+    "late_temperature": lambda x, w, k: (e := ((x - x.amax(-1, True)) / (1 + w[:6, :1] ** 2)).exp())
+    / e.sum(-1, True),
+    "base_two": lambda x, w, k: x.exp2().sum(-1).log2(),
+    "top_k": lambda x, w, k: x.softmax(0).topk(3)[0],
+    "slices": lambda x, w, k: x[1:, :-1].log_softmax(-1) * w[2:7, 1:],
+    "reshapes": lambda x, w, k: x.reshape(6, 3, 3).softmax(1).flatten() * x.T.reshape(-1),
+    "table": lambda x, w, k: (w[k] * x).logsumexp(0),
+    "diagonal": lambda x, w, k: torch.einsum("jj,ij->i", w, x),
+    "ties": lambda x, w, k: (x.round() + (x - x.detach())).amax(-1) + x.max(0).values.sum(),
+    "guarded": lambda x, w, k: torch.where(x > 0, x.clamp(min=1e-3).sqrt(), x.sin() * x.erf()),
+    "powers": lambda x, w, k: x.abs() ** w[:6].sigmoid() + x.expm1().log1p() + (x * x + 1).rsqrt(),
+}
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("name", TRACED)
+def test_a_traced_function(name, dtype):
+    generator = torch.Generator().manual_seed(0)
+    x, w = (torch.randn(rows, 9, generator=generator).to(dtype).requires_grad_() for rows in (6, 9))
+    labels = torch.randint(9, (6,), generator=generator)
+    twins = [each.detach().double().requires_grad_() for each in (x, w)]
+    expected = TRACED[name](*twins, labels)
+    weights = [torch.randn(expected.shape, generator=generator).to(dtype)]
+    ours = find_gradients([sm.jit(TRACED[name])(x, w, labels)], [x, w], weights)
+    for actual, wanted in zip(ours, find_gradients([expected], twins, weights)):
+        assert actual.dtype == dtype
+        assert_near(actual, wanted, 2e-5 + torch.finfo(dtype).eps)
+
+
+UNARY = (
+    "absf exp exp2 expm1 log log2 log10 log1p sqrt rsqrt cbrt sin cos tan sinh cosh tanh erf erfc"
+)
+UNARY += " asin acos atan asinh acosh atanh"
+
+
+@pytest.mark.parametrize("name", [*UNARY.split(), "powf", "atan2", "copysign", "fma"])
+def test_each_function_against_finite_differences(name):
+    f, count = ir.Function("each"), {"powf": 2, "atan2": 2, "copysign": 2, "fma": 3}.get(name, 1)
+    with f.kernel() as kernel:
+        i = kernel.axis()
+        y = kernel.write(ir.math(name, *(f.tensor("f64", [None])[i] for _ in range(count))), [i])
+    values = torch.tensor([0.2, 0.5, 0.9], dtype=torch.float64) + (name == "acosh")
+    arguments = [values.roll(shift).requires_grad_() for shift in range(count)]
+    assert torch.autograd.gradcheck(sm.compile(f.finish(y)), arguments)
+
+
+def test_the_gradient_of_entropy_far_from_zero():
+    x = (torch.randn(4, 5000, generator=torch.Generator().manual_seed(0)) + 10000).requires_grad_()
+    x.data[0, :100] = -inf
+    twin = x.detach().double().clamp(min=9000).requires_grad_()
+    [ours] = find_gradients([sm.compile(example("entropy"))(x)], [x], [1])
+    [theirs] = find_gradients([-TRACED["entropy"](twin, None, None)], [twin], [1])
+    reference.assert_near(to_f64(ours), to_f64(theirs))
+
+
+def test_a_masked_logit_adds_nothing_to_the_gradient_of_its_temperature():
+    x, t = (
+        torch.tensor([[1.0, -inf, 3.0], [-inf] * 3]),
+        torch.tensor([0.5, 2.0], requires_grad=True),
+    )
+    sm.softmax(x, temperature=t, zero_masked_rows=True)[:, 0].sum().backward()
+    p = 1 / (1 + np.exp(4))
+    reference.assert_near(to_f64(t.grad), np.array([8 * p * (1 - p), 0]))
+
+
+def test_a_few_values_are_saved_for_each_row():
+    x, saved = torch.randn(7, 300, requires_grad=True), []
+    with torch.autograd.graph.saved_tensors_hooks(
+        lambda each: saved.append(each.shape), lambda _: None
+    ):
+        sm.jit(lambda x: (x.softmax(-1) * x.log_softmax(-1)).sum(-1))(x)
+    assert saved[0] == x.shape and set(saved[1:]) == {(7,)} and len(saved) <= 5
+
+
+def test_a_captured_parameter_gets_its_gradient():
+    bias, x = torch.nn.Parameter(torch.zeros(4)), torch.zeros(3, 4)
+    sm.jit(lambda x: (x + bias).logsumexp(-1))(x).sum().backward()
+    assert bias.grad.tolist() == [0.75] * 4
+
+
+def test_an_unguarded_sum_warns_once_at_its_line():
+    with pytest.warns(sm.CompilerWarning, match="may overflow") as caught:
+        sm.jit(lambda x: (x * 3).exp().sum(-1))(torch.ones(2, requires_grad=True)).backward()
+    assert [(each.filename, each.lineno) for each in caught] == [
+        (__file__, currentframe().f_lineno - 1)
+    ]
+
+
+@pytest.mark.parametrize("name", ["entropy", "logsumexp", "cross_entropy"])
+def test_a_gradient_of_one_sweep(name):
+    backward = sm.compile(example(name))._derive("backward", (0,)).emit("online")
+    assert "softmax.reduce" not in backward and "softmax.online" not in backward

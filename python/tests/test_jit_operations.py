@@ -131,7 +131,6 @@ def test_own_functions(convert):
     check(function, *map(convert, (ARRAYS["x"], ARRAYS["m"], abs(ARRAYS["v"][:3]))))
 
 
-@pytest.mark.xfail(raises=sm.Error, reason="--softmax-sweeps cannot place a pick of a pick")
 def test_two_tensors_of_indices():
     run("x[t % 3, t], c[t % 2, :, t], c[:, t % 3, t]", np, np.asarray)
 

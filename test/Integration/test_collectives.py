@@ -219,6 +219,38 @@ class Collectives(unittest.TestCase):
             done = run(kernel(body, [(name, axes, "f32")]), [x], *options, "--schedule=splits=3")
             np.testing.assert_array_equal(done.outputs[0], expected)
 
+    @on_every_target
+    def test_a_pick_of_a_pick(self, *options):
+        body = """%row = softmax.pick %x at %a over %i : f32
+                  %y = softmax.pick %row at %b over %j : f32"""
+        inputs = [("x", "ij", "f32"), ("a", "k", "index"), ("b", "k", "index")]
+        source = kernel(body, [("y", "k", "f32")], inputs, k=3)
+        # With sizes that may be 0, each pick guards the read.
+        source = source.replace(f"{ROWS}x{COLUMNS}x", "?x?x")
+        for axis, (dim, size) in zip("ij", enumerate((ROWS, COLUMNS))):
+            asked = (
+                f"%c{dim} = arith.constant {dim} : index\n%{axis}_end = tensor.dim %x_all, %c{dim}"
+            )
+            source = source.replace(
+                f"%{axis}_end = arith.constant {size} : index", f"{asked} : tensor<?x?xf32>"
+            )
+        x, a, b = matrix(), np.array([5, 0, ROWS]), np.array([7, 299, 0])
+        np.testing.assert_array_equal(
+            run(source, [x, a, b], *options).outputs[0], [x[5, 7], x[0, 299], np.nan]
+        )
+
+    @on_every_target
+    def test_exponentials_and_logarithms_keep_their_relative_precision(self, *options):
+        x = np.array(
+            [[-np.inf, -1, -0.5, -1e-6, -1e-20, 0, 1e-30, 3e-8, 0.3, 1, 8, 20, np.inf, np.nan]], "f"
+        )
+        names = ["exp2", "expm1", "log2", "log1p"]
+        body = "\n".join(f"%{name} = math.{name} %x : f32" for name in names)
+        source = kernel(body, [(name, "ij", "f32") for name in names], i=1, j=x.size)
+        for name, actual in zip(names, run(source, [x], *options, results=4).outputs):
+            with np.errstate(all="ignore"):
+                np.testing.assert_allclose(actual, getattr(np, name)(x.astype(float)), rtol=2e-6)
+
     def test_reductions_nested_past_the_limit_are_refused(self):
         body = "%v0 = arith.negf %x : f32" + "".join(
             softmax_text(f"v{level}", "ij"[level % 2], f"v{level + 1}") for level in range(40)

@@ -113,6 +113,10 @@ def HoistPass : Pass<"softmax-hoist"> {
     store. A kernel that has a schedule is left alone. The earlier kernel is marked
     `softmax.hoisted`, and pinned fields of a schedule do not apply to it.
   }];
+  let options = [
+    Option<"rowStarts", "row-starts", "bool", "false",
+           "Also move the costly values that each row starts with, as suits a CPU">
+  ];
   let dependentDialects = ["tensor::TensorDialect"];
 }
 

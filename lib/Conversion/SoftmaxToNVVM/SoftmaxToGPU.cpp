@@ -218,7 +218,7 @@ static LogicalResult lowerArithmetic(gpu::GPUModuleOp module) {
       patterns, [](StringRef) { return true; }, 2);
   math::populateExpansionPatterns(patterns, {"sinh", "cosh", "tan", "tanh",
                                              "asinh", "acosh", "atanh", "powf",
-                                             "fpowi", "exp2", "clampf"});
+                                             "fpowi", "clampf"});
   populatePredicatedAccessPatterns(patterns);
   if (failed(applyPatternsGreedily(module, std::move(patterns))))
     return failure();

@@ -78,15 +78,16 @@ public:
     return fromBits(binary<arith::ShLIOp>(biased, bits(fractionBits)));
   }
 
-  /// Coefficients run from the lowest power up.
-  Value horner(Value x, ArrayRef<double> coefficients) {
-    Value sum = number(coefficients.back());
+  /// `factor` times a polynomial, whose coefficients run from the lowest power
+  /// up.
+  Value horner(Value x, double factor, ArrayRef<double> coefficients) {
+    Value sum = number(factor * coefficients.back());
     for (double coefficient : llvm::reverse(coefficients.drop_back()))
-      sum = fma(sum, x, number(coefficient));
+      sum = fma(sum, x, number(factor * coefficient));
     return sum;
   }
 
-  Value exp2Fraction(Value fraction, uint64_t precision);
+  Value exp2Fraction(Value fraction, uint64_t precision, double factor = 1);
 
   Type type;
   bool isDouble;
@@ -99,21 +100,24 @@ private:
 
 /// 2^f for |f| <= 1/2. Each polynomial is exactly 1 at 0, and has the least
 /// relative error of its degree: 2^-13.2, 2^-18.4, 2^-23.3 and 2^-58.
-Value FloatBuilder::exp2Fraction(Value fraction, uint64_t precision) {
+Value FloatBuilder::exp2Fraction(Value fraction, uint64_t precision,
+                                 double factor) {
   if (precision <= 13)
-    return horner(fraction, {1, 0.693282962, 0.242211459, 0.0550091222});
+    return horner(fraction, factor,
+                  {1, 0.693282962, 0.242211459, 0.0550091222});
   if (precision <= 18)
-    return horner(fraction,
+    return horner(fraction, factor,
                   {1, 0.693124187, 0.240240986, 0.0559064825, 0.00958287539});
   if (!isDouble)
-    return horner(fraction, {1, 0.693146978, 0.24022242, 0.0555073376,
-                             0.009671518, 0.00132647426});
-  return horner(fraction, {1, 0.6931471805599453, 0.2402265069591013,
-                           0.055504108664820084, 0.009618129107594117,
-                           0.001333355814677469, 0.00015403530457116973,
-                           1.52527334930693e-05, 1.3215435279683111e-06,
-                           1.0178199592693026e-07, 7.0737837282557245e-09,
-                           4.4347686857321934e-10});
+    return horner(
+        fraction, factor,
+        {1, 0.693146978, 0.24022242, 0.0555073376, 0.009671518, 0.00132647426});
+  return horner(
+      fraction, factor,
+      {1, 0.6931471805599453, 0.2402265069591013, 0.055504108664820084,
+       0.009618129107594117, 0.001333355814677469, 0.00015403530457116973,
+       1.52527334930693e-05, 1.3215435279683111e-06, 1.0178199592693026e-07,
+       7.0737837282557245e-09, 4.4347686857321934e-10});
 }
 
 static LogicalResult expandDecay(DecayOp op, PatternRewriter &rewriter) {
@@ -131,35 +135,38 @@ static LogicalResult expandDecay(DecayOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
+/// For `math.exp` and `math.exp2`.
+template <typename Op>
+static LogicalResult expandExp(Op op, PatternRewriter &rewriter) {
   if (!FloatBuilder::handles(op))
     return failure();
   FloatBuilder b(op, rewriter);
+  constexpr bool kIsNatural = std::is_same_v<Op, math::ExpOp>;
+  double unit = kIsNatural ? ln2 : 1, scaling = kIsNatural ? log2e : 1;
   // Both ends are past the type's range, and both tests let a NaN through.
-  Value highest = b.number((b.bias + 2) * ln2),
-        lowest = b.number(-b.bias * ln2);
+  Value highest = b.number((b.bias + 2) * unit),
+        lowest = b.number((1 - b.bias) * unit);
   Value x = op.getOperand();
   x = b.select(b.less(highest, x), highest, x);
   x = b.select(b.less(x, lowest), lowest, x);
 
-  Value shifted = b.fma(x, b.number(log2e), b.roundingShift());
-  Value fraction = b.fma(x, b.number(log2e), b.sub(b.roundingShift(), shifted));
+  // A finite result can need 2^(bias + 1), so this takes 2^(n - 1) and doubles
+  // the polynomial.
+  Value shift = b.add(b.roundingShift(), b.number(-1));
+  Value shifted = b.fma(x, b.number(scaling), shift);
+  Value fraction = b.fma(x, b.number(scaling), b.sub(shift, shifted));
   double log2eRemainder =
       b.isDouble ? 2.0355273740931033e-17 : log2e - static_cast<float>(log2e);
-  Value power =
-      b.exp2Fraction(b.fma(x, b.number(log2eRemainder), fraction), 64);
-
-  // A finite result can need 2^(bias + 1), so a positive x saves 2^2 for last.
-  Value isPositive = b.less(b.number(0), x);
-  Value scale = b.powerOfTwo(
-      b.toBits(b.sub(shifted, b.select(isPositive, b.number(2), b.number(0)))));
-  rewriter.replaceOp(op, b.mul(b.mul(power, scale),
-                               b.select(isPositive, b.number(4), b.number(1))));
+  if (kIsNatural)
+    fraction = b.fma(x, b.number(log2eRemainder), fraction);
+  rewriter.replaceOp(op, b.mul(b.exp2Fraction(fraction, 64, /*factor=*/2),
+                               b.powerOfTwo(b.toBits(shifted))));
   return success();
 }
 
 /// x = 2^n * m with m within sqrt(2) of 1, and log m = 2 atanh((m-1) / (m+1)).
-static LogicalResult expandLog(math::LogOp op, PatternRewriter &rewriter) {
+template <typename Op>
+static LogicalResult expandLog(Op op, PatternRewriter &rewriter) {
   if (!FloatBuilder::handles(op))
     return failure();
   FloatBuilder b(op, rewriter);
@@ -180,13 +187,43 @@ static LogicalResult expandLog(math::LogOp op, PatternRewriter &rewriter) {
     series.push_back(2.0 / (2 * term + 1));
   Value s =
       b.binary<arith::DivFOp>(b.sub(m, b.number(1)), b.add(m, b.number(1)));
-  Value log =
-      b.fma(exponent, b.number(ln2), b.mul(s, b.horner(b.mul(s, s), series)));
+  Value log = b.mul(s, b.horner(b.mul(s, s), 1, series));
+  log = isa<math::LogOp>(op) ? b.fma(exponent, b.number(ln2), log)
+                             : b.fma(log, b.number(log2e), exponent);
 
   log = b.select(b.less(x, b.number(INFINITY)), log, x);
   Value notPositive =
       b.select(b.equal(x, b.number(0)), b.number(-INFINITY), b.number(NAN));
   rewriter.replaceOp(op, b.select(b.less(b.number(0), x), log, notPositive));
+  return success();
+}
+
+/// The quotient undoes the error of rounding 1 + x.
+static LogicalResult expandLog1p(math::Log1pOp op, PatternRewriter &rewriter) {
+  if (!FloatBuilder::handles(op))
+    return failure();
+  FloatBuilder b(op, rewriter);
+  Value x = op.getOperand(), one = b.number(1), sum = b.add(x, one);
+  Value log = math::LogOp::create(b, sum);
+  log = b.mul(log, b.binary<arith::DivFOp>(x, b.sub(sum, one)));
+  rewriter.replaceOp(
+      op, b.select(b.either(b.equal(sum, one), b.equal(x, b.number(INFINITY))),
+                   x, log));
+  return success();
+}
+
+/// Near 0, the quotient undoes the error of rounding exp(x).
+static LogicalResult expandExpM1(math::ExpM1Op op, PatternRewriter &rewriter) {
+  if (!FloatBuilder::handles(op))
+    return failure();
+  FloatBuilder b(op, rewriter);
+  Value x = op.getOperand(), one = b.number(1), exp = math::ExpOp::create(b, x);
+  Value plain = b.sub(exp, one);
+  Value near =
+      b.mul(plain, b.binary<arith::DivFOp>(x, math::LogOp::create(b, exp)));
+  near = b.select(b.equal(exp, one), x, near);
+  rewriter.replaceOp(
+      op, b.select(b.less(math::AbsFOp::create(b, x), one), near, plain));
   return success();
 }
 
@@ -203,8 +240,12 @@ void softmax::populateMathPatterns(RewritePatternSet &patterns) {
   constexpr unsigned benefit = kTargetBenefit - 1;
   patterns.add(expandMerge, benefit);
   patterns.add(expandDecay, benefit);
-  patterns.add(expandExp, benefit);
-  patterns.add(expandLog, benefit);
+  patterns.add(expandExp<math::ExpOp>, benefit);
+  patterns.add(expandExp<math::Exp2Op>, benefit);
+  patterns.add(expandExpM1, benefit);
+  patterns.add(expandLog<math::LogOp>, benefit);
+  patterns.add(expandLog<math::Log2Op>, benefit);
+  patterns.add(expandLog1p, benefit);
   patterns.add(expandIsInf, benefit);
   populateMathPolynomialApproximationPatterns(
       patterns,

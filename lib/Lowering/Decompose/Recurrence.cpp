@@ -8,13 +8,14 @@ using namespace mlir::softmax;
 Recurrence::Recurrence(ReductionOpInterface reduction, const Variance &variance)
     : monoid(reduction.getMonoid()) {
   const Tiling &tiling = getTiling(reduction.getAxis());
-  bool hasFewBlocks = tiling.products && tiling.capacity != 0 &&
-                      tiling.capacity <= kMostPlainTerms * tiling.block;
+  bool hasFewBlocks =
+      tiling.capacity != 0 && tiling.capacity <= kMostPlainTerms * tiling.block;
   if (auto online = dyn_cast<OnlineOp>(*reduction); online && online.getBlock())
     kind = tiling.products ? Kind::FactoredOnline : Kind::LazyOnline;
-  else if (monoid.rounds && !hasFewBlocks)
+  else if (monoid.rounds && !(hasFewBlocks && tiling.products))
     kind = Kind::Compensated;
-  else if (monoid.drifts && tiling.order == Order::Contiguous &&
+  else if (monoid.drifts && !hasFewBlocks &&
+           tiling.order == Order::Contiguous &&
            monoid.identity.front().getType().isF32())
     kind = Kind::Widened;
   for (Value result : reduction->getResults())

@@ -125,12 +125,12 @@ void Instance::addHints(Access access, unsigned buffer) {
 Value Instance::load(unsigned input) {
   bool isShared =
       leader && llvm::is_contained(rows.roles.product->sharedInputs, input);
-  auto load = LoadOp::create(b, rows.kernel.getBuffer(input),
-                             (isShared ? leader : this)->getIndices(input));
-  addHints(load, input);
   Value condition;
   for (unsigned axis : AxisSet::of(rows.kernel.getMap(input)).list())
     condition = b.both(condition, getOwner(AxisSet::of(axis)).isReadable);
+  auto load = LoadOp::create(b, rows.kernel.getBuffer(input),
+                             (isShared ? leader : this)->getIndices(input));
+  addHints(load, input);
   if (condition && !isConstantIntValue(condition, -1))
     load.getConditionMutable().assign(condition);
   // A shuffle moves whole words.

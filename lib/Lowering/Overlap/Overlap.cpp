@@ -66,18 +66,21 @@ static void addPrefetches(LaunchOp launch) {
   if (accesses.empty())
     return;
   Variance variance(launch);
-  DenseSet<Value> served;
+  llvm::MapVector<Value, SmallVector<Operation *>> anchors;
   for (DecayOp decay : listOps<DecayOp>(launch)) {
     ArrayRef<Value> axes = variance.axesOf(decay.getResult());
     const Value *axis = llvm::find_if(llvm::reverse(axes), [](Value each) {
                           return getTiling(each).block != 0;
                         }).base();
-    if (axis == axes.begin() || !served.insert(*--axis).second)
-      continue;
-    CodeBuilder b(decay);
-    b.setInsertionPointAfter(findAnchor(decay));
-    for (AccessOpInterface access : accesses)
-      addPrefetch(b, access, *axis, variance);
+    if (axis != axes.begin())
+      anchors[*--axis].push_back(findAnchor(decay));
+  }
+  // Several loops take turns, so that memory is busy during all of them.
+  for (auto &[axis, places] : anchors) {
+    for (auto [number, access] : llvm::enumerate(llvm::reverse(accesses))) {
+      CodeBuilder b(places[number % places.size()]->getNextNode());
+      addPrefetch(b, access, axis, variance);
+    }
   }
   launch.walk([](AccessOpInterface access) { access->removeAttr(kAhead); });
 }

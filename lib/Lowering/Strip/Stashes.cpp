@@ -24,7 +24,9 @@ public:
   void run();
 
 private:
+  bool fitsCache(Value value);
   bool isWorthStashing(ReduceOp max);
+  void stashIfAwaited(DecayOp decay);
   bool mayOverwrite(Value value, Operation *store);
   /// Gives the stash, and stores `value` to it just after that is computed.
   Stash store(Value value);
@@ -82,6 +84,14 @@ void Stasher::reloadAfter(Value value, Operation *op) {
     use->set(reloaded);
 }
 
+bool Stasher::fitsCache(Value value) {
+  int64_t count = 1;
+  for (Value axis : variance.axesOf(value))
+    count *=
+        getTiling(axis).order == Order::Interleaved ? 0 : countIndices(axis);
+  return count > 0 && count <= kMostScores;
+}
+
 bool Stasher::isWorthStashing(ReduceOp max) {
   Value score = max.getValue();
   if (max.getAxis() != block || score.hasOneUse() || stashes.contains(score) ||
@@ -89,12 +99,26 @@ bool Stasher::isWorthStashing(ReduceOp max) {
     return false;
   if (getTiling(block).products)
     return max.getKind() == ReduceKind::Max && variance.varies(score, block);
-  int64_t count = 1;
-  for (Value axis : variance.axesOf(score))
-    count *=
-        getTiling(axis).order == Order::Interleaved ? 0 : countIndices(axis);
-  return max->hasAttr(ReduceOp::kQuick) && count > 0 && count <= kMostScores &&
+  return max->hasAttr(ReduceOp::kQuick) && fitsCache(score) &&
          isCostly(score, block, variance);
+}
+
+/// A variance needs the exponentials again once it has their mean.
+void Stasher::stashIfAwaited(DecayOp decay) {
+  auto isLater = [&](Value value) {
+    return value.getParentBlock() == decay->getBlock() &&
+           decay->isBeforeInBlock(value.getDefiningOp());
+  };
+  Operation *awaited = nullptr;
+  for (Operation *user : decay->getUsers())
+    for (Operation *op : findSlice(user, isLater))
+      if (op != user && llvm::is_contained(decay->getUsers(), op) &&
+          isa<ReductionOpInterface>(op) &&
+          op->getBlock() == decay->getBlock() &&
+          (!awaited || awaited->isBeforeInBlock(op)))
+        awaited = op;
+  if (awaited && variance.varies(decay, block) && fitsCache(decay))
+    reloadAfter(decay, awaited);
 }
 
 void Stasher::run() {
@@ -122,6 +146,9 @@ void Stasher::run() {
       use.set(store(factor).load(b));
     }
   }
+  if (!getTiling(block).products)
+    for (DecayOp decay : listOps<DecayOp>(sweep))
+      stashIfAwaited(decay);
 }
 
 void softmax::stashSharedValues(SweepOp sweep) {

@@ -3,8 +3,6 @@
 #include "Support/Buffers.h"
 #include "Support/StridedView.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
-
 using namespace mlir;
 using namespace mlir::softmax;
 
@@ -21,14 +19,17 @@ Keeper::Keeper(RangeOp range)
                     split.getScore() == each.getScore())))
       online = each;
   score = split ? split.getScore() : online ? online.getScore() : Value();
-  // A gradient reads its max from memory, and has a plain exponential.
-  for (math::ExpOp each : range->getBlock()->getOps<math::ExpOp>())
-    if (!score && variance.varies(each, range))
-      score = each;
-  if (!score)
+  if (score) {
+    candidates.emplace_back(score, Values(variance.axesOf(score)));
     return;
-  otherAxes.assign(variance.axesOf(score));
-  llvm::erase(otherAxes, range.getAxis());
+  }
+  // A gradient reads its max from memory, so it has neither op.
+  for (Operation &op : *range->getBlock())
+    if (op.hasTrait<OpTrait::Elementwise>() &&
+        isa<FloatType>(op.getResult(0).getType()) &&
+        isCostly(op.getResult(0), range, variance))
+      candidates.emplace_back(op.getResult(0),
+                              Values(variance.axesOf(op.getResult(0))));
 }
 
 Value Keeper::allocateSlots(Slots slots, bool isForIndices) {
@@ -85,8 +86,17 @@ Values Keeper::locate(CodeBuilder &b, Value leading) {
 }
 
 void Keeper::keep(MutableArrayRef<Piece> sweeps) {
-  if (!score || isPrivate(range.getEnd()))
+  auto isShared = [&](Value value) {
+    return llvm::count_if(sweeps, [&](Piece &piece) {
+             return piece.copies.contains(value);
+           }) > 1;
+  };
+  while (!split && !candidates.empty() && !isShared(candidates.back().first))
+    candidates.pop_back();
+  if (candidates.empty() || isPrivate(range.getEnd()))
     return;
+  std::tie(score, otherAxes) = candidates.back();
+  llvm::erase(otherAxes, range.getAxis());
   Value kept = split ? split.getExp() : score;
   Piece *first = llvm::find_if(sweeps, [&](Piece &piece) {
     return online ? piece.copies.contains(online.getOperation())

@@ -7,7 +7,7 @@
 namespace mlir::softmax {
 
 /// Spares the later sweeps of a range from computing a score's exponentials
-/// again or, if they need none, the score itself.
+/// again or, if they need none, the score itself or another costly value.
 class Keeper {
 public:
   /// Looks at the program before it is cut.
@@ -26,8 +26,9 @@ private:
   /// Either may be null. The op is blocked.
   SplitExpOp split;
   OnlineOp online;
-  /// With neither, an exponential.
   Value score;
+  /// With their axes. The last that two sweeps need stands for the score.
+  SmallVector<std::pair<Value, Values>, 1> candidates;
   /// The score's axes other than the range.
   Values otherAxes;
 };

@@ -13,7 +13,6 @@
 #include "Derivatives.h"
 #include "Shifts.h"
 
-#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -133,6 +132,14 @@ Cotangent Adjoint::sumAlong(Cotangent terms, Value axis) {
     return terms.with(PickOp::create(b, terms.value, index, axis));
   }
   terms = applyVarying();
+  if (!tape.varies(terms.value, axis)) {
+    Value extent = tape.getExtent(axis);
+    Value count = arith::SIToFPOp::create(
+        b, terms.value.getType(),
+        b.fold<arith::IndexCastOp>(b.getI64Type(), extent));
+    return terms.with(b.mul(terms.value, count))
+        .where(b.less(b.index(0), extent));
+  }
   Value sum = ReduceOp::create(b, ReduceKind::Add, terms.value, axis);
   AxisSet axes = tape.axesOf(sum);
   if (axes.list().size() <= kMaxRank &&
@@ -173,12 +180,9 @@ Cotangent Adjoint::spreadOverPicked(PickOp op, const Cotangent &result) {
 /// with other bits than it had, so there the first of them takes it all.
 Cotangent Adjoint::spreadOverTies(ReduceOp op, const Cotangent &result) {
   Value value = op.getValue(), axis = op.getAxis();
-  SetVector<Operation *> slice;
-  (void)getBackwardSlice(op.getOperation(), &slice,
-                         BackwardSliceOptions([&](Operation *each) {
-                           return each->getBlock() == op->getBlock();
-                         }));
-  if (llvm::any_of(slice, llvm::IsaPred<ReductionOpInterface>)) {
+  SetVector<Operation *> slice = getSliceInBlock(op);
+  if (llvm::any_of(llvm::drop_begin(slice),
+                   llvm::IsaPred<ReductionOpInterface>)) {
     if (op.getKind() == ReduceKind::Min)
       value = arith::NegFOp::create(b, value);
     Value first = ReduceOp::create(b, ReduceKind::ArgMax, value, axis);

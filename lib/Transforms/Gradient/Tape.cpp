@@ -57,6 +57,26 @@ static void writeOut(Operation *op) {
   op->erase();
 }
 
+/// pick (v - r) = (pick v) - r, and so on. The cotangent of an invariant r is
+/// then no sum over a row that is 0 but in one place.
+static LogicalResult narrowPick(Operation *op, KernelRewriter &rewriter) {
+  auto pick = dyn_cast<PickOp>(op);
+  Operation *source = pick ? pick.getValue().getDefiningOp() : nullptr;
+  // These keep the NaN of an index that is out of range.
+  if (!isa_and_present<arith::AddFOp, arith::SubFOp, arith::MulFOp,
+                       arith::DivFOp, arith::NegFOp, arith::ExtFOp,
+                       arith::TruncFOp, math::ExpOp, math::LogOp>(source) ||
+      !rewriter.varies(pick.getValue(), pick.getAxis()))
+    return failure();
+  Operation *copy = rewriter.clone(*source);
+  for (OpOperand &use : copy->getOpOperands())
+    if (rewriter.varies(use.get(), pick.getAxis()))
+      use.set(
+          PickOp::create(rewriter, use.get(), pick.getIndex(), pick.getAxis()));
+  op->replaceAllUsesWith(copy);
+  return success();
+}
+
 Tape::Tape(KernelOp kernel, unsigned firstSaved, OpBuilder &outside)
     : outside(outside), program(cast<KernelOp>(outside.clone(*kernel))),
       builder(program->getBody()->getTerminator()) {
@@ -65,7 +85,7 @@ Tape::Tape(KernelOp kernel, unsigned firstSaved, OpBuilder &outside)
     if (isa<OnlineOp, MomentsOp>(op))
       writeOut(&op);
   }
-  KernelRewriter(*program).tidy();
+  KernelRewriter(*program).applyRules({narrowPick});
 
   for (auto [position, extent] : llvm::enumerate(kernel.getExtents())) {
     axes.push_back(program->getAxis(position));

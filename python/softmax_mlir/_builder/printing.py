@@ -85,4 +85,5 @@ def print_function(
     types = ", ".join(result.type for result in results)
     end = Op((), f"return {', '.join(['{}'] * len(results))} : {types}", results, location)
     header = f"func.func @{_quote(name)}({parameters}) -> ({types}) {{"
-    return "\n".join([header, *lines([*ops, end], "  "), "}" + _suffix(location), ""])
+    text = "\n".join([header, *lines([*ops, end], "  "), "}" + _suffix(location), ""])
+    return f"module attributes {{softmax.keep_locations}} {{\n{text}}}\n" if location else text

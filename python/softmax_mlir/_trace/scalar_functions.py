@@ -69,6 +69,8 @@ def logaddexp(a: Value, b: Value) -> Value:
 
 
 def xlogy(x: Value, y: Value) -> Value:
+    if x is y:  # In this form the rules know it for a term of an entropy.
+        return where(x == 0, 0, x * log(x))
     return x * log(where((x == 0) & (y == y), 1, y))
 
 
