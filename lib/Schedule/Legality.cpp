@@ -87,7 +87,11 @@ LegalChoices::LegalChoices(KernelOp kernel, const AxisAnalysis &analysis) {
       lanesAcross = splits = false;
       lanesAlong &=
           llvm::is_contained(onRows, collective) &&
-          llvm::none_of(topK.getRank().getUsers(), llvm::IsaPred<PickOp>);
+          llvm::none_of(analysis.axesOf(topK.getLargest()).list(),
+                        [&](unsigned axis) {
+                          return llvm::any_of(kernel.getAxis(axis).getUsers(),
+                                              llvm::IsaPred<PickOp>);
+                        });
     }
   }
 }

@@ -18,6 +18,8 @@ from softmax_mlir import _programs as programs
 from support import example, to_f64
 
 SEEDS = range(*map(int, os.environ.get("SOFTMAX_TEST_SEEDS", "0:40").split(":")))
+# These have a top-k under a pick, over a reduction, and over another top-k.
+NESTED = [105, 175, 222]
 RANK = 3
 
 
@@ -194,7 +196,7 @@ def find_gradients(results, arguments, weights):
 
 
 @pytest.mark.parametrize("target", ["cpu", "cuda-sim"])
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, *NESTED])
 def test_a_random_program(seed, target):
     rng = np.random.default_rng(seed)
     real, bound = ("f64", 1e-12) if seed % 4 == 0 else ("f32", 2e-5)

@@ -285,6 +285,21 @@ Values Instance::buildLists(TopKOp op) {
   return both;
 }
 
+/// `roots`, and the ops of their block that need them. A reduction among those
+/// brings its range along.
+static DenseSet<Operation *> findDependents(ArrayRef<Operation *> roots) {
+  Block *block = roots.front()->getBlock();
+  SetVector<Operation *> found(llvm::from_range, roots);
+  for (size_t next = 0; next < found.size(); ++next) {
+    Operation *op = found[next];
+    if (auto reduction = dyn_cast<ReductionOpInterface>(op))
+      found.insert(reduction.getAxis().getDefiningOp());
+    for (Operation *user : op->getUsers())
+      found.insert(block->findAncestorOpInBlock(*user));
+  }
+  return {found.begin(), found.end()};
+}
+
 Value Instance::readRanked(OpResult result) {
   auto op = cast<TopKOp>(result.getOwner());
   unsigned rank = positionOf(op.getRank()), axis = positionOf(op.getAxis());
@@ -298,17 +313,12 @@ Value Instance::readRanked(OpResult result) {
     auto region = scf::ExecuteRegionOp::create(b, ValueRange(both).getTypes());
     OpBuilder::InsertionGuard guard(b);
     Block *body = b.createBlock(&region.getRegion());
-    DenseSet<Operation *> inside{range, both[0].getDefiningOp(),
-                                 both[1].getDefiningOp()};
+    DenseSet<Operation *> inside = findDependents(
+        {range, both[0].getDefiningOp(), both[1].getDefiningOp()});
     for (Operation &each : llvm::make_early_inc_range(
              llvm::make_range(range->getIterator(), region->getIterator())))
-      if (inside.contains(&each) ||
-          llvm::any_of(getInputs(&each), [&](Value input) {
-            return inside.contains(input.getDefiningOp());
-          })) {
-        inside.insert(&each);
+      if (inside.contains(&each))
         each.moveBefore(body, body->end());
-      }
     scf::YieldOp::create(b, both);
     for (auto [each, list] : llvm::zip(op.getResults(), region.getResults()))
       owner.lists[each] = list;
