@@ -97,9 +97,10 @@ enum {
 
 /* The source of NAME_forward and NAME_backward, as `--softmax-gradient` derives
  * them for the arguments whose positions are in `wrt`, or with none for all
- * floats. */
+ * floats. The results whose positions are in `unused` get no cotangent. */
 SoftmaxStatus softmaxDifferentiate(SoftmaxProgram *program, const uint32_t *wrt,
-                                   size_t numWrt, uint32_t flags,
+                                   size_t numWrt, const uint32_t *unused,
+                                   size_t numUnused, uint32_t flags,
                                    char **source);
 
 /* The program's GPU, for the functions of softmax/Streams.h, or null. */

@@ -274,17 +274,21 @@ SoftmaxStatus softmaxEmit(SoftmaxProgram *program, const char *stage,
 }
 
 SoftmaxStatus softmaxDifferentiate(SoftmaxProgram *program, const uint32_t *wrt,
-                                   size_t numWrt, uint32_t flags,
+                                   size_t numWrt, const uint32_t *unused,
+                                   size_t numUnused, uint32_t flags,
                                    char **source) {
   if (!source)
     return refuseNull("source");
   *source = nullptr;
   if (!program || (!wrt && numWrt != 0))
     return refuseNull(program ? "wrt" : "program");
+  if (!unused && numUnused != 0)
+    return refuseNull("unused");
   if (flags > (SOFTMAX_GRADIENT_RECOMPUTE | SOFTMAX_GRADIENT_OF_SUM))
     return report(createStringError("the flags %u are not all known", flags));
   Expected<std::string> derived = program->program->differentiate(
       {{wrt, wrt + numWrt},
+       {unused, unused + numUnused},
        (flags & SOFTMAX_GRADIENT_RECOMPUTE) == 0,
        (flags & SOFTMAX_GRADIENT_OF_SUM) != 0});
   return report(derived ? giveText(*derived, *source) : derived.takeError());

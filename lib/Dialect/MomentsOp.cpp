@@ -119,11 +119,17 @@ namespace {
 /// One of two states, with its sums under the max of both.
 class Side {
 public:
-  Side(CodeBuilder &b, ArrayRef<Value> state, Value factor)
-      : b(b), rest(state.drop_front()), factor(factor), mass(takeSum()) {}
+  Side(CodeBuilder &b, ArrayRef<Value> state, Value factor, bool hides)
+      : b(b), rest(state.drop_front()), factor(factor),
+        counts(hides ? b.compare(arith::CmpFPredicate::UNE, factor,
+                                 b.real(0, factor.getType()))
+                     : Value()),
+        mass(b.mul(take(), factor)) {}
 
   Value take() { return rest.consume_front(); }
-  Value takeSum() { return b.mul(take(), factor); }
+  Value takeSum() {
+    return b.select(counts, b.mul(take(), factor), b.real(0, factor.getType()));
+  }
   /// The next value's sums, whose centre moves by `gap`.
   Values takeSums(Value gap, bool hasSquare) {
     Value first = takeSum(), moved = b.fma(gap, mass, first);
@@ -134,7 +140,8 @@ public:
 
   CodeBuilder &b;
   ArrayRef<Value> rest;
-  Value factor, mass;
+  /// With `hides`, `counts` is false if all exponentials have become 0.
+  Value factor, counts, mass;
 };
 } // namespace
 
@@ -154,7 +161,8 @@ static Value chooseCentre(CodeBuilder &b, const Values &centres,
 }
 
 static Values merge(CodeBuilder &b, const Values &lhs, const Values &rhs,
-                    ArrayRef<Moment> moments, bool hasRate, Type element) {
+                    ArrayRef<Moment> moments, bool hasRate, bool hides,
+                    Type element) {
   Type type = lhs.front().getType();
   Value max = b.binary<arith::MaximumFOp>(lhs[0], rhs[0]);
   Value low = b.binary<arith::MinimumFOp>(lhs[0], rhs[0]);
@@ -168,8 +176,15 @@ static Values merge(CodeBuilder &b, const Values &lhs, const Values &rhs,
       b.either(b.equal(low, max), b.equal(low, b.real(-INFINITY, type)));
   Value factor =
       math::ExpOp::create(b, b.select(stays, b.real(0, type), exponent));
-  Side left(b, lhs, b.select(b.equal(lhs[0], max), b.real(1, type), factor));
-  Side right(b, rhs, b.select(b.equal(rhs[0], max), b.real(1, type), factor));
+  // Wider states must underflow where the op's own type does.
+  if (Type own = withLanes(element, lanesOf(factor));
+      hides && own != factor.getType())
+    factor = b.fold<arith::ExtFOp>(factor.getType(),
+                                   b.fold<arith::TruncFOp>(own, factor));
+  Side left(b, lhs, b.select(b.equal(lhs[0], max), b.real(1, type), factor),
+            hides);
+  Side right(b, rhs, b.select(b.equal(rhs[0], max), b.real(1, type), factor),
+             hides);
 
   Values merged{max, b.add(left.mass, right.mass)};
   for (const Moment &moment : moments) {
@@ -201,9 +216,9 @@ Monoid MomentsOp::getMonoid() {
   if (getRate())
     monoid.identity.back() = monoid.identity.front();
   monoid.combine = [moments = getMoments(), hasRate = getRate() != nullptr,
-                    type](CodeBuilder &b, const Values &lhs,
-                          const Values &rhs) {
-    return merge(b, lhs, rhs, moments, hasRate, type);
+                    hides = getHides(), type](CodeBuilder &b, const Values &lhs,
+                                              const Values &rhs) {
+    return merge(b, lhs, rhs, moments, hasRate, hides, type);
   };
   monoid.drifts = true;
   return monoid;

@@ -15,9 +15,11 @@ softmax_library(SoftmaxTransforms
   KernelDraft.cpp
   KernelRewriter.cpp
   Online.cpp
+  Overflow.cpp
   Rules/Base.cpp
   Rules/Cap.cpp
   Rules/Centre.cpp
+  Rules/Hide.cpp
   Rules/Linearity.cpp
   Rules/Log.cpp
   Rules/Masked.cpp

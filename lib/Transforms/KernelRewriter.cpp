@@ -136,16 +136,9 @@ LogicalResult KernelRewriter::decline(Operation *op, const Twine &reason) {
   return failure();
 }
 
-LogicalResult KernelRewriter::warn(Operation *op, const Twine &reason) {
-  refusals.push_back({op->getLoc(), reason.str(), /*isWarning=*/true});
-  return failure();
-}
-
 void KernelRewriter::reportRefusals() const {
   for (const Refusal &refusal : refusals)
-    (refusal.isWarning ? mlir::emitWarning(refusal.location)
-                       : mlir::emitRemark(refusal.location))
-        << refusal.reason;
+    mlir::emitRemark(refusal.location, refusal.reason);
 }
 
 SetVector<Operation *> softmax::getSliceInBlock(Operation *op) {

@@ -41,7 +41,6 @@ public:
   struct Refusal {
     Location location;
     std::string reason;
-    bool isWarning = false;
   };
 
   explicit KernelRewriter(KernelOp kernel);
@@ -69,8 +68,6 @@ public:
 
   /// Fails, and keeps the reason until the kernel next changes.
   LogicalResult decline(Operation *op, const Twine &reason);
-  /// The same, where the program that is left may go wrong.
-  LogicalResult warn(Operation *op, const Twine &reason);
   void reportRefusals() const;
 
 private:

@@ -1,5 +1,6 @@
 // From the naive form to the safe form.
 
+#include "Overflow.h"
 #include "Rules/Rules.h"
 #include "softmax/Transforms/Passes.h"
 
@@ -18,9 +19,14 @@ struct Stabilize : softmax::impl::StabilizePassBase<Stabilize> {
       if (kernel->getParentOp()->hasAttr(kStableAttribute))
         return;
       KernelRewriter rewriter(kernel);
-      rewriter.applyRules(
-          {rules::cap, rules::shift, rules::reassociate, rules::log});
+      rewriter.applyRules({rules::cap, rules::hide, rules::shift,
+                           rules::reassociate, rules::log});
       rewriter.reportRefusals();
+    });
+    DenseSet<Operation *> warned;
+    getOperation()->walk([&](KernelOp kernel) {
+      if (!kernel->getParentOp()->hasAttr(kStableAttribute))
+        warnOfOverflow(kernel, warned);
     });
   }
 };

@@ -220,13 +220,14 @@ std::string Kernel::emit(const std::string &stage, const nb::tuple &arguments) {
 }
 
 Kernel *Kernel::differentiate(const std::string &part,
-                              const std::vector<uint32_t> &wrt, bool recompute,
-                              bool ofSum) {
+                              const std::vector<uint32_t> &wrt,
+                              const std::vector<uint32_t> &unused,
+                              bool recompute, bool ofSum) {
   uint32_t flags = (recompute ? SOFTMAX_GRADIENT_RECOMPUTE : 0) |
                    (ofSum ? SOFTMAX_GRADIENT_OF_SUM : 0);
   std::string derived = getText([&](char **text) {
-    return softmaxDifferentiate(firstProgram, wrt.data(), wrt.size(), flags,
-                                text);
+    return softmaxDifferentiate(firstProgram, wrt.data(), wrt.size(),
+                                unused.data(), unused.size(), flags, text);
   });
   Options own = options;
   own.entry = std::string(signature->name) + "_" + part;

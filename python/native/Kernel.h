@@ -33,7 +33,8 @@ public:
   std::string emit(const std::string &stage, const nb::tuple &arguments);
   /// The "forward" or "backward" function, for `softmaxDifferentiate`'s flags.
   Kernel *differentiate(const std::string &part,
-                        const std::vector<uint32_t> &wrt, bool recompute,
+                        const std::vector<uint32_t> &wrt,
+                        const std::vector<uint32_t> &unused, bool recompute,
                         bool ofSum);
   const char *getWarnings() const { return softmaxGetWarnings(firstProgram); }
   const char *getRemarks() const { return softmaxGetRemarks(firstProgram); }

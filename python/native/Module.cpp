@@ -107,7 +107,7 @@ NB_MODULE(_native, module) {
       .def("stats", &Kernel::getStats, nb::arg(), nb::arg().none(), guard)
       .def("emit", &Kernel::emit, guard)
       .def("differentiate", &Kernel::differentiate, "part"_a, "wrt"_a,
-           "recompute"_a = false, "of_sum"_a = false, guard)
+           "unused"_a, "recompute"_a = false, "of_sum"_a = false, guard)
       .def("warnings",
            [](Kernel &kernel) { return nb::bytes(kernel.getWarnings()); })
       .def("remarks",

@@ -40,11 +40,13 @@ class _Call(torch.autograd.Function):
         outputs = _as_tuple(kernel._derive("forward", wrt)._native.run(arguments, None))
         tensors = [value if isinstance(value, Tensor) else None for value in arguments]
         ctx.numbers = [(n, arguments[n]) for n, each in enumerate(tensors) if each is None]
+        if count > 1:  # A cotangent of zeros could meet an infinite derivative.
+            ctx.set_materialize_grads(False)
         ctx.save_for_backward(*tensors, *outputs[count:])
         return outputs[0] if count == 1 else outputs[:count]
 
     @staticmethod
-    def backward(ctx: Any, *cotangents: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, ...]:
         kernel, wrt, overwrite = ctx.call
         inputs = list(ctx.saved_tensors)
         for position, number in ctx.numbers:
@@ -53,16 +55,17 @@ class _Call(torch.autograd.Function):
         given = [
             each.contiguous() if each.ndim > 1 and each.stride(-1) == 0 else each
             for each in cotangents
-            if each.is_floating_point()
+            if each is not None
         ]
+        unused = tuple([n for n, each in enumerate(cotangents) if each is None])
         gradients: list[Tensor | None] = [None] * len(ctx.needs_input_grad)
         if torch.is_grad_enabled():
             # Saved values would hide from a second derivative how they came about.
             arguments = inputs[: len(gradients) - 1]
-            found = kernel._derive("backward", wrt, recompute=True)(*arguments, *given)
+            found = kernel._derive("backward", wrt, unused, recompute=True)(*arguments, *given)
         else:
             out = inputs[0].detach() if overwrite else None
-            found = kernel._derive("backward", wrt)._native.run((*inputs, *given), out)
+            found = kernel._derive("backward", wrt, unused)._native.run((*inputs, *given), out)
         for position, gradient in zip(wrt, _as_tuple(found)):
             gradients[position + 1] = gradient
         return tuple(gradients)

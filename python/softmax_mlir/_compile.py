@@ -49,10 +49,15 @@ class Kernel:
         return self._native.run(arguments, out)
 
     def _derive(
-        self, part: str, wrt: tuple[int, ...], recompute: bool = False, of_sum: bool = False
+        self,
+        part: str,
+        wrt: tuple[int, ...],
+        unused: tuple[int, ...] = (),
+        recompute: bool = False,
+        of_sum: bool = False,
     ) -> Kernel:
         """The "forward" or "backward" function of `--softmax-gradient`."""
-        key = part, wrt, recompute, of_sum
+        key = part, wrt, unused, recompute, of_sum
         if key not in self._derived:
             self._derived[key] = Kernel(self._native.differentiate(*key))
         return self._derived[key]

@@ -318,3 +318,40 @@ def test_an_unguarded_sum_warns_once_at_its_line():
 def test_a_gradient_of_one_sweep(name):
     backward = sm.compile(example(name))._derive("backward", (0,)).emit("online")
     assert "softmax.reduce" not in backward and "softmax.online" not in backward
+
+
+def test_an_unused_result_adds_nothing():
+    x = torch.zeros(2, 3, requires_grad=True)
+    loss, _ = sm.jit(lambda x: (x.logsumexp(-1), (x * x).sum(-1).sqrt()))(x)
+    loss.sum().backward()
+    torch.testing.assert_close(x.grad, torch.full((2, 3), 1 / 3))
+
+
+@pytest.mark.filterwarnings("error::softmax_mlir.CompilerWarning")
+def test_a_policy_loss_takes_one_sweep():
+    @sm.jit
+    def statistics(x, labels):
+        log_p = x.log_softmax(-1)
+        return log_p.gather(-1, labels[..., None]).sum((1, 2)), (log_p.exp() * log_p).sum(-1)
+
+    kernels = statistics.stats(torch.randn(2, 3, 300), torch.zeros(2, 3, dtype=torch.int64))[
+        "kernels"
+    ]
+    assert [(each["form"], each["sweeps"]) for each in kernels] == [("blocked", 1), ("plain", 1)]
+
+
+@pytest.mark.parametrize(
+    ("function", "warns"),
+    [
+        (lambda x: (x.exp() @ x.exp().T).log(), True),
+        (lambda x: (x.log_softmax(-1) - (2 * x).log_softmax(-1)).exp().sum(-1), True),
+        (lambda x: x.exp() / x.exp().sum(), True),
+        (lambda x: x.log_softmax(-1).exp().sum(0), False),
+        (lambda x: (x - x.logsumexp(0)).exp() @ x.T, False),
+        (lambda x: (-0.5 * (x[:, None] - x).square().sum(-1)).exp().sum(-1), False),
+        (lambda x: (x.tanh() * 5).exp().sum(-1) + x.clamp(max=5).exp().sum(-1), False),
+    ],
+)
+def test_a_warning_follows_an_exponential_through_kernels(function, warns, recwarn):
+    sm.jit(function).remarks(torch.randn(3, 4))
+    assert any(each.category is sm.CompilerWarning for each in recwarn) == warns

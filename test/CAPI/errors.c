@@ -93,9 +93,9 @@ static void testCalling(void) {
   EXPECT_ERROR(softmaxEmit(program, "binary", NULL, 0, &text),
                SOFTMAX_INVALID_ARGUMENT, "unknown stage");
   uint32_t second = 1;
-  EXPECT_ERROR(softmaxDifferentiate(program, &second, 1, 0, &text),
+  EXPECT_ERROR(softmaxDifferentiate(program, &second, 1, NULL, 0, 0, &text),
                SOFTMAX_INVALID_PROGRAM, "no argument of floats at position 1");
-  EXPECT_ERROR(softmaxDifferentiate(program, NULL, 0, 4, &text),
+  EXPECT_ERROR(softmaxDifferentiate(program, NULL, 0, NULL, 0, 4, &text),
                SOFTMAX_INVALID_ARGUMENT, "not all known");
   EXPECT(!softmaxGetWarnings(NULL) && !softmaxGetRemarks(NULL));
   EXPECT(!text && !softmaxGetSignature(NULL) && !softmaxGetDevice(NULL));

@@ -8,8 +8,8 @@ int main(void) {
   EXPECT(strstr(softmaxGetRemarks(program), "remark: sweeps along axis 1"));
 
   char *source;
-  EXPECT_OK(softmaxDifferentiate(program, NULL, 0, SOFTMAX_GRADIENT_RECOMPUTE,
-                                 &source));
+  EXPECT_OK(softmaxDifferentiate(program, NULL, 0, NULL, 0,
+                                 SOFTMAX_GRADIENT_RECOMPUTE, &source));
   SoftmaxOptions options = SOFTMAX_DEFAULT_OPTIONS;
   options.entry = "rows_backward";
   SoftmaxProgram *backward = compile(source, &options);

@@ -73,6 +73,33 @@ class Algebra(unittest.TestCase):
             assert_near(actual, (p * np.log(p / q)).sum(1))
 
     @on_every_target
+    def test_a_guard_hides_whole_blocks_whose_probabilities_underflow(self, *options):
+        guarded = """%zero = arith.constant 0.0 : f32
+                     %possible = arith.cmpf ogt, %p, %zero : f32
+                     %kept = arith.select %possible, %term, %zero : f32
+                     %result = softmax.reduce add %kept"""
+        body = DIVERGENCE.replace("%result = softmax.reduce add %term", guarded)
+        x, y = (random((2, 200000), seed, scale=1).astype(np.float32) for seed in (0, 1))
+        x[0, 500:], x[1, 500:], y[:, 500:] = -1e9, -300, -np.inf
+        source = kernel(body, [("result", "i", "f32")], TWO_INPUTS, i=2, j=200000)
+        p, q = (softmax(each[:, :500].astype(float), 1) for each in (x, y))
+        assert_near(self.run_in_sweeps(1, source, [x, y], options)[0], (p * np.log(p / q)).sum(1))
+
+    @on_every_target
+    def test_a_hidden_score_has_no_say_in_the_shift(self, *options):
+        for hiding in ("arith.select %keep, %e, %zero", "arith.mulf %e, %weight"):
+            body = f"""%zero = arith.constant 0.0 : f32
+                       %keep = arith.cmpf olt, %x, %zero : f32
+                       %weight = arith.uitofp %keep : i1 to f32
+                       %e = math.exp %x : f32
+                       %kept = {hiding} : f32
+                       %d = softmax.reduce add %kept over %j : f32
+                       %log = math.log %d : f32"""
+            source = kernel(body, [("log", "i", "f32")], i=1, j=3)
+            [actual] = run(source, [np.float32([[-200, -201, 100]])], *options).outputs
+            assert_near(actual, np.logaddexp([-200.0], -201))
+
+    @on_every_target
     def test_mean_and_variance_far_from_zero(self, *options):
         outputs = [("mean", "i", "f32"), ("result", "i", "f32")]
         for rows, length in SHAPES:

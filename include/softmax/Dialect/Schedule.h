@@ -88,6 +88,7 @@ struct Schedule : Conditions,
   bool operator==(const Schedule &other) const;
 };
 
+// NOLINTNEXTLINE(readability-identifier-naming): LLVM's name
 llvm::hash_code hash_value(const Schedule &schedule);
 
 /// Of a `#softmax.plan` or a `#softmax.schedule`.

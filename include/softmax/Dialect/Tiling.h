@@ -43,6 +43,7 @@ struct Tiling {
   bool operator==(const Tiling &other) const;
 };
 
+// NOLINTNEXTLINE(readability-identifier-naming): LLVM's name
 llvm::hash_code hash_value(const Tiling &tiling);
 
 } // namespace mlir::softmax

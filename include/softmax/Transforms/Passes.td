@@ -95,6 +95,8 @@ def GradientPass : Pass<"softmax-gradient", "ModuleOp"> {
   let options = [
     ListOption<"wrt", "wrt", "unsigned",
                "The positions of the arguments that get a gradient; by default all floats">,
+    ListOption<"unused", "unused", "unsigned",
+               "The positions of the results that get no cotangent. The forward function stays the same">,
     Option<"save", "save", "bool", "true",
            "Save values for the backward function, which otherwise computes them again">,
     Option<"ofSum", "of-sum", "bool", "false",

@@ -51,8 +51,9 @@ private:
   KernelOp absorbShared(KernelOp producer, KernelOp consumer);
   KernelOp absorbSibling(KernelOp sibling, KernelOp consumer);
   KernelOp absorbWithScores(KernelOp producer, KernelOp consumer);
-  std::optional<MergeOptions> keepForOthers(KernelOp producer,
-                                            KernelOp consumer) const;
+  KernelOp absorbKeeping(KernelOp producer, KernelOp consumer);
+  SmallVector<Operation *> findEarlyUsers(KernelOp producer,
+                                          KernelOp consumer) const;
   KernelOp mergeIfGainful(KernelOp producer, KernelOp consumer,
                           const MergeOptions &options = {}) const;
   KernelOp getProducer(Value input) const;
@@ -165,28 +166,63 @@ KernelOp Fuser::absorbWithScores(KernelOp producer, KernelOp consumer) {
 }
 
 KernelOp Fuser::absorbSole(KernelOp producer, KernelOp consumer) {
+  // Once it is inside a sum over its rows, a pick can no longer join them.
+  if (round < Round::Shared && KernelCost(consumer).reductions != 0 &&
+      !producer.getBody()->getOps<PickOp>().empty() &&
+      llvm::any_of(
+          producer.getInputs(),
+          [&](Value input) {
+            return getProducer(input) &&
+                   !isOnlyUsedBy(getProducer(input), producer);
+          }))
+    return nullptr;
   if (round >= Round::Chains)
     if (KernelOp merged = absorbWithScores(producer, consumer))
       return merged;
   return mergeIfGainful(producer, consumer);
 }
 
-/// Nothing if a result is needed before `consumer`.
-std::optional<MergeOptions> Fuser::keepForOthers(KernelOp producer,
-                                                 KernelOp consumer) const {
+/// The ops in front of `consumer` that depend on `producer`, in order.
+SmallVector<Operation *> Fuser::findEarlyUsers(KernelOp producer,
+                                               KernelOp consumer) const {
+  SetVector<Operation *> found;
+  found.insert(producer);
+  for (size_t next = 0; next < found.size(); ++next)
+    for (Operation *user : found[next]->getUsers())
+      if (user = block.findAncestorOpInBlock(*user);
+          positions.at(user) <= positions.at(consumer) && user != consumer)
+        found.insert(user);
+  SmallVector<Operation *> early(llvm::drop_begin(found));
+  llvm::sort(early, [](Operation *lhs, Operation *rhs) {
+    return lhs->isBeforeInBlock(rhs);
+  });
+  return early;
+}
+
+/// The results that others need become results of the merged kernel, and those
+/// others move behind it.
+KernelOp Fuser::absorbKeeping(KernelOp producer, KernelOp consumer) {
   MergeOptions options;
-  for (OpResult result : producer.getResults()) {
-    for (Operation *user : result.getUsers()) {
-      if (user == consumer)
-        continue;
-      if (positions.at(block.findAncestorOpInBlock(*user)) <=
-          positions.at(consumer))
-        return std::nullopt;
-      if (!llvm::is_contained(options.kept, result))
-        options.kept.push_back(result);
-    }
+  for (OpResult result : producer.getResults())
+    if (llvm::any_of(result.getUsers(),
+                     [&](Operation *user) { return user != consumer; }))
+      options.kept.push_back(result);
+  SmallVector<Operation *> early = findEarlyUsers(producer, consumer);
+  if (options.kept.empty() || llvm::any_of(early, [&](Operation *op) {
+        return !isa<KernelOp>(op) ||
+               llvm::any_of(op->getUsers(), [&](Operation *user) {
+                 return consumer->isAncestor(user);
+               });
+      }))
+    return nullptr;
+  unsigned position = positions.at(consumer);
+  KernelOp merged = mergeIfGainful(producer, consumer, options);
+  for (Operation *op :
+       llvm::reverse(merged ? early : SmallVector<Operation *>())) {
+    op->moveAfter(merged);
+    positions[op] = position;
   }
-  return options;
+  return merged;
 }
 
 KernelOp Fuser::absorbSibling(KernelOp sibling, KernelOp consumer) {
@@ -194,10 +230,7 @@ KernelOp Fuser::absorbSibling(KernelOp sibling, KernelOp consumer) {
       !(KernelCost(sibling).hasCollectives &&
         KernelCost(consumer).hasCollectives))
     return nullptr;
-  std::optional<MergeOptions> options = keepForOthers(sibling, consumer);
-  return options && !options->kept.empty()
-             ? mergeIfGainful(sibling, consumer, *options)
-             : nullptr;
+  return absorbKeeping(sibling, consumer);
 }
 
 KernelOp Fuser::absorbShared(KernelOp producer, KernelOp consumer) {
@@ -207,8 +240,7 @@ KernelOp Fuser::absorbShared(KernelOp producer, KernelOp consumer) {
   if (isCheap && llvm::all_of(producer->getUsers(), llvm::IsaPred<KernelOp>))
     return mergeIfGainful(producer, consumer);
 
-  std::optional<MergeOptions> options = keepForOthers(producer, consumer);
-  return options ? mergeIfGainful(producer, consumer, *options) : nullptr;
+  return absorbKeeping(producer, consumer);
 }
 
 KernelOp Fuser::absorb(KernelOp producer, KernelOp consumer) {

@@ -85,6 +85,8 @@ private:
   Value sum(Value like, ArrayRef<Value> parts, Type element, double ifNone = 0);
   Value getCotangent(Value value);
   LogicalResult pullBack(Operation *op);
+  LogicalResult buildGradients(ArrayRef<Operation *> ops,
+                               ArrayRef<std::pair<Value, Value>> seeds);
   SetVector<Value> findSaved(const IRMapping &forward);
 
   func::FuncOp function;
@@ -181,14 +183,39 @@ LogicalResult Differentiator::pullBack(Operation *op) {
       cotangent =
           tensor::CastOp::create(builder, op->getLoc(), type, cotangent);
     contributions[source].push_back(cotangent);
+  } else if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
+    Value zeros =
+        sum(slice.getSource(), {}, getElementTypeOrSelf(cotangents.front()));
+    contributions[slice.getSource()].push_back(tensor::InsertSliceOp::create(
+        builder, op->getLoc(), cotangents.front(), zeros,
+        slice.getMixedOffsets(), slice.getMixedSizes(),
+        slice.getMixedStrides()));
   } else {
     return op->emitOpError(
-        "has no known derivative; only kernels and reshapes have one");
+        "has no known derivative; only kernels, reshapes and slices have one");
   }
   // One kernel can add only so many.
   for (Value input : getInputs(op))
     if (contributions.lookup(input).size() > kMaxKernelBuffers / 4)
       contributions[input] = {getCotangent(input)};
+  return success();
+}
+
+/// Has the function return the gradients, given cotangents for some values.
+LogicalResult
+Differentiator::buildGradients(ArrayRef<Operation *> ops,
+                               ArrayRef<std::pair<Value, Value>> seeds) {
+  contributions.clear();
+  for (auto [value, cotangent] : seeds)
+    contributions[value].push_back(cotangent);
+  for (Operation *op : llvm::reverse(ops))
+    if (failed(pullBack(op)))
+      return failure();
+  body.getTerminator()->setOperands(
+      llvm::map_to_vector(wrt, [&](Value argument) {
+        return sum(argument, contributions.lookup(argument),
+                   getElementTypeOrSelf(argument));
+      }));
   return success();
 }
 
@@ -223,27 +250,32 @@ Differentiator::run(const GradientPassOptions &options) {
   SmallVector<Operation *> ops(
       llvm::make_pointer_range(body.without_terminator()));
   unsigned arguments = body.getNumArguments();
-  for (Value result : body.getTerminator()->getOperands()) {
+  SmallVector<std::pair<Value, Value>> all, used;
+  for (auto [number, result] :
+       llvm::enumerate(body.getTerminator()->getOperands())) {
     if (!holdsFloats(result))
       continue;
     if (!isa<RankedTensorType>(result.getType()))
       return function.emitOpError(
           "needs results that are tensors, to have a gradient");
-    contributions[result].push_back(
-        options.ofSum ? sum(result, {}, getElementTypeOrSelf(result), 1)
-                      : body.addArgument(result.getType(), result.getLoc()));
+    bool isUsed = !llvm::is_contained(options.unused, number);
+    all.emplace_back(result,
+                     isUsed && !options.ofSum
+                         ? body.addArgument(result.getType(), result.getLoc())
+                         : sum(result, {}, getElementTypeOrSelf(result), 1));
+    if (isUsed)
+      used.push_back(all.back());
   }
-  for (Operation *op : llvm::reverse(ops))
-    if (failed(pullBack(op)))
-      return failure();
-  body.getTerminator()->setOperands(
-      llvm::map_to_vector(wrt, [&](Value argument) {
-        return sum(argument, contributions.lookup(argument),
-                   getElementTypeOrSelf(argument));
-      }));
+  // One forward function serves whichever results turn out to be used.
+  if (failed(buildGradients(ops, all)))
+    return failure();
+  SetVector<Value> saved =
+      options.save ? findSaved(copies) : SetVector<Value>();
+  if (used.size() != all.size() && failed(buildGradients(ops, used)))
+    return failure();
 
   SmallVector<Value> results(forward->front().getTerminator()->getOperands());
-  for (Value value : options.save ? findSaved(copies) : SetVector<Value>()) {
+  for (Value value : saved) {
     results.push_back(copies.lookup(value));
     value.replaceAllUsesWith(
         body.insertArgument(arguments++, value.getType(), value.getLoc()));
@@ -305,7 +337,7 @@ struct Gradient : softmax::impl::GradientPassBase<Gradient> {
     backward->setAttr(kStableAttribute, UnitAttr::get(&getContext()));
     FailureOr<func::FuncOp> forward =
         Differentiator(backward, *selectArguments(backward))
-            .run({{}, save, ofSum});
+            .run({{}, llvm::to_vector(unused), save, ofSum});
     if (failed(forward))
       return failure();
     forward->setName(name + "_forward");

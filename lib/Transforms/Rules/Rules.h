@@ -35,6 +35,9 @@ LogicalResult poison(Operation *op, KernelRewriter &rewriter);
 /// sum w * exp(s - r) = exp(m - r) * sum w * exp(s - m)
 LogicalResult rebase(Operation *op, KernelRewriter &rewriter);
 
+/// select(c, exp(s), 0) = exp(select(c, s, -inf))
+LogicalResult hide(Operation *op, KernelRewriter &rewriter);
+
 /// exp2(t) = exp(t * log 2), where a max is subtracted in t
 LogicalResult base(Operation *op, KernelRewriter &rewriter);
 

@@ -10,7 +10,6 @@
 #include "Rules.h"
 
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -184,27 +183,8 @@ static void splitLog1p(math::Log1pOp op, KernelRewriter &rewriter) {
       arith::SelectOp::create(rewriter, isSmall, small, large));
 }
 
-/// Whether the sign of `value` shows in how it is made.
-static bool hasSign(Value value, bool isNegative) {
-  if (APFloat constant(0.0); matchPattern(value, m_ConstantFloat(&constant)))
-    return constant.isZero() || constant.isNegative() == isNegative;
-  Operation *op = value.getDefiningOp();
-  if (isa_and_present<arith::NegFOp>(op))
-    return hasSign(op->getOperand(0), !isNegative);
-  if (isa_and_present<math::AbsFOp>(op) ||
-      (isa_and_present<arith::MulFOp>(op) &&
-       llvm::all_equal(op->getOperands())))
-    return !isNegative;
-  APFloat scale(0.0);
-  return isa_and_present<arith::MulFOp, arith::DivFOp>(op) &&
-         matchPattern(op->getOperand(1), m_ConstantFloat(&scale)) &&
-         hasSign(op->getOperand(0), isNegative != scale.isNegative());
-}
-
 LogicalResult Shifter::run() {
   scaled[exp->getResult(0)] = {1, false};
-  Operation *sum = nullptr;
-  bool isClamped = false;
   for (Operation *op = exp->getNextNode(); op; op = op->getNextNode()) {
     if (isa<math::LogOp, math::Log2Op>(op) && isPlainSum(op->getOperand(0))) {
       shiftLogarithm(op);
@@ -214,7 +194,6 @@ LogicalResult Shifter::run() {
       splitLog1p(cast<math::Log1pOp>(op), rewriter);
       return success();
     }
-    isClamped |= isa<arith::MinimumFOp>(op) && isPlainSum(op->getOperand(0));
     std::optional<Scaling> scaling = scalingOf(op, axis, scaled);
     if (OpOperand *companion = findCompanion(op)) {
       companions[op] = companion;
@@ -230,15 +209,8 @@ LogicalResult Shifter::run() {
       result.replaceAllUsesWith(buildShifted(result, buildShift()));
       return success();
     }
-    if (!sum && scaling->summed)
-      sum = op;
   }
-  if (!sum || isClamped || !maximaBehind(score).empty() ||
-      hasSign(score, /*isNegative=*/true))
-    return failure();
-  return rewriter.warn(sum, "shift declined: this sum of exponentials may "
-                            "overflow, but no quotient or logarithm would "
-                            "undo a shift by the max");
+  return failure();
 }
 
 LogicalResult rules::shift(Operation *op, KernelRewriter &rewriter) {
