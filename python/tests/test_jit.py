@@ -1,10 +1,13 @@
 """What `sm.jit` compiles, when it traces anew, and what it refuses."""
 
 import collections
+import copy
 import dataclasses
 import functools
 import inspect
 import math
+import os
+import pickle
 import threading
 import types
 
@@ -164,6 +167,124 @@ def test_modules_and_methods(monkeypatch):
         model.eval().log_p(x)
 
 
+@dataclasses.dataclass
+class Config:
+    t: float
+    terms: list
+    k = 2.0
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda c: c.__class__.k * isinstance(c, Config) * (c.__class__ is Config),
+        lambda c: type(c).k * (type(c.t) is float) * isinstance(Config, type),
+        lambda c: vars(c)["t"] + c.__dict__["terms"][0],
+        lambda c: dataclasses.asdict(c)["t"] + dataclasses.astuple(c)[1][0],
+        lambda c: dataclasses.replace(c, terms=[]).t * len(dataclasses.fields(c)),
+        lambda c: float(os.environ.get("JIT_SCALE", "1")),
+        lambda c: float(os.getenv("JIT_SCALE") or 1),
+        lambda c: 1 + torch.is_grad_enabled(),
+        lambda c: 1 + torch.is_inference_mode_enabled(),
+    ],
+)
+def test_no_setting_goes_stale(read, monkeypatch):
+    def f(x):
+        return x * read(config)
+
+    config, jitted, x = Config(0.5, [1.0]), sm.jit(f), torch.from_numpy(X)
+    check(f, x, jitted=jitted)
+    config.t, config.terms[0] = 3.0, 7.0
+    monkeypatch.setattr(Config, "k", 5.0)
+    monkeypatch.setenv("JIT_SCALE", "4")
+    with torch.inference_mode():
+        check(f, x, jitted=jitted)
+
+
+class Holder(Tempered):
+    def __init__(self):
+        super().__init__()
+        self.own, self.free, self.bound = sm.jit(self.forward), sm.jit(entropy), self.log_p
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_module_is_copied_with_its_compiled_functions(clone):
+    def agrees(model):
+        torch.testing.assert_close(model.own(x), model(x))
+        torch.testing.assert_close(model.free(x), entropy(x))
+        torch.testing.assert_close(model.bound(x), model(x).log_softmax(-1))
+
+    x, model = torch.from_numpy(X), Holder().eval()
+    agrees(model)
+    twin = clone(model)
+    twin.temperature = 0.25
+    agrees(twin)
+    agrees(model)
+
+
+def by_hand(x, largest=lambda x: x.max(-1, keepdim=True).values):
+    m = largest(x)
+    e = (x - m).exp()
+    return e / e.sum(-1, keepdim=True) + (m + e.sum(-1, keepdim=True).log())
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x, y: x.std(-1),
+        lambda x, y: (x - x.mean(-1, keepdim=True)) / (x.std(-1, keepdim=True) + 1e-2),
+        lambda x, y: x.max(-1).values + 2 * x.min(1)[0] + x.T.max(0, keepdim=True).values,
+        lambda x, y: x - x.max(-1, keepdim=True).values,
+        lambda x, y: x.max(-1).values.softmax(0) + x.softmax(-1).max(-1).values,
+        lambda x, y: x[0].max(0).values + y[:, None].max(-1).values + y[0].expand(2, 3).max(1)[0],
+        lambda x, y: x.amax(-1) + x.max(),
+        lambda x, y: by_hand(x),
+        lambda x, y: x.clamp(1, 3) + 2 * x.clamp_min(0) + 4 * x.clamp(max=2) + x.clamp(2, 2),
+        lambda x, y: x.clamp(y, y + 1) + 2 * x.clamp_max(y) + 4 * x.clamp(y, y * y),
+        lambda x, y: x.norm(dim=-1) + x.norm(1, -1) + F.normalize(x, eps=0.5).sum(-1),
+        lambda x, y: F.cosine_similarity(x, y, eps=0.5),
+        lambda x, y: math.prod((x * y).unbind(1)) + x.chunk(2, 1)[1].sum(1),
+    ],
+)
+def test_gradients_at_ties_bounds_and_zeros(f):
+    def gradients(f):
+        rows = [[1, 3, 3], [2, 2, 2], [0, 0, 0], [0.1, 0.1, 0.1]], [[1, 2, 3]] * 4
+        inputs = [torch.tensor(x, dtype=torch.float64, requires_grad=True) for x in rows]
+        result = f(*inputs)
+        weights = torch.arange(1.0, 1 + result.numel()).view_as(result)
+        return result, torch.autograd.grad(result, inputs, weights, materialize_grads=True)
+
+    jitted = sm.jit(f)
+    jitted(*torch.ones(2, 4, 3, dtype=torch.float64))  # This trace needs no gradient.
+    torch.testing.assert_close(gradients(jitted), gradients(f))
+
+
+def test_a_max_that_shifts_costs_no_more_than_amax():
+    def sweeps(f):
+        x = torch.ones(4, 100, requires_grad=True)
+        kernel = sm.compile(sm.jit(f).emit("import", x))
+        forward, backward = (kernel._derive(part, (0,)) for part in ("forward", "backward"))
+        result, *saved = forward(x.detach())
+        stats = forward.stats(x.detach()), backward.stats(x.detach(), *saved, result)
+        return [[(k["form"], k["sweeps"]) for k in each["kernels"]] for each in stats]
+
+    assert sweeps(by_hand) == sweeps(lambda x: by_hand(x, lambda x: x.amax(-1, keepdim=True)))
+
+
+def test_a_result_requires_grad_only_if_it_depends_on_what_does():
+    def f(x, y):
+        with torch.no_grad():
+            frozen = x * y
+        return x.sum(), x.detach().mean(), (x > 0).float(), y[1:] * 2, frozen, torch.ones_like(x)
+
+    for g in (f, lambda x, y: [x.detach() + y], lambda x, y: (x + y, x.argmax())):
+        jitted = sm.jit(g)
+        for wants in ((True, False), (False, True)):
+            inputs = [torch.ones(3, requires_grad=each) for each in wants]
+            for ours, theirs in zip(jitted(*inputs), g(*inputs)):
+                assert ours.requires_grad == theirs.requires_grad
+
+
 def test_structures_and_callables_pass_through():
     Pair = collections.namedtuple("Pair", "low high")
     Settings = dataclasses.make_dataclass("Settings", ["axes"])
@@ -228,6 +349,8 @@ def changes_a_view(x):
         (lambda x: x.cumsum(0), "cumsum: sm.jit does not support this operation"),
         (lambda x: x.sum(0, out=x), "sum: .*keyword argument 'out'"),
         (lambda x: x[x > 0], "getitem: a boolean index"),
+        (lambda x: x[[x.argmax(), 0]], "getitem: sm.jit does not stack a list"),
+        (lambda x: np.linspace(0, 1)[x.argmax(0)], "array: .* an array that is not traced"),
         (lambda x: x + x.T, r"add: the shapes \(3, 5\) and \(5, 3\) do not broadcast"),
         (lambda x: x @ x, r"matmul: the shapes \(3, 5\) and \(3, 5\) do not fit"),
         (lambda x: x.reshape(-1, 4), r"reshape: the shape \(3, 5\) cannot become \(-1, 4\)"),

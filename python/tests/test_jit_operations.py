@@ -62,6 +62,10 @@ BOTH = [
     "L.zeros_like(x), L.ones_like(i), L.full_like(h, 2), L.zeros(x.shape), L.full(v.shape, 3)",
     "L.tril(c), L.triu(x, 1), L.tril(m, -1), L.eye(x.shape[0]), L.ones((2, x.shape[0]))",
     "x * x.shape[-1] ** -0.5, x / math.sqrt(len(v)), x + (x.shape[0] - 1) // 2, x * x.ndim",
+    "x[range(len(x)), t], x[range(2, -1, -1)], x[[0, 2], [1, -1]], x[:, (0, 2)], x[[]]",
+    "L.linalg.norm(c), L.linalg.norm(x, 1, 1), L.linalg.norm(v, math.inf)",
+    "L.linalg.norm(h, None, 0), L.linalg.norm(c, 'fro', (0, 2))",
+    "L.round(d, decimals=1), L.round(d * 100, decimals=-1), L.linalg.vector_norm(c, ord=1)",
 ]
 
 NUMPY = [
@@ -71,6 +75,11 @@ NUMPY = [
     "x[::-1], (x + y)[:, ::-2], np.ravel(x), np.dot(x, v), np.tri(len(x)), x / x.size, i.mean(0)",
     "x * np.float64(2), x / np.sqrt(len(v)), x + np.array([1, 2, 3, 4, 5]), x * [1, 2, 3, 4, 5]",
     "i // 0, i % 0, np.asarray(x, 'f8'), np.power(i, 3), x.sum(dtype=float), np.sign(s)",
+    "np.eye(5)[t] * x, (np.eye(5) * 0.9 + 0.02)[t], np.arange(9)[t], x * np.ones(2, 'f4').sum()",
+    "np.sum(x, 1, where=m), i.sum(where=m[0], initial=2), np.mean(x, 1, where=m), m.sum(where=m)",
+    "np.max(x, 1, initial=-np.inf, where=m), i.min(0, initial=1, where=m), x.max(initial=9)",
+    "x[:0].max(0, initial=-2), i[:0].max(initial=-2), i[:0].min(initial=2), np.linalg.norm(i)",
+    "np.round(i * 7, -1), i.round(1), np.around(d, 2), np.ones(3)",
 ]
 
 TORCH = [
@@ -102,6 +111,11 @@ TORCH = [
     "F.cross_entropy(c, (i[:2] > 0).long())",
     "F.kl_div(x, y.relu(), reduction='batchmean')",
     "F.kl_div(x, y, reduction='sum', log_target=True)",
+    "x.norm(), x.norm(dim=-1), torch.norm(c, 1, (0, 2), True), F.normalize(h)",
+    "F.normalize(x, 1, 0), F.cosine_similarity(x, y), torch.cosine_similarity(c, d, -1)",
+    "*x.chunk(2, 1), *(x + y).chunk(4, -1), *x[:0].chunk(2), *torch.split(x, 2)",
+    "*x.split([1, 4], 1), *(x + y).split(9)",
+    "*x.unbind(), *torch.unbind(c * 2, -2), x / x.shape[:-1].numel(), x * c.size()[1:].numel()",
 ]
 
 

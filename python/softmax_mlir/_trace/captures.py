@@ -9,6 +9,7 @@ from __future__ import annotations
 import enum
 import functools
 import math
+import os
 import sys
 import types
 from collections.abc import Callable
@@ -16,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from . import numpy_proxy, own_functions
-from .numbers import NUMBER_TYPES, Number, derive, example
+from . import introspection, numpy_proxy, own_functions
+from .numbers import NUMBER_TYPES, Number, derive, example, force
 from .proxy import Memory, Proxy
 from .source import error, is_library
 from .trace import Trace
@@ -32,10 +33,6 @@ class Inlined:
     """A compiled function. Inside another, its `traced_function` is traced in its place."""
 
 
-def _length(sized: Any) -> Any:
-    return sized.shape[0] if isinstance(sized, Proxy) and sized.ndim else len(sized)
-
-
 class _Globals(dict[str, Any]):
     """Captures each global when it is first read."""
 
@@ -45,7 +42,7 @@ class _Globals(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         if name not in self.real:
-            return {"len": _length, "super": self.captures.super}[name]
+            return {**introspection.BUILTINS, "super": self.captures.super}[name]
         tape = self.captures.tape
         source = tape.step("{}[{}]", self.source, tape.constant(name))
         self[name] = self.given[name] = self.captures.capture(self.real[name], source)
@@ -65,6 +62,8 @@ class Captures:
         self._proxies: dict[type, type[Proxy]] = {np.ndarray: numpy_proxy.TracedArray}
         replacements: dict[Any, Any] = {f: functools.partial(derive, f) for f in _MATH}
         replacements |= numpy_proxy.REPLACEMENTS | own_functions.REPLACEMENTS
+        replacements |= introspection.REPLACEMENTS
+        queries: list[Callable[..., Any]] = [os.getenv]
         self._torch_values: tuple[type, ...] = ()
         if torch := sys.modules.get("torch"):
             from . import torch_proxy
@@ -72,6 +71,8 @@ class Captures:
             self._proxies[torch.Tensor] = torch_proxy.TracedTensor
             self._torch_values = (torch.dtype, torch.device)
             replacements |= torch_proxy.REPLACEMENTS
+            queries += torch_proxy.QUERIES
+        replacements |= {query: functools.partial(self.ask, query) for query in queries}
         self._replacements = {id(real): other for real, other in replacements.items()}
 
     def capture(self, value: Any, source: str) -> Any:
@@ -129,6 +130,12 @@ class Captures:
 
     def item(self, value: object, source: str, key: object) -> Any:
         return self.capture(value, self.tape.step("{}[{}]", source, self.tape.constant(key)))
+
+    def ask(self, query: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """The stand-in for the answer to a question that each call asks again."""
+        args, kwargs = self.release(force((args, kwargs)))
+        question = functools.partial(query, *args, **kwargs)
+        return self.capture(question(), self.tape.call(question))
 
     def of_library(self, value: Any) -> Any:
         """The stand-in for something of a library's, which is taken never to change."""

@@ -69,12 +69,21 @@ def where(condition: Operand, if_true: Operand, if_false: Operand, dtype: str) -
 
 
 def clamp(x: Operand, low: Operand | None, high: Operand | None, dtype: str) -> Traced:
-    """A value on a bound is kept, and with it its gradient. A NaN anywhere gives NaN."""
+    """As in PyTorch, a value on a bound shares its gradient with a tensor, and has none on a
+    number. A NaN anywhere gives NaN."""
+    if dtype in FLOATS and (isinstance(low, Traced) or isinstance(high, Traced)):
+        bounds = -math.inf if low is None else low, math.inf if high is None else high
+        return apply(_between, [x, *bounds], dtype)
     result = x if isinstance(x, Traced) and x.dtype == dtype else apply(_same, [x], dtype)
-    for bound, is_beyond in ((low, operator.lt), (high, operator.gt)):
+    for bound, is_beyond in ((low, operator.le), (high, operator.ge)):
         if bound is not None:
             result = apply(functools.partial(_limit, is_beyond), [result, bound], dtype)
     return result
+
+
+def _between(x: Value, low: Value, high: Value) -> Value:
+    unshared = scalar.where(x < low, low, scalar.where(x > high, high, x))
+    return scalar.where(low == high, unshared, scalar.minimum(scalar.maximum(x, low), high))
 
 
 def _limit(is_beyond: Scalars, x: Value, bound: Value) -> Value:
@@ -83,6 +92,20 @@ def _limit(is_beyond: Scalars, x: Value, bound: Value) -> Value:
 
 def _same(x: Value) -> Value:
     return x
+
+
+def root(x: Traced) -> Traced:
+    """The square root of a sum of squares. Its gradient at 0 is 0."""
+    return apply(lambda v: scalar.where(v == 0, 0, scalar.math("sqrt", v)), [x], x.dtype)
+
+
+def round_to(x: Traced, decimals: Any) -> Traced:
+    if decimals == 0 or (decimals > 0 and x.dtype not in FLOATS):
+        return call("round", [x], x.dtype)
+    there, back = ("mul", "div") if decimals > 0 else ("div", "mul")
+    scale, dtype = 10.0 ** abs(decimals), x.dtype if x.dtype in FLOATS else "f64"
+    whole = call("round", [call(there, [x, scale], dtype)], dtype)
+    return cast(call(back, [whole, scale], dtype), x.dtype)
 
 
 def replace_non_finite(x: Traced, nan: Operand, high: Operand, low: Operand) -> Traced:

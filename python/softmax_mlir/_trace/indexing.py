@@ -123,9 +123,15 @@ def _take_many(x: Traced, tensors: dict[int, Traced], place: int) -> Traced:
         return s.write(value, indices, shape, x.dtype)
 
 
+def _count_through(item: Any) -> Any:
+    if type(item) is not range:
+        return item
+    return elementwise.arange(item.start, item.stop, item.step, "i64")
+
+
 def subscript(x: Traced, key: Any, numbers_are_tensors: bool) -> Traced:
     """x[key]. In NumPy a number beside tensors counts as one in placing their dimensions."""
-    items = list(key) if isinstance(key, tuple) else [key]
+    items = [_count_through(item) for item in (key if isinstance(key, tuple) else [key])]
     for item in items:
         if isinstance(item, Traced):
             _check_integers(item)

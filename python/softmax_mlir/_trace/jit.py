@@ -11,8 +11,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .. import _native
-from .._builder import Location
+from .._builder import FLOATS, Location
 from .._compile import Kernel
+from . import flow
 from .captures import Captures, Inlined
 from .numbers import force, is_number
 from .proxy import StandIn, unwrap
@@ -30,6 +31,8 @@ class _Entry(NamedTuple):
     kernel: Kernel
     # From the kernel's results to the function's, if they differ.
     arrange: Callable[[Any], Any] | None
+    # For each result that a gradient leaves for only some of the arguments, their positions.
+    targets: dict[int, list[int]]
 
 
 class JitFunction(Inlined):
@@ -47,7 +50,17 @@ class JitFunction(Inlined):
             return self.traced_function(*args, **kwargs)
         entry, arguments = self._find(args, kwargs)
         results = entry.kernel(*arguments)
+        if entry.targets:
+            results = _detach_constants(results, arguments, entry.targets)
         return entry.arrange(results) if entry.arrange else results
+
+    def __reduce__(self) -> Any:
+        """Like a function, it goes by its name if that leads to it. A copy has no traces."""
+        name = getattr(self, "__qualname__", "")
+        found: object = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        return name if found is self else (JitFunction, (self.traced_function,))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else _JitMethod(self, instance)
@@ -55,12 +68,12 @@ class JitFunction(Inlined):
     def stats(self, /, *args: Any, **kwargs: Any) -> dict[str, Any]:
         """Compiles for this call, runs nothing, and gives each kernel's form and schedule."""
         entry, arguments = self._find(args, kwargs)
-        return entry.kernel.stats(*arguments)
+        return entry.kernel.stats(*_detached(arguments))
 
     def emit(self, stage: str, /, *args: Any, **kwargs: Any) -> str:
         """This call's text after a stage of the pipeline, or "llvm", "asm" or "ptx"."""
         entry, arguments = self._find(args, kwargs)
-        return entry.kernel.emit(stage, *arguments)
+        return entry.kernel.emit(stage, *_detached(arguments))
 
     def remarks(self, /, *args: Any, **kwargs: Any) -> list[str]:
         """What the rules say of this call's program, each as "file:line:col: remark: text"."""
@@ -114,6 +127,10 @@ def jit(function: Callable[..., Any]) -> JitFunction:
     return JitFunction(function)
 
 
+def _detached(arguments: Any) -> list[Any]:
+    return [x.detach() if getattr(x, "requires_grad", False) else x for x in arguments]
+
+
 def _name(function: object) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
@@ -154,9 +171,27 @@ def _trace(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str
             raise error(name, problem, location) from None
         results = [leaf for leaf in leaves(structure) if isinstance(leaf, Traced)]
         text = trace.finish(results)
-    return _Entry(
-        tape.build([*trace.sources.values()]), _compile(text), _arrangement(structure, len(results))
-    )
+    replay, arrange = tape.build([*trace.sources.values()]), _arrangement(structure, len(results))
+    return _Entry(replay, _compile(text), arrange, _partial_targets(trace, results))
+
+
+def _partial_targets(trace: Trace, results: list[Traced]) -> dict[int, list[int]]:
+    positions = {x: position for position, x in enumerate(trace.sources)}
+    tensors = {x for x, array in trace.arrays.items() if hasattr(array, "requires_grad")}
+    floats = {x for x in tensors.intersection(positions) if x.element in FLOATS}
+    reached = (flow.gradient_targets(trace.function, x.buffer) for x in results)
+    return {n: [positions[x] for x in xs] for n, xs in enumerate(reached) if floats.difference(xs)}
+
+
+def _detach_constants(results: Any, arguments: Any, targets: dict[int, list[int]]) -> Any:
+    """Autograd takes each result of a call to depend on all of its arguments."""
+    found = list(results) if type(results) is tuple else [results]
+    for n, positions in targets.items():
+        if getattr(found[n], "requires_grad", False) and not any(
+            getattr(arguments[position], "requires_grad", False) for position in positions
+        ):
+            found[n] = found[n].detach()
+    return tuple(found) if type(results) is tuple else found[0]
 
 
 def _check_results(returned: Any, trace: Trace) -> Any:

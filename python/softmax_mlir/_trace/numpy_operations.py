@@ -12,8 +12,8 @@ import numpy as np
 from .._builder import FLOATS
 from .._libraries import DTYPE_NAMES
 from . import elementwise, indexing, products, reductions, views
-from .numbers import example, force
-from .proxy import Operation, element_named
+from .numbers import example
+from .proxy import Operation, element_named, listed_numbers
 from .scalar_functions import PREDICATES
 from .trace import Traced, current
 from .trees import map_leaves
@@ -59,7 +59,7 @@ def _array(x: Any) -> Any:
     """Makes an array of a list of numbers."""
     if not isinstance(x, (list, tuple)):
         return x
-    constant = np.array(force(x))
+    constant = np.array(listed_numbers(x))
     return current().input(constant, current().tape.constant(constant))
 
 
@@ -76,14 +76,68 @@ def _ufunc(name: str) -> Operation:
     return trace
 
 
-def _sum(a: Traced, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Traced:
+def _only(a: Traced, where: Any, other: Any) -> Traced:
+    """`a` with `other` in the places that a reduction's `where` leaves out."""
+    if where is True:
+        return a
+    return elementwise.where(views.broadcast(_asarray(where), a.shape), a, other, a.dtype)
+
+
+def _sum(
+    a: Traced,
+    axis: Any = None,
+    dtype: Any = None,
+    *,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Traced:
     if dtype is not None:
         a = elementwise.cast(a, _element(dtype))
-    return reductions.total(a, axis, keepdims, _result(lambda x: x.sum(dtype=dtype), a))
+    element = _result(lambda x: x.sum(dtype=dtype), a)
+    total = reductions.total(_only(a, where, 0), axis, keepdims, element)
+    return total if initial is None else elementwise.call("add", [total, initial], element)
 
 
-def _mean(a: Traced, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Traced:
-    return reductions.mean(a, axis, keepdims, _result(lambda x: x.mean(dtype=dtype), a))
+def _extreme(kind: str) -> Operation:
+    def trace(
+        a: Traced,
+        axis: Any = None,
+        *,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Traced:
+        if initial is None and where is not True:
+            raise ValueError("`where` needs `initial`")
+        found = reductions.extreme(
+            _only(a, where, initial), kind, axis, keepdims, initial is not None
+        )
+        return (
+            found if initial is None else elementwise.call(f"{kind}imum", [found, initial], a.dtype)
+        )
+
+    return trace
+
+
+def _mean(
+    a: Traced, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True
+) -> Traced:
+    element = _result(lambda x: x.mean(dtype=dtype), a)
+    if where is True:
+        return reductions.mean(a, axis, keepdims, element)
+    terms = (_only(x, where, 0) for x in (a, _full_like(a, 1)))
+    return elementwise.call(
+        "div", [reductions.total(x, axis, keepdims, element) for x in terms], element
+    )
+
+
+def _norm(x: Traced, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Traced:
+    return reductions.linalg_norm(elementwise.cast(x, _result(np.mean, x)), ord, axis, keepdims)
+
+
+def _vector_norm(x: Traced, *, axis: Any = None, keepdims: bool = False, ord: Any = 2) -> Traced:
+    return reductions.norm(elementwise.cast(x, _result(np.mean, x)), ord, axis, keepdims)
 
 
 def _var(a: Traced, axis: Any = None, *, ddof: Any = 0, keepdims: bool = False) -> Traced:
@@ -92,8 +146,7 @@ def _var(a: Traced, axis: Any = None, *, ddof: Any = 0, keepdims: bool = False) 
 
 @functools.wraps(_var)
 def _std(*args: Any, **kwargs: Any) -> Traced:
-    variance = _var(*args, **kwargs)
-    return elementwise.call("sqrt", [variance], variance.dtype)
+    return elementwise.root(_var(*args, **kwargs))
 
 
 def _along(function: Operation, kind: str) -> Operation:
@@ -135,7 +188,8 @@ def _take(a: Any, indices: Any, axis: Any = None) -> Traced:
 
 def _getitem(a: Traced, key: Any) -> Traced:
     items = key if isinstance(key, tuple) else (key,)
-    return indexing.subscript(a, tuple(map(_array, items)), numbers_are_tensors=True)
+    items = tuple(range(0) if type(item) is list and not item else _array(item) for item in items)
+    return indexing.subscript(a, items, numbers_are_tensors=True)
 
 
 def _matmul(a: Any, b: Any) -> Traced:
@@ -195,7 +249,7 @@ _SHARED = [name for name in elementwise.NAMES if hasattr(np, UFUNC_NAMES.get(nam
 
 OPERATIONS: dict[str, Operation] = {
     **{UFUNC_NAMES.get(name, name): _ufunc(name) for name in _SHARED},
-    **{name: _along(reductions.extreme, name[-3:]) for name in ("max", "min", "amax", "amin")},
+    **{name: _extreme(name[-3:]) for name in ("max", "min", "amax", "amin")},
     **{name: _along(reductions.position, name[-3:]) for name in ("argmax", "argmin")},
     "all": _along(reductions.logical, "and"),
     "any": _along(reductions.logical, "or"),
@@ -203,7 +257,9 @@ OPERATIONS: dict[str, Operation] = {
     **{f.__name__[1:]: f for f in (_getitem, _matmul, _dot, _einsum, _outer)},
     **{f.__name__[1:]: f for f in (_arange, _full, _full_like, _asarray)},
     "std": _std,
-    "round": lambda a: elementwise.call("round", [a], a.dtype),
+    "linalg.norm": _norm,
+    "linalg.vector_norm": _vector_norm,
+    **dict.fromkeys(("round", "around"), lambda a, decimals=0: elementwise.round_to(a, decimals)),
     "array": lambda object, dtype=None: _asarray(object, dtype),
     "astype": lambda x, dtype, *, copy=True: elementwise.cast(x, _element(dtype)),
     "copy": lambda a: dataclasses.replace(a),

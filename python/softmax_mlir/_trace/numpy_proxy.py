@@ -91,11 +91,23 @@ def call_ufunc(ufunc: Any, how: str, operands: Sequence[Any], options: Mapping[s
     return result if out is None else out.overwrite(name, result)
 
 
+class _Table(np.ndarray[Any, Any]):
+    """A constant that a traced array can index, as in `np.eye(n)[labels]`."""
+
+    def __getitem__(self, key: Any) -> Any:
+        if any(isinstance(leaf, Proxy) for leaf in leaves(key)):
+            return TracedArray.call("getitem", np.asarray(self), key)
+        return super().__getitem__(key)
+
+    def __array_wrap__(self, array: Any, *_: object) -> Any:
+        return array.view(_Table) if array.ndim else np.asarray(array)[()]
+
+
 def _factory(name: str) -> Operation:
     def make(*args: Any, **kwargs: Any) -> Any:
         if any(isinstance(leaf, (Number, Proxy)) for leaf in leaves((args, kwargs))):
             return TracedArray.call(name, *args, **kwargs)
-        return getattr(np, name)(*args, **kwargs)
+        return getattr(np, name)(*args, **kwargs).view(_Table)
 
     return make
 

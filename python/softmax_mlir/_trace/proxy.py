@@ -9,10 +9,10 @@ from typing import Any, NoReturn
 
 from .._libraries import DTYPE_NAMES
 from . import elementwise, views
-from .numbers import Size, example
+from .numbers import Size, example, force
 from .source import error
 from .trace import ACTIVE, Traced, current
-from .trees import map_leaves
+from .trees import leaves, map_leaves
 
 Operation = Callable[..., Any]
 
@@ -48,6 +48,8 @@ class Memory:
 
 class StandIn:
     """A stand-in for any other object. One for a list is unpacked for an operation."""
+
+    __slots__ = ()
 
 
 class Proxy:
@@ -165,12 +167,20 @@ def unwrap(value: Any) -> Any:
     return value
 
 
+def listed_numbers(items: Any) -> Any:
+    if any(isinstance(leaf, Traced) for leaf in leaves(items)):
+        raise TypeError("sm.jit does not stack a list of arrays")
+    return force(items)
+
+
 def _refuse(name: str) -> Callable[..., NoReturn]:
+    advice = "for control flow on values, use `where`"
+    if name in ("array", "dlpack", "numpy"):
+        advice = "it was given to a function or an array that is not traced"
+
     def refuse(*_: object, **__: object) -> NoReturn:
         raise error(
-            name,
-            "it needs an array's values, which are not known while sm.jit traces; "
-            "for control flow on values, use `where`",
+            name, f"it needs an array's values, which are not known while sm.jit traces; {advice}"
         )
 
     return refuse

@@ -64,14 +64,34 @@ def variance(x: Traced, axes: Any, keep: bool, correction: Any, dtype: str) -> T
     return elementwise.apply(lambda s, n, c: s / where(n > c, n - c, 0), operands, dtype)
 
 
+def norm(x: Traced, order: Any, axes: Any, keep: bool) -> Traced:
+    _check_float(x)
+    if order == 2:
+        return elementwise.root(
+            total(elementwise.call("square", [x], x.dtype), axes, keep, x.dtype)
+        )
+    if order not in (1, math.inf):
+        raise ValueError(f"sm.jit supports the orders 1, 2 and inf, but not {order!r}")
+    sizes = elementwise.call("abs", [x], x.dtype)
+    return total(sizes, axes, keep, x.dtype) if order == 1 else extreme(sizes, "max", axes, keep)
+
+
+def linalg_norm(x: Traced, order: Any, axes: Any, keep: bool) -> Traced:
+    """An order over two axes is that of a matrix."""
+    if order not in (None, "fro") and len(views.normalize_all(axes, x.rank)) != 1:
+        raise ValueError("sm.jit supports no norm of a matrix but Frobenius's")
+    return norm(x, 2 if order in (None, "fro") else order, axes, keep)
+
+
 def logical(x: Traced, kind: str, axes: Any, keep: bool) -> Traced:
     """`kind` is "and" or "or"."""
     return _reduce(x, lambda value, j: value.reduce(kind, j), axes, keep, "i1")
 
 
-def extreme(x: Traced, kind: str, axes: Any, keep: bool) -> Traced:
+def extreme(x: Traced, kind: str, axes: Any, keep: bool, may_be_empty: bool = False) -> Traced:
     """`kind` is "max" or "min"."""
-    _check_not_empty(x, axes)
+    if not may_be_empty:
+        _check_not_empty(x, axes)
     if x.dtype == "i1":
         return logical(x, "or" if kind == "max" else "and", axes, keep)
     return _reduce(x, lambda value, j: value.reduce(kind, j), axes, keep, x.dtype)

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from . import elementwise, views
-from .numbers import example, force, is_number
-from .proxy import Operation
+from .numbers import example, is_number
+from .proxy import Operation, listed_numbers
 from .torch_types import (
     cast,
     check_device,
@@ -64,7 +64,7 @@ def tensor(data: Any, dtype: Any = None, device: Any = None) -> Traced:
         return cast(data, dtype)
     if is_number(data):
         return _full((), data, dtype=dtype, device=device)
-    constant = torch.tensor(force(data), dtype=dtype, device=traced_device())
+    constant = torch.tensor(listed_numbers(data), dtype=dtype, device=traced_device())
     return current().input(constant, current().tape.constant(constant))
 
 

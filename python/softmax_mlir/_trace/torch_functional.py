@@ -134,6 +134,23 @@ def _linear(input: Traced, weight: Traced, bias: Traced | None = None) -> Traced
     return product if bias is None else pointwise("add", product, bias)
 
 
+def _normalize(input: Traced, p: Any = 2.0, dim: Any = 1, eps: Any = 1e-12) -> Traced:
+    length = reductions.norm(input, p, dim, True)
+    return pointwise("div", input, elementwise.clamp(length, eps, None, length.dtype))
+
+
+def _cosine_similarity(x1: Traced, x2: Traced, dim: Any = 1, eps: Any = 1e-8) -> Traced:
+    products = pointwise("mul", x1, x2)
+    result = reductions.total(products, dim, False, products.dtype)
+    for x in (x1, x2):
+        x = elementwise.cast(views.broadcast(x, products.shape), products.dtype)
+        length = reductions.norm(x, 2, dim, False)
+        # PyTorch raises a length to eps out of autograd's sight.
+        lack = elementwise.apply(lambda n, e: where(n < e, e - n, 0), [length, eps], x.dtype)
+        result = pointwise("div", result, pointwise("add", length, elementwise.detach(lack)))
+    return result
+
+
 def _one_hot(tensor: Traced, num_classes: Any = -1) -> Traced:
     if num_classes < 0:
         raise ValueError("without num_classes, a size would depend on values")
@@ -175,7 +192,10 @@ def _relu(input: Traced, inplace: bool = False) -> Traced:
 
 OPERATIONS: dict[str, Operation] = {
     **{f.__name__[1:]: f for f in (_nll_loss, _cross_entropy, _kl_div, _linear, _one_hot)},
-    **{f.__name__[1:]: f for f in (_softplus, _gelu, _dropout, _relu)},
+    **{
+        f.__name__[1:]: f
+        for f in (_softplus, _gelu, _dropout, _relu, _normalize, _cosine_similarity)
+    },
     "log_sigmoid": lambda input: _activation(lambda x: -softplus(-x), input),
     "silu": lambda input, inplace=False: _activation(
         lambda x: x * sigmoid(x), input, inplace=inplace

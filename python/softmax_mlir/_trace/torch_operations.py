@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import math
 import operator
 from typing import Any
@@ -25,6 +26,7 @@ from .torch_types import (
     sample,
 )
 from .trace import Traced, current
+from .trees import Shape
 
 ALIASES = {
     "subtract": "sub",
@@ -146,6 +148,24 @@ def _var(
     return reductions.variance(input, _dims(dim), keepdim, correction, input.dtype)
 
 
+def _norm(
+    input: Traced, p: Any = "fro", dim: Any = None, keepdim: bool = False, dtype: Any = None
+) -> Traced:
+    return reductions.norm(cast(input, dtype), 2 if p in (None, "fro") else p, _dims(dim), keepdim)
+
+
+def _linalg_vector_norm(
+    x: Traced, ord: Any = 2, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
+) -> Traced:
+    return _norm(x, ord, dim, keepdim, dtype)
+
+
+def _linalg_norm(
+    input: Traced, ord: Any = None, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
+) -> Traced:
+    return reductions.linalg_norm(cast(input, dtype), ord, _dims(dim), keepdim)
+
+
 def _logsumexp(input: Traced, dim: Any, keepdim: bool = False) -> Traced:
     return reductions.logsumexp(input, _dims(dim), keepdim, result_of(torch.exp, input))
 
@@ -161,8 +181,13 @@ def _extreme(kind: str) -> Operation:
         values = reductions.extreme(input, kind, dim, keepdim)
         if dim is None:
             return values
-        pair = values, reductions.position(input, kind, dim, keepdim)
-        return getattr(torch.return_types, kind)(pair)
+        indices = reductions.position(input, kind, dim, keepdim)
+        if current().requires_grad(values):
+            at = indices if keepdim else views.unsqueeze(indices, operator.index(dim))
+            picked = indexing.gather(input, dim, at, wraps=False)
+            current().maxima[picked.buffer] = values.buffer
+            values = dataclasses.replace(values, buffer=picked.buffer)
+        return getattr(torch.return_types, kind)((values, indices))
 
     return trace
 
@@ -186,8 +211,36 @@ def _gather(input: Traced, dim: Any, index: Traced) -> Traced:
 
 def _getitem(input: Traced, key: Any) -> Traced:
     items = key if isinstance(key, tuple) else (key,)
-    items = tuple(tensor(item) if isinstance(item, list) else item for item in items)
+    items = tuple(_listed_index(x) if isinstance(x, (list, tuple)) else x for x in items)
     return indexing.subscript(input, items, numbers_are_tensors=False)
+
+
+def _listed_index(items: Any) -> Traced:
+    return tensor(items, None if items else torch.int64)
+
+
+def _split(input: Traced, split_size: Any, dim: Any = 0) -> tuple[Traced, ...]:
+    at = views.normalize(dim, input.rank)
+    length: Any = input.shape[at]
+    sizes = split_size
+    if not isinstance(sizes, (list, tuple)):
+        sizes = [sizes] * (int(-(-length // sizes)) if length else 1)
+    elif sum(sizes) != length:
+        raise ValueError(f"the sizes {example(sizes)} do not add up to {example(length)}")
+    if not sizes or any(size < 0 for size in sizes):
+        raise ValueError(f"it cannot make parts of size {example(split_size)}")
+    ends = list(itertools.accumulate(sizes))
+    return tuple(indexing.take_slice(input, at, slice(*part)) for part in zip([0, *ends], ends))
+
+
+def _chunk(input: Traced, chunks: Any, dim: Any = 0) -> tuple[Traced, ...]:
+    length: Any = input.shape[views.normalize(dim, input.rank)]
+    return _split(input, -(-length // chunks) if length else [0] * chunks, dim)
+
+
+def _unbind(input: Traced, dim: Any = 0) -> tuple[Traced, ...]:
+    length = input.shape[views.normalize(dim, input.rank)]
+    return tuple(indexing.take(input, dim, n) for n in range(length))
 
 
 def _expand(input: Traced, *size: Any) -> Traced:
@@ -227,11 +280,13 @@ OPERATIONS: dict[str, Operation] = {
     "any": _along(reductions.logical, "or"),
     **{f.__name__[1:]: f for f in (_div, _where, _masked_fill, _clamp, _nan_to_num, _to)},
     **{f.__name__[1:]: f for f in (_sum, _mean, _var, _logsumexp, _topk, _gather, _getitem)},
-    **{f.__name__[1:]: f for f in (_expand, _unflatten, _einsum)},
+    **{f.__name__[1:]: f for f in (_expand, _unflatten, _einsum, _split, _chunk, _unbind)},
+    **{f.__name__[1:]: f for f in (_norm, _linalg_vector_norm, _linalg_norm)},
+    "round": lambda input, *, decimals=0: elementwise.round_to(input, decimals),
     "pow": lambda input, exponent: pointwise("pow", input, exponent),
     "clamp_min": lambda input, min: _clamp(input, min=min),
     "clamp_max": lambda input, max: _clamp(input, max=max),
-    "std": lambda *args, **kwargs: pointwise("sqrt", _var(*args, **kwargs)),
+    "std": lambda *args, **kwargs: elementwise.root(_var(*args, **kwargs)),
     "softmax": lambda input, dim, dtype=None: reductions.softmax(cast(input, dtype), dim),
     "log_softmax": lambda input, dim, dtype=None: reductions.log_softmax(cast(input, dtype), dim),
     "type": lambda input, dtype: cast(input, dtype),
@@ -257,7 +312,7 @@ OPERATIONS: dict[str, Operation] = {
     "outer": lambda input, vec2: products.einsum(
         "i,j", [input, vec2], result_of(torch.mul, input, vec2)
     ),
-    "size": lambda input, dim=None: input.shape if dim is None else input.shape[dim],
+    "size": lambda input, dim=None: Shape(input.shape) if dim is None else input.shape[dim],
     "dim": lambda input: input.rank,
     "numel": lambda input: math.prod(input.shape),
     "is_floating_point": lambda input: input.dtype in FLOATS,

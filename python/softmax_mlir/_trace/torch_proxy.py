@@ -11,12 +11,13 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from . import elementwise, torch_factories, torch_functional, torch_operations
+from .numbers import Number
 from .proxy import Memory, Operation, Proxy, in_place_method, method
 from .source import error
 from .torch_operations import ALIASES
 from .torch_types import dtype_of, traced_device
 from .trace import Traced, current
-from .trees import map_leaves
+from .trees import Shape, map_leaves
 
 OPERATIONS = torch_operations.OPERATIONS | torch_factories.OPERATIONS | torch_functional.OPERATIONS
 _KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
@@ -32,6 +33,7 @@ class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc, override]
     VIEWS = frozenset(
         {"getitem", "reshape", "reshape_as", "flatten", "unflatten", "squeeze", "unsqueeze"}
         | {"transpose", "t", "permute", "movedim", "expand", "expand_as", "detach"}
+        | {"chunk", "split", "unbind"}
     )
     IDENTITIES = frozenset(
         {"to", "type", "type_as", "contiguous", "tensor", "dropout", *torch_operations.CASTS}
@@ -64,6 +66,10 @@ class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc, override]
         if name.startswith("__") and name in vars(Proxy):
             return vars(Proxy)[name](cls.run(name, lambda x: x, args[:1], {}), *args[1:])
         return cls.call(name.removeprefix("special_"), *args, **kwargs or {})
+
+    @property
+    def shape(self) -> Shape:  # type: ignore[override]
+        return Shape(self._traced.shape)
 
     @property
     def dtype(self) -> torch.dtype:  # type: ignore[override]
@@ -111,13 +117,21 @@ for _name in (*OPERATIONS, *ALIASES):
         setattr(TracedTensor, f"{_name}_", in_place_method(_name, f"{_name}_"))
 
 # So would these functions, and a traced function gets the replacements in their place.
-REPLACEMENTS = {
+REPLACEMENTS: dict[Any, Any] = {
     function: functools.partial(TracedTensor.call, function.__name__)
     for function in (
         *(torch.zeros, torch.ones, torch.full, torch.eye, torch.reshape, torch.broadcast_to),
         *(torch.tril, torch.triu, torch.unflatten, torch.nn.functional.one_hot),
     )
 }
+REPLACEMENTS[torch.is_grad_enabled] = lambda: torch.is_grad_enabled() and bool(current().grad_mode)
+
+# Each call asks these again.
+QUERIES: list[Any] = [torch.is_inference_mode_enabled, torch.is_autocast_enabled]
+QUERIES += [torch.get_autocast_dtype]
+if torch.distributed.is_available():
+    QUERIES += [getattr(torch.distributed, f"get_{name}") for name in ("rank", "world_size")]
+    QUERIES += [torch.distributed.is_initialized]
 
 
 class _Tracing(TorchFunctionMode):
@@ -137,5 +151,6 @@ def tracing() -> Iterator[None]:
     tape = current().tape
     default = tape.call(torch.get_default_dtype)
     tape.guard_same(default, torch.get_default_dtype())
+    current().grad_mode = Number(tape, tape.call(torch.is_grad_enabled), torch.is_grad_enabled())
     with torch.enable_grad(), _Tracing():
         yield

@@ -10,6 +10,7 @@ from typing import Any, Union
 
 from .._builder import FLOATS, Axis, Function, Kernel, Location, Tensor, Value, real_type
 from .._native import Error, type_of
+from . import flow
 from .numbers import Number, Size, derive, example, is_static_one, source_of
 from .source import error, user_location
 from .tape import Tape
@@ -64,6 +65,10 @@ class Trace:
         self.arrays: dict[Tensor, Any] = {}
         # The buffers that hold 0, 1, 2 and so on.
         self.counters: set[Tensor] = set()
+        # A max as a pick, which gives one place its gradient, and as a reduction, which shares it.
+        self.maxima: dict[Any, Any] = {}
+        # Whether the caller has gradients on. They always are while the function is traced.
+        self.grad_mode: Any = False
         # Whether the tracer's own code is running, whose calls to a library are not traced.
         self.is_busy = False
         self._inputs: dict[str, Traced] = {}
@@ -160,7 +165,21 @@ class Trace:
                 self.function.identify(lhs, rhs)
         return bool(first == second)
 
+    def requires_grad(self, x: Traced) -> bool:
+        """Whether autograd records x in this call. It must be so in all that follow."""
+        for buffer in flow.gradient_targets(self.function, x.buffer):
+            wants = getattr(self.arrays[buffer], "requires_grad", False)
+            source = self.tape.step("getattr({}, 'requires_grad', False)", self.sources[buffer])
+            self.tape.guard_same(source, wants)
+            if wants:
+                return bool(self.grad_mode)
+        return False
+
     def finish(self, results: Sequence[Traced]) -> str:
+        # The rules know only a reduction for a shift. All uses get it, or their terms won't cancel.
+        for picked, reduced in self.maxima.items():
+            if flow.is_shift(self.function, picked):
+                self.function.identify(reduced, picked)
         buffers: list[Tensor] = []
         for x in results:
             is_own = x.buffer not in self.function.arguments and x.buffer not in buffers

@@ -2,15 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 
+class Shape(tuple[Any, ...]):
+    """A `torch.Size` that can hold sizes which change from call to call."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return Shape(tuple(self)[key]) if type(key) is slice else super().__getitem__(key)
+
+    def __add__(self, other: Any) -> Shape:
+        return Shape((*self, *other))
+
+    def numel(self) -> Any:
+        return math.prod(self)
+
+
 def tuple_like(model: Any, items: Iterable[object]) -> Any:
-    """Keeps the type of a named tuple."""
+    """Keeps the type of a named tuple, and the methods of a shape."""
     kind = type(model)
     if hasattr(kind, "_make"):
         return kind._make(items)
+    if hasattr(kind, "numel"):
+        return Shape(items)
     return kind(tuple(items)) if hasattr(kind, "n_fields") else tuple(items)
 
 

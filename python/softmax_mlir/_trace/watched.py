@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import dis
 import operator
+import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .numbers import force
@@ -24,7 +26,10 @@ class Namespace:
         self._captures, self._real = captures, module
 
     def __getattr__(self, name: str) -> Any:
-        return self._captures.of_library(getattr(self._real, name))
+        value = getattr(self._real, name)
+        if isinstance(value, (Mapping, list)):  # Such as `os.environ` and `sys.argv`.
+            return self._captures.ask(getattr, self._real, name)
+        return self._captures.of_library(value)
 
 
 def _listed(mapping: Any, view: str) -> tuple[Any, ...]:
@@ -35,9 +40,19 @@ def _has_hooks(module: Any) -> bool:
     return any(getattr(module, name) for name in _HOOKS)
 
 
+def _names_class(frame: types.FrameType) -> bool:
+    """Whether the user's code is at `.__class__`. Others, as `isinstance`, need the real one."""
+    if is_library(frame.f_globals.get("__name__")):
+        return False
+    begun = [i for i in dis.get_instructions(frame.f_code) if i.offset <= frame.f_lasti]
+    return bool(begun[-1].argval == "__class__")
+
+
 class Watched(StandIn):
     """A list, a dict, a `torch.nn.Module` or any other object. Writes happen only while tracing."""
 
+    # With no `__dict__` of its own, `vars` gives the real object's.
+    __slots__ = ("_captures", "_real", "_source", "_written")
     _captures: Captures
     _real: Any
     _source: str
@@ -45,7 +60,9 @@ class Watched(StandIn):
     _written: dict[tuple[str, Any], Any]
 
     def __init__(self, captures: Captures, real: object, source: str) -> None:
-        vars(self).update(_captures=captures, _real=real, _source=source, _written={})
+        fields = {"_captures": captures, "_real": real, "_source": source, "_written": {}}
+        for name, value in fields.items():
+            object.__setattr__(self, name, value)
 
     def _read(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """`function(self, *arguments)`, now and at every call."""
@@ -62,15 +79,18 @@ class Watched(StandIn):
             raise error(name, "sm.jit cannot trace this call, and its result would go stale")
 
     @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return type(self._real)
+    def __class__(self) -> Any:
+        return self._read(type) if _names_class(sys._getframe(1)) else type(self._real)
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        raise error("copy", "sm.jit cannot copy or pickle an object that the function was given")
 
     def __getattr__(self, name: str) -> Any:
         if ("attribute", name) in self._written:
             return self._written["attribute", name]
-        if isinstance(self._real, dict) and name in ("keys", "values", "items"):
+        if isinstance(self._real, Mapping) and name in ("keys", "values", "items"):
             return lambda: self._read(_listed, name)
-        if isinstance(self._real, dict) and name == "get":
+        if isinstance(self._real, Mapping) and name == "get":
             return lambda key, default=None: self[key] if key in self else default  # noqa: SIM401
         with self._captures.trace.busy():
             value = getattr(self._real, name, self)
