@@ -45,6 +45,18 @@ static bool isFromMax(Value value, int steps) {
           }));
 }
 
+/// `v >= c ? c : v`, or with `fromBelow` its mirror image.
+static bool isClamp(arith::SelectOp op, bool fromBelow) {
+  using Predicate = arith::CmpFPredicate;
+  auto test = op.getCondition().getDefiningOp<arith::CmpFOp>();
+  return test && test.getLhs() == op.getFalseValue() &&
+         test.getRhs() == op.getTrueValue() &&
+         (fromBelow ? llvm::is_contained({Predicate::OLT, Predicate::OLE},
+                                         test.getPredicate())
+                    : llvm::is_contained({Predicate::OGT, Predicate::OGE},
+                                         test.getPredicate()));
+}
+
 /// Whether it shows that `value`, or with `negated` its negative, cannot be
 /// large.
 static bool isBounded(Value value, bool negated, int steps) {
@@ -68,8 +80,8 @@ static bool isBounded(Value value, bool negated, int steps) {
            (holds(0) && holds(1, true));
   if (isa<arith::AddFOp>(op))
     return holds(0) && holds(1);
-  if (isa<arith::SelectOp>(op))
-    return holds(1) && holds(2);
+  if (auto select = dyn_cast<arith::SelectOp>(op))
+    return holds(1) && (holds(2) || isClamp(select, negated));
   if (isa<arith::MinimumFOp, arith::MaximumFOp>(op))
     return isa<arith::MinimumFOp>(op) != negated ? holds(0) || holds(1)
                                                  : holds(0) && holds(1);

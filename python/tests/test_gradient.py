@@ -307,11 +307,10 @@ def test_a_captured_parameter_gets_its_gradient():
 
 
 def test_an_unguarded_sum_warns_once_at_its_line():
+    line = currentframe().f_lineno + 2
     with pytest.warns(sm.CompilerWarning, match="may overflow") as caught:
         sm.jit(lambda x: (x * 3).exp().sum(-1))(torch.ones(2, requires_grad=True)).backward()
-    assert [(each.filename, each.lineno) for each in caught] == [
-        (__file__, currentframe().f_lineno - 1)
-    ]
+    assert [(each.filename, each.lineno) for each in caught] == [(__file__, line)]
 
 
 @pytest.mark.parametrize("name", ["entropy", "logsumexp", "cross_entropy"])
@@ -332,7 +331,7 @@ def test_a_policy_loss_takes_one_sweep():
     @sm.jit
     def statistics(x, labels):
         log_p = x.log_softmax(-1)
-        return log_p.gather(-1, labels[..., None]).sum((1, 2)), (log_p.exp() * log_p).sum(-1)
+        return log_p.gather(-1, labels[..., None])[..., 0].sum(-1), (log_p.exp() * log_p).sum(-1)
 
     kernels = statistics.stats(torch.randn(2, 3, 300), torch.zeros(2, 3, dtype=torch.int64))[
         "kernels"
