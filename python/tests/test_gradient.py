@@ -326,6 +326,20 @@ def test_an_unused_result_adds_nothing():
     torch.testing.assert_close(x.grad, torch.full((2, 3), 1 / 3))
 
 
+@pytest.mark.parametrize("used", [[0], [1], [2], [0, 2]])
+def test_one_forward_function_serves_any_used_results(used):
+    def results(x):
+        best, _ = x.softmax(-1).topk(2)
+        return best, (x * x).sum(-1, keepdim=True), x.tanh().reshape(-1)
+
+    x = torch.randn(3, 7, dtype=torch.float64, requires_grad=True)
+    ours, theirs = (
+        torch.autograd.grad(sum(outputs[n].exp().sum() for n in used), x)
+        for outputs in (sm.jit(results)(x), results(x))
+    )
+    torch.testing.assert_close(ours, theirs)
+
+
 @pytest.mark.filterwarnings("error::softmax_mlir.CompilerWarning")
 def test_a_policy_loss_takes_one_sweep():
     @sm.jit

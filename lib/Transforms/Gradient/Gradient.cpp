@@ -7,6 +7,7 @@
 #include "softmax/Transforms/KernelDraft.h"
 #include "softmax/Transforms/Passes.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -259,10 +260,16 @@ Differentiator::run(const GradientPassOptions &options) {
       return function.emitOpError(
           "needs results that are tensors, to have a gradient");
     bool isUsed = !llvm::is_contained(options.unused, number);
-    all.emplace_back(result,
-                     isUsed && !options.ofSum
-                         ? body.addArgument(result.getType(), result.getLoc())
-                         : sum(result, {}, getElementTypeOrSelf(result), 1));
+    Value cotangent;
+    if (options.ofSum)
+      cotangent = sum(result, {}, getElementTypeOrSelf(result), 1);
+    else if (isUsed)
+      cotangent = body.addArgument(result.getType(), result.getLoc());
+    else // As opaque as an argument, so that the same values are saved.
+      cotangent = UnrealizedConversionCastOp::create(
+                      builder, result.getLoc(), result.getType(), ValueRange())
+                      .getResult(0);
+    all.emplace_back(result, cotangent);
     if (isUsed)
       used.push_back(all.back());
   }
