@@ -47,6 +47,13 @@ function(softmax_library name)
   target_link_libraries(${name} PUBLIC ${ARG_LINK} SoftmaxMLIR)
   target_precompile_headers(${name} REUSE_FROM SoftmaxPrecompiled)
   add_dependencies(${name} SoftmaxGenerated)
+  # LLVM's and MLIR's names clash, so these files stay out of the units that the lint preset joins.
+  foreach(source IN LISTS ARG_UNPARSED_ARGUMENTS)
+    file(STRINGS ${source} directive REGEX "^using namespace llvm;")
+    if(directive)
+      set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
 endfunction()
 
 # softmax_tablegen(SOURCE.td OUTPUT flags...) adds OUTPUT to the list `generated`.

@@ -23,7 +23,7 @@ static constexpr int64_t kStreamsPerCore = 4;
 /// The longest row that the largest cluster holds at the usual block size.
 static constexpr int64_t kLongestInCluster = 262144;
 /// A block with less of a row than this spends its time on barriers.
-static constexpr int64_t kShortestSlice = 2048;
+static constexpr int64_t kShortestBlockSlice = 2048;
 
 static int64_t ceilDiv(int64_t lhs, int64_t rhs) {
   return (lhs + rhs - 1) / rhs;
@@ -105,7 +105,7 @@ int64_t Chooser::chooseWorkers(int64_t length, int64_t rows) const {
 int64_t Chooser::chooseCluster(int64_t needed) const {
   int64_t cluster = std::min(ceilPowerOfTwo(needed), largestCluster);
   while (cluster < largestCluster && hasFewRows(cluster) &&
-         problem.length >= 2 * cluster * kShortestSlice)
+         problem.length >= 2 * cluster * kShortestBlockSlice)
     cluster *= 2;
   return cluster;
 }
@@ -114,7 +114,7 @@ int64_t Chooser::chooseCluster(int64_t needed) const {
 int64_t Chooser::countStreams() const {
   int64_t wanted =
       std::min(ceilDiv(kStreamsPerCore * machine.cores, problem.rows),
-               problem.length / kShortestSlice);
+               problem.length / kShortestBlockSlice);
   return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(wanted), 1, 512);
 }
 

@@ -14,7 +14,7 @@ static constexpr int64_t kKeysPerBlock = 16 * kProductRows;
 /// With this many, packing the other factor for each tile costs little.
 static constexpr int64_t kValuesPerTile = 256;
 /// A slice with fewer keys than this spends its time on merging.
-static constexpr int64_t kShortestSlice = 256;
+static constexpr int64_t kFewestKeysInSlice = 256;
 
 static int64_t roundUp(int64_t size, int64_t unit) {
   return (size + unit - 1) / unit * unit;
@@ -63,7 +63,7 @@ static int64_t chooseSplits(const Problem &problem, int64_t queries,
   if (problem.batchInvariant || queries == 0)
     return 1;
   int64_t splits = std::min((wanted + queries - 1) / queries,
-                            problem.length / kShortestSlice);
+                            problem.length / kFewestKeysInSlice);
   return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(splits), 1, most);
 }
 

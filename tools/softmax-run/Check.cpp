@@ -3,6 +3,8 @@
 #include "Elements.h"
 #include "Messages.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <cmath>
 #include <cstdlib>
 

@@ -3,6 +3,8 @@
 #include "Elements.h"
 #include "Messages.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <sys/stat.h>
 
 #include <cmath>

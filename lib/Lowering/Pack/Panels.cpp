@@ -4,6 +4,8 @@
 #include "Support/Steps.h"
 #include "Support/StridedView.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 

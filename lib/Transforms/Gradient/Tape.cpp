@@ -41,7 +41,7 @@ static Value findShift(Value score, Value max) {
   return nullptr;
 }
 
-static void writeOut(Operation *op) {
+static void writeOutReductions(Operation *op) {
   Value shift = findShift(op->getOperand(0), op->getResult(0));
   SmallVector<Value> results =
       buildSafeForm(op, [&](ScalarBuilder &b, Value max) {
@@ -83,7 +83,7 @@ Tape::Tape(KernelOp kernel, unsigned firstSaved, OpBuilder &outside)
   for (Operation &op : llvm::make_early_inc_range(*program->getBody())) {
     sinkScalars(&op, *program);
     if (isa<OnlineOp, MomentsOp>(op))
-      writeOut(&op);
+      writeOutReductions(&op);
   }
   KernelRewriter(*program).applyRules({narrowPick});
 
