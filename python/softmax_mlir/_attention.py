@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import operator
+from typing import Any
 
 from . import _programs
-from ._arguments import AnyArray, Array, check_float, kernel_for, score_of
+from ._arguments import AnyArray, check_float, kernel_for, score_of
 from ._libraries import DTYPE_NAMES
 from ._native import type_of
 
@@ -34,8 +35,16 @@ def _check_operands(q: AnyArray, k: AnyArray, v: AnyArray) -> str:
     raise ValueError(f"q, k and v have shapes {qs}, {ks} and {vs}, but {fault}")
 
 
+def _check_sinks(sinks: AnyArray, heads: int) -> str:
+    """Gives their element type."""
+    element = check_float(type_of(sinks)[0], "sinks")
+    if tuple(sinks.shape) != (heads,):
+        raise ValueError(f"sinks has shape {tuple(sinks.shape)}, but q has {heads} heads")
+    return element
+
+
 def attention(
-    q: Array,
+    q: AnyArray,
     k: AnyArray,
     v: AnyArray,
     causal: bool = False,
@@ -45,15 +54,20 @@ def attention(
     offset: int = 0,
     window: int | None = None,
     softcap: float | None = None,
-    out: Array | None = None,
-) -> Array:
+    sinks: AnyArray | None = None,
+    return_lse: bool = False,
+    out: Any = None,
+) -> Any:
     """softmax(scale * q kᵀ) v on (batch, heads, length, depth), with no matrix of scores stored.
 
     k and v may have fewer heads than q, each shared by consecutive heads of q. `scale` is
     1/sqrt(depth) by default. `softcap` and `mask` act on the scaled scores as in `softmax`.
-
     Query i stands at position i + offset. With `causal` it sees no later key, and with `window`
     only keys less than that far away. A query that sees no key gives zeros.
+
+    `sinks` has a score for each head of q, which joins the denominator. With `return_lse` the
+    result is a pair, whose second is the log of each query's denominator. q, k, v, `sinks` and a
+    float mask get gradients.
     """
     element = _check_operands(q, k, v)
     batch, heads, queries, depth = q.shape
@@ -66,6 +80,11 @@ def attention(
         scale = 1 / math.sqrt(max(depth, 1))
     group = heads // k.shape[1] if heads else 1
     reach = min(window or 0, 2 * _MAX_POSITION)
-    kernel = kernel_for(_programs.attention, element, score, bool(causal), window is not None)
-    result: Array = kernel._native.run((q, k, v, group, scale, offset, reach, *extras), out)
-    return result
+    sink_type = None
+    if sinks is not None:
+        sink_type, extras = _check_sinks(sinks, heads), (*extras, sinks)
+    options = _programs.Attention(
+        heads != k.shape[1], bool(causal), window is not None, sink_type, bool(return_lse)
+    )
+    kernel = kernel_for(_programs.attention, element, score, options)
+    return kernel(q, k, v, group, scale, offset, reach, *extras, out=out)

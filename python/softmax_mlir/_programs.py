@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from math import inf, nan
 from typing import NamedTuple
 
-from ._builder import Axis, Function, Kernel, Value, exp, log, real_type, tanh, where
+from ._builder import Axis, Function, Kernel, Value, exp, log, maximum, real_type, tanh, where
 
 # The range of a temperature and of a soft-cap.
 SMALLEST_SETTING, LARGEST_SETTING = 2.0**-126, 2.0**127
@@ -167,25 +167,49 @@ def weighted_cross_entropy(x: Rows, labels: str, weights: Broadcast | None) -> s
     return f.finish(loss)
 
 
-def attention(element: str, score: Score, causal: bool, windowed: bool) -> str:
+class Attention(NamedTuple):
+    """What a call of `attention` asks for, beyond the types of its arrays."""
+
+    grouped: bool
+    causal: bool
+    windowed: bool
+    sinks: str | None  # Their element type.
+    return_lse: bool
+
+
+def _probability_and_lse(s: Value, j: Axis, sink: Value | None) -> tuple[Value, Value]:
+    """A sink is one more score, with no column of its own. A masked row gives zeros."""
+    m = s.max(j) if sink is None else maximum(s.max(j), sink)
+    hidden = m == -inf
+    shift = where(hidden, 0, m)
+    e = exp(s - shift)
+    total = e.sum(j) if sink is None else e.sum(j) + exp(sink - shift)
+    return e / where(hidden, 1, total), where(abs(m) == inf, m, shift + log(total))
+
+
+def attention(element: str, score: Score, options: Attention) -> str:
     """Query i stands at the position i + offset among the keys j."""
     f, real = Function("attention"), real_type(element)
     queries, keys, values = (f.tensor(element, [None] * 4) for _ in range(3))
     group, scale, offset, window = map(f.scalar, ["index", real, "index", "index"])
     with f.kernel() as kernel:
         b, h, i, d, j, w = (kernel.axis() for _ in range(6))
+        key_head = h.floordiv(group) if options.grouped else h
         q = queries[b, h, i, d].to(real)
-        k = keys[b, h.floordiv(group), j, d].to(real)
-        v = values[b, h.floordiv(group), j, w].to(real)
+        k = keys[b, key_head, j, d].to(real)
+        v = values[b, key_head, j, w].to(real)
         s = score.read(f, [b, h, i, j], j, real)((q * k).sum(d) * scale)
         position = i + offset
         before, after = position - window, position + window
-        if causal:
+        if options.causal:
             s = where(j <= position, s, -inf)
-        if windowed:
+        if options.windowed:
             s = where(j > before, s, -inf)
-        if windowed and not causal:
+        if options.windowed and not options.causal:
             s = where(j < after, s, -inf)
-        o = (probability(s, j, zero_masked_rows=True) * v).sum(j)
-        output = kernel.write(o.to(element), [b, h, i, w])
-    return f.finish(output)
+        sink = read(f, options.sinks, [h], real) if options.sinks else None
+        p, lse = _probability_and_lse(s, j, sink)
+        results = [kernel.write((p * v).sum(j).to(element), [b, h, i, w])]
+        if options.return_lse:
+            results.append(kernel.write(lse, [b, h, i]))
+    return f.finish(*results)

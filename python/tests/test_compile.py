@@ -90,6 +90,7 @@ def test_emit():
 
 ROWS = programs.Rows("bf16", 2, 1)
 OPTIONS = programs.Score(True, True, programs.Broadcast("i1", (True,)))
+ATTENTION = programs.Attention(True, True, True, "f32", True)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,7 @@ OPTIONS = programs.Score(True, True, programs.Broadcast("i1", (True,)))
         programs.softmax_topk(ROWS, "bf16", 4),
         programs.cross_entropy(ROWS, "f32", "i32"),
         programs.weighted_cross_entropy(ROWS, "i64", None),
-        programs.attention("f16", OPTIONS._replace(temperature=False), True, True),
+        programs.attention("f16", OPTIONS._replace(temperature=False), ATTENTION),
         training.reduce_shard(ROWS, "i64"),
         training.merge_shards(programs.Rows("f32", 2, 0), "f32", "i64"),
     ],
