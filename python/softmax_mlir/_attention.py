@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 from . import _programs
@@ -14,15 +15,15 @@ from ._native import type_of
 # Far beyond any length, and small enough that sums of positions do not wrap.
 _MAX_POSITION = 2**60
 
+_Shape = tuple[Any, ...]
 
-def _check_operands(q: AnyArray, k: AnyArray, v: AnyArray) -> str:
-    """Gives their element type."""
-    elements, ranks = zip(*map(type_of, (q, k, v)))
+
+def check_operands(elements: Sequence[str], qs: _Shape, ks: _Shape, vs: _Shape) -> str:
+    """Takes the element types and the shapes of q, k and v, and gives their one element type."""
     if len(set(elements)) > 1:
         names = ", ".join(DTYPE_NAMES[element] for element in elements)
         raise TypeError(f"q, k and v must have one dtype, but have {names}")
-    qs, ks, vs = tuple(q.shape), tuple(k.shape), tuple(v.shape)
-    if ranks != (4, 4, 4):
+    if not len(qs) == len(ks) == len(vs) == 4:
         fault = "each must be (batch, heads, length, depth)"
     elif qs[0] != ks[0] or qs[3] != ks[3]:
         fault = "q and k must agree in batch and depth"
@@ -69,7 +70,8 @@ def attention(
     result is a pair, whose second is the log of each query's denominator. q, k, v, `sinks` and a
     float mask get gradients.
     """
-    element = _check_operands(q, k, v)
+    elements = type_of(q)[0], type_of(k)[0], type_of(v)[0]
+    element = check_operands(elements, tuple(q.shape), tuple(k.shape), tuple(v.shape))
     batch, heads, queries, depth = q.shape
     score, extras = score_of((batch, heads, queries, k.shape[2]), 3, None, softcap, mask)
     if window is not None and operator.index(window) < 1:

@@ -177,14 +177,18 @@ class Attention(NamedTuple):
     return_lse: bool
 
 
-def _probability_and_lse(s: Value, j: Axis, sink: Value | None) -> tuple[Value, Value]:
-    """A sink is one more score, with no column of its own. A masked row gives zeros."""
+def attend(s: Value, v: Value, j: Axis, sink: Value | None) -> tuple[Value, Value]:
+    """The mean of v under the softmax of s, and the logsumexp. A masked row gives zeros.
+
+    A sink is one more score, with no column of its own.
+    """
     m = s.max(j) if sink is None else maximum(s.max(j), sink)
     hidden = m == -inf
     shift = where(hidden, 0, m)
     e = exp(s - shift)
     total = e.sum(j) if sink is None else e.sum(j) + exp(sink - shift)
-    return e / where(hidden, 1, total), where(abs(m) == inf, m, shift + log(total))
+    p = e / where(hidden, 1, total)
+    return (p * v).sum(j), where(abs(m) == inf, m, shift + log(total))
 
 
 def attention(element: str, score: Score, options: Attention) -> str:
@@ -208,8 +212,8 @@ def attention(element: str, score: Score, options: Attention) -> str:
         if options.windowed and not options.causal:
             s = where(j < after, s, -inf)
         sink = read(f, options.sinks, [h], real) if options.sinks else None
-        p, lse = _probability_and_lse(s, j, sink)
-        results = [kernel.write((p * v).sum(j).to(element), [b, h, i, w])]
+        o, lse = attend(s, v, j, sink)
+        results = [kernel.write(o.to(element), [b, h, i, w])]
         if options.return_lse:
             results.append(kernel.write(lse, [b, h, i]))
     return f.finish(*results)

@@ -9,6 +9,7 @@
 """
 
 from .function import Axis, Function, Index, Kernel, Tensor
+from .inlining import Inliner
 from .printing import Location
 from .scalars import FLOATS, Value, exp, log, math, maximum, minimum, real_type, tanh, where
 
@@ -17,6 +18,7 @@ __all__ = [
     "Axis",
     "Function",
     "Index",
+    "Inliner",
     "Kernel",
     "Location",
     "Tensor",

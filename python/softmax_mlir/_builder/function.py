@@ -37,6 +37,8 @@ Index = Union[Axis, Divided, int]
 class Tensor(Definition):
     """`shape` has None for a dynamic size. Inside a kernel, `tensor[i, j]` is an element."""
 
+    producer: Kernel | None = None
+
     def __init__(self, function: Function, element: str, shape: Sequence[int | None]) -> None:
         self.function, self.element, self.shape = function, element, tuple(shape)
         sizes = "".join("?x" if size is None else f"{size}x" for size in shape)
@@ -101,16 +103,20 @@ class Kernel:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.body: list[Op] = []
-        self._axes: list[Axis] = []
-        self._reads: list[tuple[Value, Tensor, Sequence[Index]]] = []
-        self._writes: list[tuple[Value, Tensor, Sequence[Index]]] = []
-        self._results: list[Tensor] = []
+        self.axes: list[Axis] = []
+        self.reads: list[tuple[Value, Tensor, Sequence[Index]]] = []
+        self.writes: list[tuple[Value, Tensor, Sequence[Index]]] = []
+        self.results: list[Tensor] = []
 
     def axis(self, size: Value | int | None = None) -> Axis:
         axis = Axis(self.function, "index")
         if size is not None:
             self._bind(axis, size)
         return axis
+
+    def adopt(self, *axes: Axis) -> None:
+        """Takes axes that were made, with their sizes, before it was."""
+        self.axes.extend(axes)
 
     def read(self, tensor: Tensor, indices: Sequence[Index]) -> Value:
         if len(indices) != len(tensor.shape):
@@ -119,7 +125,7 @@ class Kernel:
             if isinstance(index, Axis) and index.size is None:
                 self._bind(index, tensor.size(dimension))
         element = Value(self.function, tensor.element)
-        self._reads.append((element, tensor, indices))
+        self.reads.append((element, tensor, indices))
         return element
 
     def write(self, value: Value, indices: Sequence[Axis | int]) -> Tensor:
@@ -129,12 +135,13 @@ class Kernel:
         dynamic = [size for size in sizes if isinstance(size, Value)]
         syntax = f"tensor.empty({', '.join(['{}'] * len(dynamic))}) : {empty.type}"
         self.function.ops.append(Op([empty], syntax, dynamic, self.function.location))
-        self._writes.append((value, empty, indices))
-        self._results.append(result)
+        self.writes.append((value, empty, indices))
+        self.results.append(result)
+        result.producer = self
         return result
 
     def close(self) -> Op:
-        operands: list[Definition] = [x for axis in self._axes for x in (axis, axis.extent)]
+        operands: list[Definition] = [x for axis in self.axes for x in (axis, axis.extent)]
 
         def access(tensor: Tensor, indices: Sequence[Index], *element: Value) -> str:
             operands.extend([*element, tensor])
@@ -150,19 +157,19 @@ class Kernel:
                     spelled.append("0")
             return f"{'{} = ' * len(element)}{{}}[{', '.join(spelled)}] : {tensor.type}"
 
-        syntax = f"softmax.kernel ({', '.join(['{} < {}'] * len(self._axes))})"
-        if self._reads:
-            syntax += f" ins({', '.join(access(t, at, x) for x, t, at in self._reads)})"
-        syntax += f" outs({', '.join(access(t, at) for _, t, at in self._writes)})"
-        values = [value for value, _, _ in self._writes]
+        syntax = f"softmax.kernel ({', '.join(['{} < {}'] * len(self.axes))})"
+        if self.reads:
+            syntax += f" ins({', '.join(access(t, at, x) for x, t, at in self.reads)})"
+        syntax += f" outs({', '.join(access(t, at) for _, t, at in self.writes)})"
+        values = [value for value, _, _ in self.writes]
         types = ", ".join(value.type for value in values)
         location = self.function.location
         end = Op((), f"softmax.yield {', '.join(['{}'] * len(values))} : {types}", values, location)
-        return Op(self._results, syntax, operands, location, [*self.body, end])
+        return Op(self.results, syntax, operands, location, [*self.body, end])
 
     def _bind(self, axis: Axis, size: Value | int) -> None:
         axis.size = size
-        self._axes.append(axis)
+        self.axes.append(axis)
 
 
 class Function:

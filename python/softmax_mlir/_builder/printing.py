@@ -29,6 +29,10 @@ class Op(NamedTuple):
     location: Location | None
     body: Sequence[Op] = ()
 
+    def does(self, name: str) -> bool:
+        """Whether an op in its body has a name that starts so."""
+        return any(inner.syntax.startswith(name) for inner in self.body)
+
 
 def literal(number: float, type: str) -> str:
     """The attribute of an `arith.constant`. Floats are f32 or f64."""

@@ -213,7 +213,9 @@ def _is_fixed(value: Any) -> bool:
 
 
 def _wraps_users_function(function: types.FunctionType) -> bool:
-    """As that of a decorator does, such as `torch.no_grad()`."""
+    """As that of a decorator does, such as `torch.no_grad()`, or a combination of masks."""
+    if function.__qualname__.startswith(("and_masks.", "or_masks.")):
+        return True
     return hasattr(function, "__wrapped__") and not is_library(function.__module__)
 
 

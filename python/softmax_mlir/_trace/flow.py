@@ -12,8 +12,8 @@ def _tensors(values: Iterable[object]) -> list[Tensor]:
     return [value for value in values if isinstance(value, Tensor)]
 
 
-def _does(op: Op, prefix: str) -> bool:
-    return any(inner.syntax.startswith(prefix) for inner in op.body)
+def _is_detach(op: Op) -> bool:
+    return len(op.body) == 2 and op.does("softmax.detach")
 
 
 def gradient_targets(function: Function, buffer: Tensor) -> list[Tensor]:
@@ -21,7 +21,7 @@ def gradient_targets(function: Function, buffer: Tensor) -> list[Tensor]:
     reached = {buffer}
     for op in reversed(function.ops):
         has_gradient = any(x in reached and x.element in FLOATS for x in _tensors(op.results))
-        if has_gradient and not _does(op, "softmax.detach"):
+        if has_gradient and not _is_detach(op):
             reached.update(_tensors(op.operands))
     return [x for x in _tensors(function.arguments) if x in reached and x.element in FLOATS]
 
@@ -31,7 +31,7 @@ def is_shift(function: Function, buffer: Tensor) -> bool:
     reached = {buffer}
     for op in function.ops:
         if read := reached.intersection(op.operands):
-            if _does(op, "math.exp") and any(len(x.shape) > len(buffer.shape) for x in read):
+            if op.does("math.exp") and any(len(x.shape) > len(buffer.shape) for x in read):
                 return True
             reached.update(_tensors(op.results))
     return False

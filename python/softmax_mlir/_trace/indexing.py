@@ -95,8 +95,24 @@ def _take_one(x: Traced, dim: int, index: Any) -> Traced:
     return gather(x, dim, elementwise.full([1] * x.rank, at, "i64"), wraps=False)
 
 
+def _cut_to_axis(x: Traced, dim: int, length: Any) -> Traced:
+    """An argument is cut to the part that an index of attention visits, which is read in order."""
+    if x.shape[dim] < length:
+        sizes = example(length), example(x.shape[dim])
+        raise IndexError("an index that takes {} values is out of range for {}".format(*sizes))
+    is_longer = x.buffer in current().arrays and x.shape[dim] != length
+    return take_slice(x, dim, slice(length)) if is_longer else x
+
+
 def _take_many(x: Traced, tensors: dict[int, Traced], place: int) -> Traced:
     """Indexes some dimensions by tensors, whose common shape stands at `place` among the rest."""
+    followed = {}
+    for dim, index in tensors.items():
+        if index.buffer in current().positions:
+            axis, length = current().positions[index.buffer]
+            x = _cut_to_axis(x, dim, length)
+            if current().unify(length, x.shape[dim]):
+                followed[dim] = axis
     common = views.common_shape(*(index.shape for index in tensors.values()))
     rest = [size for dim, size in enumerate(x.shape) if dim not in tensors]
     shape = (*rest[:place], *common, *rest[place:])
@@ -106,8 +122,8 @@ def _take_many(x: Traced, tensors: dict[int, Traced], place: int) -> Traced:
         outer = iter(indices[:place] + indices[place + len(common) :])
         sources, picks = [], []
         for dim, size in enumerate(x.shape):
-            if dim not in tensors:
-                sources.append(next(outer))
+            if dim not in tensors or dim in followed:
+                sources.append(followed[dim] if dim in followed else next(outer))
                 continue
             index = views.broadcast(tensors[dim], common)
             # In x[arange(n), labels] each row reads only itself, so that its kernels can fuse.

@@ -155,7 +155,8 @@ def _kind(element: str) -> int:
 
 def unwrap(value: Any) -> Any:
     if isinstance(value, Proxy):
-        if value._traced.buffer.function is not getattr(ACTIVE.get(), "function", None):
+        trace, buffer = ACTIVE.get(), value._traced.buffer
+        if trace is None or buffer.function is not trace.function or buffer in trace.expired:
             raise ValueError("an operand has outlived the call that traced it")
         if value._memory.is_overwritten:
             raise ValueError("an operand shares memory with an array that was changed in place")

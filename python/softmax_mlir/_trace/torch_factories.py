@@ -45,9 +45,12 @@ def _new_full(
 
 
 def _filled(name: str, value: float) -> dict[str, Operation]:
+    def new(input: Traced, *sizes: Any, size: Any = (), **options: Any) -> Traced:
+        return _new_full(input, views.spread(sizes) or size, value, **options)
+
     return {
         name: lambda *size, **options: _full(views.spread(size), value, **options),
-        f"new_{name}": lambda x, *size, **kw: _new_full(x, views.spread(size), value, **kw),
+        f"new_{name}": new,
         f"{name}_like": lambda input, **options: _new_full(input, input.shape, value, **options),
     }
 

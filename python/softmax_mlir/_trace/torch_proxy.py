@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -53,10 +53,15 @@ class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc, override]
             for key, value in kwargs.items()
             if key not in _IGNORED and _DEFAULTS.get(key, ...) is not value
         }
-        operation = OPERATIONS.get(name)
+        return cls.run(name, OPERATIONS.get(name), args, options)
+
+    @classmethod
+    def run(
+        cls, name: str, operation: Operation | None, args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> Any:
         if operation and not torch.is_grad_enabled():
             operation = _without_gradient(operation)
-        return cls.run(name, operation, args, options)
+        return super().run(name, operation, args, kwargs)
 
     @classmethod
     def __torch_function__(cls, function: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:

@@ -65,6 +65,10 @@ class Trace:
         self.arrays: dict[Tensor, Any] = {}
         # The buffers that hold 0, 1, 2 and so on.
         self.counters: set[Tensor] = set()
+        # The buffers of rank 0 that stand for an index of attention, with its axis and size.
+        self.positions: dict[Tensor, tuple[Axis, Size]] = {}
+        # What had a value only for one score of an attention that is finished.
+        self.expired: set[object] = set()
         # A max as a pick, which gives one place its gradient, and as a reduction, which shares it.
         self.maxima: dict[Any, Any] = {}
         # Whether the caller has gradients on. They always are while the function is traced.
