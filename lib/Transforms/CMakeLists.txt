@@ -25,6 +25,7 @@ softmax_library(SoftmaxTransforms
   Rules/Masked.cpp
   Rules/Matchers.cpp
   Rules/Monotone.cpp
+  Rules/Peak.cpp
   Rules/Pick.cpp
   Rules/Poison.cpp
   Rules/Reassociate.cpp

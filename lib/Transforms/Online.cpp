@@ -25,7 +25,7 @@ static SmallVector<unsigned> countSweeps(const KernelRewriter &rewriter) {
 /// alive.
 static void deriveOnlineForm(KernelRewriter &rewriter, bool dropRounding) {
   const SmallVector<KernelRewriter::Rule> gainful{
-      rules::log,    rules::monotone, rules::pick,   rules::masked,
+      rules::log,    rules::monotone, rules::pick,   rules::peak, rules::masked,
       rules::poison, rules::share,    rules::rebase, rules::base};
   SmallVector<KernelRewriter::Rule> all = gainful;
   all.push_back(dropRounding ? rules::linearityPastRounding : rules::linearity);

@@ -26,6 +26,9 @@ LogicalResult monotone(Operation *op, KernelRewriter &rewriter);
 /// sum select(j == label, v, 0) = v at label
 LogicalResult pick(Operation *op, KernelRewriter &rewriter);
 
+/// max (s - r) = max s - r
+LogicalResult peak(Operation *op, KernelRewriter &rewriter);
+
 /// and (s == -inf) = (max s == -inf)
 LogicalResult masked(Operation *op, KernelRewriter &rewriter);
 
