@@ -7,9 +7,9 @@ func.func @integers(%x: tensor<4xi32>) -> tensor<4xi32> {
 
 // -----
 
-func.func @other_op(%x: tensor<4xf32>) -> tensor<8xf32> {
-  // expected-error @below {{'tensor.concat' op has no known derivative}}
-  %y = tensor.concat dim(0) %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+func.func @other_op(%x: f32) -> tensor<8xf32> {
+  // expected-error @below {{'tensor.splat' op has no known derivative}}
+  %y = tensor.splat %x : tensor<8xf32>
   return %y : tensor<8xf32>
 }
 

@@ -85,6 +85,8 @@ private:
   void markActive();
   Value sum(Value like, ArrayRef<Value> parts, Type element, double ifNone = 0);
   Value getCotangent(Value value);
+  void pullBackInsert(tensor::InsertSliceOp insert, Value cotangent);
+  void pullBackConcat(tensor::ConcatOp concat, Value cotangent);
   LogicalResult pullBack(Operation *op);
   LogicalResult buildGradients(ArrayRef<Operation *> ops,
                                ArrayRef<std::pair<Value, Value>> seeds);
@@ -158,6 +160,40 @@ Value Differentiator::getCotangent(Value value) {
                                : getCotangentType(getElementTypeOrSelf(value)));
 }
 
+void Differentiator::pullBackInsert(tensor::InsertSliceOp insert,
+                                    Value cotangent) {
+  Type element = getElementTypeOrSelf(cotangent);
+  contributions[insert.getSource()].push_back(tensor::ExtractSliceOp::create(
+      builder, insert.getLoc(), insert.getSourceType().clone(element),
+      cotangent, insert.getMixedOffsets(), insert.getMixedSizes(),
+      insert.getMixedStrides()));
+  contributions[insert.getDest()].push_back(tensor::InsertSliceOp::create(
+      builder, insert.getLoc(), sum(insert.getSource(), {}, element), cotangent,
+      insert.getMixedOffsets(), insert.getMixedSizes(),
+      insert.getMixedStrides()));
+}
+
+void Differentiator::pullBackConcat(tensor::ConcatOp concat, Value cotangent) {
+  Location location = concat.getLoc();
+  SmallVector<OpFoldResult> offsets(concat.getRank(), builder.getIndexAttr(0));
+  SmallVector<OpFoldResult> strides(concat.getRank(), builder.getIndexAttr(1));
+  Value start = arith::ConstantIndexOp::create(builder, location, 0);
+  for (Value part : concat.getInputs()) {
+    SmallVector<OpFoldResult> sizes = getSizes(builder, part);
+    offsets[concat.getDim()] = start;
+    Value slice = tensor::ExtractSliceOp::create(builder, location, cotangent,
+                                                 offsets, sizes, strides);
+    contributions[part].push_back(builder.createOrFold<tensor::CastOp>(
+        location,
+        cast<ShapedType>(part.getType()).clone(getElementTypeOrSelf(slice)),
+        slice));
+    start =
+        arith::AddIOp::create(builder, location, start,
+                              getValueOrCreateConstantIndexOp(
+                                  builder, location, sizes[concat.getDim()]));
+  }
+}
+
 LogicalResult Differentiator::pullBack(Operation *op) {
   auto cotangents = llvm::map_to_vector(
       op->getResults(), [&](Value result) { return getCotangent(result); });
@@ -191,9 +227,13 @@ LogicalResult Differentiator::pullBack(Operation *op) {
         builder, op->getLoc(), cotangents.front(), zeros,
         slice.getMixedOffsets(), slice.getMixedSizes(),
         slice.getMixedStrides()));
+  } else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {
+    pullBackInsert(insert, cotangents.front());
+  } else if (auto concat = dyn_cast<tensor::ConcatOp>(op)) {
+    pullBackConcat(concat, cotangents.front());
   } else {
-    return op->emitOpError(
-        "has no known derivative; only kernels, reshapes and slices have one");
+    return op->emitOpError("has no known derivative; only kernels, reshapes, "
+                           "slices and concatenations have one");
   }
   // One kernel can add only so many.
   for (Value input : getInputs(op))
