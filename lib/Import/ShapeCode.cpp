@@ -2,7 +2,7 @@
 // for a reshape's -1, when the program runs. Most of that has one outcome.
 
 #include "Steps.h"
-#include "softmax/Transforms/Size.h"
+#include "softmax/Transforms/SizeSum.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -60,6 +60,15 @@ static LogicalResult resolveDivision(DivideOp op, PatternRewriter &rewriter) {
   if (!quotient || !dividend.isOfDimensions() || dividend.getConstant())
     return failure();
   return replaceBySize(op, *quotient, rewriter);
+}
+
+/// The bounds of a slice are clamped to its tensor, as in `min(n - 1, n)`.
+template <typename ClampOp>
+static LogicalResult resolveClamp(ClampOp op, PatternRewriter &rewriter) {
+  std::optional<Size> size = SizeSum::of(op.getResult()).getSize();
+  if (!size || !size->isOfDimensions())
+    return failure();
+  return replaceBySize(op, *size, rewriter);
 }
 
 /// Groups of `fine` sizes whose products are the `coarse` ones.
@@ -244,6 +253,8 @@ void softmax::populateShapeCodePatterns(RewritePatternSet &patterns) {
   patterns.add(resolveComparison);
   patterns.add(resolveDivision<arith::DivSIOp>);
   patterns.add(resolveDivision<arith::DivUIOp>);
+  patterns.add(resolveClamp<arith::MinSIOp>);
+  patterns.add(resolveClamp<arith::MaxSIOp>);
   patterns.add(resolveReshape);
   patterns.add(resolveBroadcastGuard);
   patterns.add(narrowComparison);

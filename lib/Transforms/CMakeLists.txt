@@ -1,9 +1,11 @@
 softmax_library(SoftmaxTransforms
   Block.cpp
   Expand.cpp
+  Fusion/Concatenation.cpp
   Fusion/Cost.cpp
   Fusion/Fuse.cpp
   Fusion/Merge.cpp
+  Fusion/Parts.cpp
   Fusion/Reshapes.cpp
   Gradient/Adjoint.cpp
   Gradient/Cotangent.cpp
@@ -35,6 +37,7 @@ softmax_library(SoftmaxTransforms
   Safe.cpp
   SafeForm.cpp
   Size.cpp
+  SizeSum.cpp
   Stabilize.cpp
   Widen.cpp
   LINK SoftmaxDialect

@@ -133,9 +133,12 @@ KernelOp KernelDraft::finish(OpBuilder &outside) {
 }
 
 KernelCopy::KernelCopy(KernelOp kernel)
+    : KernelCopy(kernel, llvm::to_vector(llvm::seq(kernel.getNumAxes()))) {}
+
+KernelCopy::KernelCopy(KernelOp kernel, ArrayRef<unsigned> order)
     : kernel(kernel), draft(kernel.getLoc()) {
-  for (auto [axis, extent] : llvm::enumerate(kernel.getExtents()))
-    values.map(kernel.getAxis(axis), draft.addAxis(extent));
+  for (unsigned axis : order)
+    values.map(kernel.getAxis(axis), draft.addAxis(kernel.getExtents()[axis]));
   for (auto [input, buffer] : llvm::enumerate(kernel.getInputs()))
     values.map(kernel.getElement(input),
                draft.read(buffer, translate(softmax::getIndices(kernel, input),

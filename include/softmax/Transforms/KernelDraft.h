@@ -66,6 +66,8 @@ private:
 /// A kernel's axes, reads and ops in a draft, which drops what stays unused.
 struct KernelCopy {
   explicit KernelCopy(KernelOp kernel);
+  /// With the kernel's axes in this order.
+  KernelCopy(KernelOp kernel, ArrayRef<unsigned> order);
 
   void writeOutputs();
   /// Writes a value of the kernel to a new tensor, with a dimension for each of

@@ -26,10 +26,13 @@ def FusePass : Pass<"softmax-fuse"> {
   let description = [{
     Merges a producer into its consumer wherever each reduction stays one sweep of each row. A value
     that is needed elsewhere is computed again if it is cheap, and otherwise becomes another result.
-    Reshapes between kernels move out of the way, by splitting axes that are not reduced.
+    Reshapes between kernels move out of the way, by splitting axes that are not reduced. A kernel
+    reads the parts of a concatenation in its place, if it only reduces them or gives slices that
+    are whole parts.
 
     Reductions are repeated in one case: dot products that feed a softmax, which is itself only
-    reduced against a further operand along the same axis.
+    reduced against a further operand along the same axis. A value for each row, such as a
+    logsumexp, may be needed beside that.
 
     It takes the sizes of a kernel's operands to match its extents, so run `--softmax-check-shapes`
     first. A kernel that has a schedule is left alone.
@@ -66,8 +69,8 @@ def StabilizePass : Pass<"softmax-stabilize"> {
 def OnlinePass : Pass<"softmax-online"> {
   let summary = "Derives the online form from the safe form";
   let description = [{
-    Applies the rules log, monotone, pick, masked, poison, share, rebase, base, linearity and centre
-    to each kernel until none matches, so that a sum of exponentials no longer waits for its max.
+    Applies the rules log, monotone, pick, peak, masked, poison, share, rebase, base, linearity and
+    centre to each kernel until none matches, so that a sum of exponentials no longer waits for its max.
     The rules change rounding. A remark gives the sweeps before and after, and others say why a rule declined.
   }];
   let options = [

@@ -52,6 +52,9 @@ void KernelCost::visit(CollectiveOpInterface collective,
                        const AxisAnalysis &analysis) {
   ++reductions;
   ++strayReductions;
+  if (rowAxis && analysis.axesOf(collective.getOperation()).contains(*rowAxis))
+    ++innerReductions;
+  reducesOnlyAlongRows &= positionOf(collective.getAxis()) == rowAxis;
   auto reduce = dyn_cast<ReduceOp>(*collective);
   reducesOnlyToMaxima &= reduce && reduce.getKind() == ReduceKind::Max;
   if (!reduce || reduce.getKind() != ReduceKind::Add)

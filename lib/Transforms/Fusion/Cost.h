@@ -21,6 +21,9 @@ struct KernelCost {
   /// Those that are not one sweep of each row: inner loops, and reductions that
   /// several rows repeat.
   unsigned strayReductions = 0;
+  /// Those that are taken anew for each index of a row.
+  unsigned innerReductions = 0;
+  bool reducesOnlyAlongRows = true;
   bool reducesOnlyToMaxima = true;
   /// Whether it takes a dot product.
   bool contracts = false;

@@ -1,7 +1,9 @@
 // Decides which kernels to merge, and in what order.
 
+#include "Concatenation.h"
 #include "Cost.h"
 #include "Merge.h"
+#include "Parts.h"
 #include "Reshapes.h"
 #include "softmax/Transforms/Passes.h"
 
@@ -50,7 +52,8 @@ private:
   KernelOp absorbSole(KernelOp producer, KernelOp consumer);
   KernelOp absorbShared(KernelOp producer, KernelOp consumer);
   KernelOp absorbSibling(KernelOp sibling, KernelOp consumer);
-  KernelOp absorbWithScores(KernelOp producer, KernelOp consumer);
+  KernelOp absorbWithScores(KernelOp producer, KernelOp consumer,
+                            const MergeOptions &options = {});
   KernelOp absorbKeeping(KernelOp producer, KernelOp consumer);
   SmallVector<Operation *> findEarlyUsers(KernelOp producer,
                                           KernelOp consumer) const;
@@ -121,11 +124,15 @@ KernelOp Fuser::mergeIfGainful(KernelOp producer, KernelOp consumer,
   // Rows that only had their max subtracted still wait for their sum.
   bool sweepsAgain =
       addsSweep && first.writesRows && !first.reducesOnlyToMaxima;
+  // As attention's logsumexp does, which has fewer axes than its output
+  // already.
+  bool finishesResult = !first.outputsShareRows && second.reductions == 0 &&
+                        merged.getNumAxes() == producer.getNumAxes();
   if (both.strayReductions > first.strayReductions + second.strayReductions ||
       both.ops > std::max({kMaxFusedOps, first.ops, second.ops}) ||
       (addsSweep && both.sweeps > kMaxFusedSweeps) ||
       (sweepsAgain && round < Round::Chains) ||
-      (!options.kept.empty() && !both.outputsShareRows)) {
+      (!options.kept.empty() && !both.outputsShareRows && !finishesResult)) {
     merged.erase();
     return nullptr;
   }
@@ -136,10 +143,11 @@ KernelOp Fuser::mergeIfGainful(KernelOp producer, KernelOp consumer,
 /// The one case in which repeating reductions pays: dot products are swept
 /// several times, only to be reduced against another operand along the same
 /// axis. The rules make that one sweep, and the products are never stored.
-KernelOp Fuser::absorbWithScores(KernelOp producer, KernelOp consumer) {
+KernelOp Fuser::absorbWithScores(KernelOp producer, KernelOp consumer,
+                                 const MergeOptions &options) {
   KernelCost rows(producer), sum(consumer);
-  if (!sum.contracts || sum.reductions != 1 || sum.writesRows ||
-      rows.sweeps < 2 || !rows.hasCostlyOps || rows.strayReductions != 0)
+  if (!sum.contracts || !sum.reducesOnlyAlongRows || sum.writesRows ||
+      rows.sweeps < 2 || !rows.hasCostlyOps || rows.innerReductions != 0)
     return nullptr;
   for (auto [input, buffer] : llvm::enumerate(producer.getInputs())) {
     KernelOp scores = getProducer(buffer);
@@ -149,17 +157,22 @@ KernelOp Fuser::absorbWithScores(KernelOp producer, KernelOp consumer) {
     KernelCost products(scores);
     if (!products.contracts || products.reductions != 1)
       continue;
-    OwningOpRef<KernelOp> half = merge(producer, consumer, {});
+    OwningOpRef<KernelOp> half = merge(producer, consumer, options);
     // The depth stays an axis of its own, even where keys are values too.
     OwningOpRef<KernelOp> whole =
         half ? merge(scores, *half, {{}, /*reusesAxes=*/false}) : nullptr;
     if (!whole)
       continue;
     KernelCost all(*whole);
-    if (all.rowAxis != sum.rowAxis || all.sweeps != rows.sweeps ||
-        all.reductions != rows.reductions + 2 || all.ops > kMaxFusedOps)
+    if (all.rowAxis != sum.rowAxis || all.sweeps > rows.sweeps ||
+        all.reductions > rows.reductions + sum.reductions + 1 ||
+        all.writesRows || all.ops > kMaxFusedOps)
       continue;
-    replace(consumer, {}, *whole);
+    // The rules leave one sweep along the keys, and one along several sinks.
+    // Of two such axes the later is the row's.
+    if (rows.strayReductions != 0)
+      whole = moveAxisLast(*whole, all.rowAxis.value_or(0));
+    replace(consumer, options.kept, *whole);
     return whole.release();
   }
   return nullptr;
@@ -216,7 +229,9 @@ KernelOp Fuser::absorbKeeping(KernelOp producer, KernelOp consumer) {
       }))
     return nullptr;
   unsigned position = positions.at(consumer);
-  KernelOp merged = mergeIfGainful(producer, consumer, options);
+  KernelOp merged = absorbWithScores(producer, consumer, options);
+  if (!merged)
+    merged = mergeIfGainful(producer, consumer, options);
   for (Operation *op :
        llvm::reverse(merged ? early : SmallVector<Operation *>())) {
     op->moveAfter(merged);
@@ -335,13 +350,14 @@ struct Fuse : softmax::impl::FusePassBase<Fuse> {
     KernelOp::getCanonicalizationPatterns(patterns, &getContext());
     tensor::DimOp::getCanonicalizationPatterns(patterns, &getContext());
     tensor::EmptyOp::getCanonicalizationPatterns(patterns, &getContext());
+    patterns.add(resolveDimOfConcatenation);
     if (movesReshapes)
       populateReshapePatterns(patterns);
     (void)applyPatternsGreedily(getOperation(), std::move(patterns),
                                 GreedyRewriteConfig().setUseTopDownTraversal());
   }
 
-  void runOnOperation() override {
+  void fuse() {
     simplify(/*movesReshapes=*/false);
     // Only once a group has formed is it known which of its axes are reduced,
     // and so must not be split.
@@ -349,6 +365,13 @@ struct Fuse : softmax::impl::FusePassBase<Fuse> {
     simplify(/*movesReshapes=*/true);
     runRounds(Round::Shared);
     simplify(/*movesReshapes=*/false);
+  }
+
+  void runOnOperation() override {
+    fuse();
+    // By now all that lies between a concatenation and its slice is one kernel.
+    while (readPartsOfConcatenations(getOperation()))
+      fuse();
   }
 };
 } // namespace

@@ -261,3 +261,12 @@ KernelOp softmax::merge(KernelOp producer, KernelOp consumer,
     eliminateCommonSubExpressions(rewriter, dominance, merged);
   return merged;
 }
+
+KernelOp softmax::moveAxisLast(KernelOp kernel, unsigned axis) {
+  auto order = llvm::to_vector(llvm::seq(kernel.getNumAxes()));
+  std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
+  KernelCopy copy(kernel, order);
+  copy.writeOutputs();
+  OpBuilder builder(kernel);
+  return copy.draft.finish(builder);
+}

@@ -22,6 +22,9 @@ struct MergeOptions {
 KernelOp merge(KernelOp producer, KernelOp consumer,
                const MergeOptions &options);
 
+/// Builds, before `kernel`, the same one with this axis as its last.
+KernelOp moveAxisLast(KernelOp kernel, unsigned axis);
+
 } // namespace mlir::softmax
 
 #endif // SOFTMAX_LIB_TRANSFORMS_FUSION_MERGE_H

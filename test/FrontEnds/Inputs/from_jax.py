@@ -15,6 +15,15 @@ def attention(q, k, v):
     return jax.nn.softmax(jnp.where(visible, scores, -jnp.inf)) @ v
 
 
+def joined_sink(scores, sinks):
+    column = jnp.broadcast_to(sinks[:, None, None], (*scores.shape[:2], 1))
+    return jax.nn.softmax(jnp.concatenate([scores, column], -1))[..., :-1]
+
+
+def attention_sink(q, k, v, sinks):
+    return joined_sink(jnp.einsum("hqd,hkd->hqk", q, k) / 3, sinks) @ v
+
+
 def cross_entropy(x, labels):
     return -(jax.nn.log_softmax(x) * jax.nn.one_hot(labels, x.shape[-1])).sum(-1)
 
@@ -41,6 +50,9 @@ def programs():
         "cross_entropy": (cross_entropy, x, np.int32([3, 36, 1, 0, 7])),
         "unsigned_mask": (lambda x, m: jax.nn.softmax(x, where=m > 127), x, octets),
         "attention": (attention, normal(2, 5, 8), normal(2, 7, 8), normal(2, 7, 4)),
+        "attention_sink": (attention_sink, *normal(3, 2, 7, 8), normal(2)),
+        "joined_sink": (joined_sink, np.stack([x, -x], 1), x[:, 0]),
+        "joined_zero": (lambda x: jax.nn.softmax(jnp.pad(x, ((0, 0), (2, 0))))[:, 2:], x),
     }
     return both | {f"{name}_dynamic": program for name, program in both.items()} | static
 

@@ -59,6 +59,13 @@ def sink(x, logit):
     return exp / (exp.sum(-1, keepdim=True) + (logit[:, None] - top).exp())
 
 
+def joined_sink(scores, sinks):
+    """As gpt-oss has it."""
+    column = sinks.reshape(1, -1, 1, 1).expand(scores.shape[0], -1, scores.shape[-2], -1)
+    joined = torch.cat([scores, column], -1)
+    return (joined - joined.max(-1, keepdim=True).values).softmax(-1)[..., :-1]
+
+
 def late_temperature(x):
     exp = ((x - x.amax(-1, keepdim=True)) / 0.7).exp()
     return exp / exp.sum(-1, keepdim=True)
@@ -92,6 +99,10 @@ def programs():
         "boolean_mask": (lambda x, m: x.masked_fill(~m, -math.inf).softmax(-1), x, x.sin() > 0),
         "window": (window, x),
         "attention": (attention, q, k, v),
+        "joined_sink": (joined_sink, q, row[:2]),
+        "joined_first": (lambda s, x: torch.cat([s, x], 1).softmax(1)[:, s.shape[1] :], q[0, 0], x),
+        "joined_zero": (lambda x: F.pad(x, (0, 1)).softmax(-1)[:, :-1], x),
+        "attention_sink": (lambda q, k, v, s: joined_sink(q @ k.mT / 3, s) @ v, q, k, v, row[:2]),
     }
     static = {
         "sdpa": (F.scaled_dot_product_attention, q, k, v, keep),
