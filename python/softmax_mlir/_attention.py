@@ -36,12 +36,21 @@ def check_operands(elements: Sequence[str], qs: _Shape, ks: _Shape, vs: _Shape) 
     raise ValueError(f"q, k and v have shapes {qs}, {ks} and {vs}, but {fault}")
 
 
-def _check_sinks(sinks: AnyArray, heads: int) -> str:
+def check_sinks(element: str, shape: _Shape, heads: Any) -> str:
     """Gives their element type."""
-    element = check_float(type_of(sinks)[0], "sinks")
-    if tuple(sinks.shape) != (heads,):
-        raise ValueError(f"sinks has shape {tuple(sinks.shape)}, but q has {heads} heads")
+    check_float(element, "sinks")
+    if shape != (heads,):
+        raise ValueError(f"sinks has shape {shape}, but q has {heads} heads")
     return element
+
+
+def check_positions(offset: Any, window: Any) -> int:
+    """Gives the window as a kernel takes it."""
+    if window is not None and operator.index(window) < 1:
+        raise ValueError(f"window must be at least 1, not {window}")
+    if abs(operator.index(offset)) > _MAX_POSITION:
+        raise ValueError(f"offset is {offset}, over the limit of 2^60")
+    return min(int(window or 0), 2 * _MAX_POSITION)
 
 
 def attention(
@@ -74,17 +83,14 @@ def attention(
     element = check_operands(elements, tuple(q.shape), tuple(k.shape), tuple(v.shape))
     batch, heads, queries, depth = q.shape
     score, extras = score_of((batch, heads, queries, k.shape[2]), 3, None, softcap, mask)
-    if window is not None and operator.index(window) < 1:
-        raise ValueError(f"window must be at least 1, not {window}")
-    if abs(operator.index(offset)) > _MAX_POSITION:
-        raise ValueError(f"offset is {offset}, over the limit of 2^60")
+    reach = check_positions(offset, window)
     if scale is None:
         scale = 1 / math.sqrt(max(depth, 1))
     group = heads // k.shape[1] if heads else 1
-    reach = min(window or 0, 2 * _MAX_POSITION)
     sink_type = None
     if sinks is not None:
-        sink_type, extras = _check_sinks(sinks, heads), (*extras, sinks)
+        sink_type = check_sinks(type_of(sinks)[0], tuple(sinks.shape), heads)
+        extras = (*extras, sinks)
     options = _programs.Attention(
         heads != k.shape[1], bool(causal), window is not None, sink_type, bool(return_lse)
     )

@@ -177,6 +177,18 @@ class Attention(NamedTuple):
     return_lse: bool
 
 
+def hide_by_position(
+    s: Value, query: Value, key: Value, causal: bool, window: Value | None
+) -> Value:
+    if causal:
+        s = where(key <= query, s, -inf)
+    if window is not None:
+        s = where(key > query - window, s, -inf)
+    if window is not None and not causal:
+        s = where(key < query + window, s, -inf)
+    return s
+
+
 def attend(s: Value, v: Value, j: Axis, sink: Value | None) -> tuple[Value, Value]:
     """The mean of v under the softmax of s, and the logsumexp. A masked row gives zeros.
 
@@ -203,14 +215,7 @@ def attention(element: str, score: Score, options: Attention) -> str:
         k = keys[b, key_head, j, d].to(real)
         v = values[b, key_head, j, w].to(real)
         s = score.read(f, [b, h, i, j], j, real)((q * k).sum(d) * scale)
-        position = i + offset
-        before, after = position - window, position + window
-        if options.causal:
-            s = where(j <= position, s, -inf)
-        if options.windowed:
-            s = where(j > before, s, -inf)
-        if options.windowed and not options.causal:
-            s = where(j < after, s, -inf)
+        s = hide_by_position(s, i + offset, j, options.causal, window if options.windowed else None)
         sink = read(f, options.sinks, [h], real) if options.sinks else None
         o, lse = attend(s, v, j, sink)
         results = [kernel.write(o.to(element), [b, h, i, w])]

@@ -11,6 +11,7 @@ import torch
 from softmax_mlir._trace import jit
 from softmax_mlir.torch import flex_attention
 from torch.nn.attention.flex_attention import and_masks, noop_mask, or_masks
+from torch.nn.functional import embedding
 from traced import TOLERANCES, dtype_name
 
 B, H, Q, K = 2, 4, 7, 11
@@ -98,7 +99,7 @@ SCORES = {
     "relative": (lambda t, s, b, h, i, j: s + t.relative[h, i - j + K], 1),
     "from the end": (lambda t, s, b, h, i, j: s + t.relative[h, (i - j).clamp(-3, 3)], 1),
     "chained": (lambda t, s, b, h, i, j: s + t.learned[t.bucket[i - j + K], h], 2),
-    "t5": (lambda t, s, b, h, i, j: s + t.learned[t5_bucket(j - i), h], 1),
+    "t5": (lambda t, s, b, h, i, j: s + embedding(t5_bucket(j - i), t.learned)[h], 1),
     "soft-cap": (lambda t, s, b, h, i, j: t.cap * torch.tanh(s / t.cap) * t.gain, 0),
     "hides": (lambda t, s, b, h, i, j: torch.where(j < i, s * s.sigmoid(), -math.inf), 0),
     "shared often": (lambda t, s, b, h, i, j: s + squared_often(t.bias[h, i, j].double() / 9), 0),
@@ -175,8 +176,12 @@ def test_gradients(name):
 
 def test_a_detach_in_a_score_keeps_the_other_gradients():
     q, k, v = operands()
-    o = flex_attention(q.requires_grad_(), k, v, lambda s, b, h, i, j: s * s.detach())
-    assert o.requires_grad
+    q.requires_grad_()
+    ours, exact = (
+        torch.autograd.grad(f(q, k, v, lambda s, b, h, i, j: s * s.detach())[0].sum(), q)[0]
+        for f in (functools.partial(flex_attention, return_lse=True), dense)
+    )
+    assert_close(ours, exact)
 
 
 def test_hidden_keys_may_hold_nan():
@@ -217,6 +222,15 @@ def test_inside_a_traced_function():
     x, slopes = operands()[0], normal(H)
     expected = layer(lambda *arguments: dense(*arguments)[0], x, slopes)
     assert_close(sm.jit(layer)(flex_attention, x, slopes), expected)
+
+
+def test_under_torch_compile():
+    def layer(q, k, v):
+        return flex_attention(q * 2, k, v, mask_mod=causal) + 1
+
+    q, k, v = operands()
+    expected = dense(q * 2, k, v, None, causal)[0] + 1
+    assert_close(torch.compile(layer, backend="eager")(q, k, v), expected)
 
 
 @pytest.mark.parametrize(

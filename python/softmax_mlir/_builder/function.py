@@ -74,10 +74,30 @@ class Tensor(Definition):
         result = Tensor(self.function, self.element, _static_shape(sizes))
         # The op wants a dimension to be static just where all its parts are.
         source = self.cast([_static_product(group) for group in groups])
-        listed = ", ".join(str(size) if isinstance(size, int) else "{}" for size in sizes)
-        syntax = f"tensor.expand_shape {{}} {numbered} output_shape [{listed}]"
+        syntax = f"tensor.expand_shape {{}} {numbered} output_shape {_mixed_list(sizes)}"
         operands = [source, *(size for size in sizes if isinstance(size, Value))]
         self.function.append([result], f"{syntax} : {source.type} into {result.type}", operands)
+        return result
+
+    def concatenate(self, others: Sequence[Tensor], dimension: int) -> Tensor:
+        parts, shape = [self, *others], list(self.shape)
+        lengths = [size for part in parts if (size := part.shape[dimension]) is not None]
+        shape[dimension] = sum(lengths) if len(lengths) == len(parts) else None
+        result = Tensor(self.function, self.element, shape)
+        syntax = f"tensor.concat dim({dimension}) {', '.join(['{}'] * len(parts))}"
+        types = ", ".join(part.type for part in parts)
+        self.function.append([result], f"{syntax} : ({types}) -> {result.type}", parts)
+        return result
+
+    def slice(self, dimension: int, start: Value | int, length: Value | int) -> Tensor:
+        offsets: list[Value | int] = [0] * len(self.shape)
+        sizes = [self.size(dim) if size is None else size for dim, size in enumerate(self.shape)]
+        offsets[dimension], sizes[dimension] = start, length
+        result = Tensor(self.function, self.element, _static_shape(sizes))
+        bounds = f"{_mixed_list(offsets)} {_mixed_list(sizes)} {[1] * len(sizes)}"
+        operands = [self, *(size for size in offsets + sizes if isinstance(size, Value))]
+        syntax = f"tensor.extract_slice {{}}{bounds} : {self.type} to {result.type}"
+        self.function.append([result], syntax, operands)
         return result
 
     def cast(self, shape: Sequence[int | None]) -> Tensor:
@@ -86,6 +106,10 @@ class Tensor(Definition):
         result = Tensor(self.function, self.element, shape)
         self.function.append([result], f"tensor.cast {{}} : {self.type} to {result.type}", [self])
         return result
+
+
+def _mixed_list(sizes: Sequence[Value | int]) -> str:
+    return f"[{', '.join(str(size) if isinstance(size, int) else '{}' for size in sizes)}]"
 
 
 def _static_shape(sizes: Sequence[Value | int | None]) -> list[int | None]:
@@ -218,11 +242,13 @@ class Function:
             self.open_kernel = None
         self.ops.append(kernel.close())
 
-    def multiply_sizes(self, first: Value, second: Value) -> Value:
-        """It stands before the open kernel, so that it can be an extent."""
-        product = Value(self, "index")
-        self.ops.append(Op([product], "arith.muli {}, {} : index", [first, second], None))
-        return product
+    def combine_sizes(self, name: str, sizes: Sequence[Value]) -> Value:
+        """By "muli" or "addi". It stands before the open kernel, so that it can be an extent."""
+        result = sizes[0]
+        for size in sizes[1:]:
+            operands, result = [result, size], Value(self, "index")
+            self.ops.append(Op([result], f"arith.{name} {{}}, {{}} : index", operands, None))
+        return result
 
     def identify(self, first: Value, second: Value) -> None:
         """Uses one in place of both: for sizes of arguments that are known to be equal."""

@@ -7,6 +7,7 @@ b, h, i and j. The kernels of its operations are then inlined into that of atten
 from __future__ import annotations
 
 import math
+import operator
 from typing import Any
 
 from .._attention import check_operands
@@ -22,9 +23,9 @@ def _default_scale(depth: int) -> float:
     return 1 / math.sqrt(max(depth, 1))
 
 
-def _single(x: Any, name: str) -> Traced:
+def _single(x: Any, name: str, real: str) -> Traced:
     if is_number(x):
-        return elementwise.full((), x, "i1" if isinstance(example(x), bool) else "f64")
+        return elementwise.full((), x, "i1" if isinstance(example(x), bool) else real)
     if not isinstance(x, Traced):
         raise TypeError(f"{name} must be a number or a tensor, not {x.__class__.__name__}")
     if any(size != 1 for size in x.shape):
@@ -51,10 +52,11 @@ class Attention:
             trace.positions[index.buffer] = axis, size
 
     def finish(self, score: Any, is_seen: Any, sinks: Traced | None, return_lse: bool) -> Any:
-        score, is_seen = _single(score, "a score"), _single(is_seen, "a mask")
+        (q, k, v), real = self._operands, self.real
+        score, is_seen = _single(score, "a score", real), _single(is_seen, "a mask", real)
         if is_seen.dtype != "i1":
             raise TypeError("a mask must be a boolean")
-        (q, k, v), real, scale = self._operands, self.real, _single(self._scale, "scale")
+        scale = _single(self._scale, "scale", real)
         inlined = self._take_kernels()
         b, h, i, j = (self._trace.positions.pop(index.buffer)[0] for index in self.indices)
         with step() as s:
@@ -84,14 +86,16 @@ class Attention:
         heads, key_heads = (x.shape[1] for x in self._operands[:2])
         if self._trace.unify(heads, key_heads):
             return h
-        return h.floordiv(self._trace.function.index(self._trace.extent(heads // key_heads)))
+        group = derive(operator.floordiv, heads, key_heads)
+        return h.floordiv(self._trace.function.index(self._trace.extent(group)))
 
     def _take_kernels(self) -> set[Tensor]:
         """Gives the tensors to inline, and removes the ops that differ from score to score."""
         trace, ops = self._trace, self._trace.function.ops
         varying: set[object] = {x.buffer for x in (self.score, *self.indices)}
         varying.update(trace.positions[index.buffer][0] for index in self.indices)
-        inlined, kept = set(), []
+        inlined: set[Tensor] = set()
+        kept = []
         for op in ops[self._first_op :]:
             varies = not varying.isdisjoint(op.operands)
             if varies and not op.body:

@@ -6,7 +6,7 @@ import operator
 from typing import Any
 
 from .._builder import FLOATS, Axis, Value, where
-from . import elementwise, views
+from . import elementwise, joining, views
 from .numbers import derive, example, is_number, is_static_one
 from .trace import Traced, current, step, wide
 
@@ -73,6 +73,8 @@ def take_slice(x: Traced, dim: int, part: slice) -> Traced:
         return Traced(shape, x.dtype, part_of.buffer, x.dims)
 
     start, length = (derive(f, x.shape[dim], *bounds) for f in (_slice_start, _slice_length))
+    if part.step is None and (whole_part := joining.take_part(x, dim, start, length)):
+        return whole_part
     shape = (*x.shape[:dim], length, *x.shape[dim + 1 :])
     if dim not in x.dims or is_static_one(x.shape[dim]):
         return views.view(x, shape, [None if d == dim else d for d in range(x.rank)])

@@ -22,6 +22,8 @@ class Number:
         self.tape, self.source, self.example = tape, source, example
         # Of a product, so that the compiler can see through a reshape.
         self.factors: tuple[Size, ...] = ()
+        # Of a concatenation's length, so that it can see which part a slice takes.
+        self.terms: tuple[Size, ...] = ()
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._builder import FLOATS
 from .._libraries import DTYPE_NAMES
-from . import elementwise, indexing, products, reductions, views
+from . import elementwise, indexing, joining, products, reductions, views
 from .numbers import example
 from .proxy import Operation, element_named, listed_numbers
 from .scalar_functions import PREDICATES
@@ -202,9 +202,16 @@ def _dot(a: Traced, b: Traced) -> Traced:
     return products.matmul(a, b, _result(np.dot, a, b))
 
 
+def _promoted_type(*operands: Traced) -> str:
+    return _element(np.result_type(*map(dtype_of, operands)))
+
+
 def _einsum(subscripts: str, *operands: Traced, optimize: object = False) -> Traced:
-    dtype = _element(np.result_type(*map(dtype_of, operands)))
-    return products.einsum(subscripts, operands, dtype)
+    return products.einsum(subscripts, operands, _promoted_type(*operands))
+
+
+def _joined(join: Operation) -> Operation:
+    return lambda arrays, axis=0: join(arrays, axis, _promoted_type)
 
 
 def _outer(a: Traced, b: Traced) -> Traced:
@@ -256,6 +263,8 @@ OPERATIONS: dict[str, Operation] = {
     **{f.__name__[1:]: f for f in (_sum, _mean, _var, _where, _clip, _nan_to_num, _squeeze, _take)},
     **{f.__name__[1:]: f for f in (_getitem, _matmul, _dot, _einsum, _outer)},
     **{f.__name__[1:]: f for f in (_arange, _full, _full_like, _asarray)},
+    "concatenate": _joined(joining.concatenate),
+    "stack": _joined(joining.stack),
     "std": _std,
     "linalg.norm": _norm,
     "linalg.vector_norm": _vector_norm,

@@ -10,8 +10,11 @@ from typing import Any
 
 from .. import _attention, _loss, _softmax
 from .._arguments import result_element
-from .._builder import real_type, tanh
-from . import elementwise, reductions, views
+from .._builder import FLOATS, Value, real_type, tanh
+from .._programs import hide_by_position
+from . import elementwise, indexing, reductions, views
+from .attention import Attention
+from .numbers import derive
 from .proxy import Operation, Proxy
 from .trace import Traced
 
@@ -57,6 +60,37 @@ def _logsumexp(x: Traced, axis: Any = -1, *, dtype: Any = None) -> Traced:
     return dataclasses.replace(total, dtype=element)
 
 
+def _plain_attention(
+    q: Traced,
+    k: Traced,
+    v: Traced,
+    causal: Any = False,
+    scale: Any = None,
+    mask: Traced | None = None,
+    *,
+    offset: Any = 0,
+    window: Any = None,
+    softcap: Any = None,
+    sinks: Traced | None = None,
+    return_lse: Any = False,
+) -> Any:
+    def hide(s: Value, i: Value, j: Value, offset: Value, reach: Value) -> Value:
+        return hide_by_position(s, i + offset, j, bool(causal), None if window is None else reach)
+
+    attention = Attention(q, k, v, scale)
+    real, indices = attention.real, attention.indices
+    if sinks is not None:
+        _attention.check_sinks(sinks.dtype, sinks.shape, q.shape[1])
+    if mask is not None:
+        if mask.dtype not in ("i1", *FLOATS):
+            raise TypeError("mask must be bool or float")
+        mask = indexing.subscript(views.broadcast(mask, attention.shape), tuple(indices), False)
+    score = _score(attention.score, None, real, None, softcap, mask)
+    operands = [score, *indices[2:], offset, derive(_attention.check_positions, offset, window)]
+    score = elementwise.apply(hide, operands, real, [real, *["i64"] * 4])
+    return attention.finish(score, True, sinks, bool(return_lse))
+
+
 def _call(
     original: Operation, operation: Operation | None, x: Any, *args: Any, **kwargs: Any
 ) -> Any:
@@ -74,6 +108,6 @@ REPLACEMENTS = {
         (_softmax.softmax_topk, None),
         (_loss.cross_entropy, None),
         (_loss.cross_entropy_grad, None),
-        (_attention.attention, None),
+        (_attention.attention, _plain_attention),
     )
 }

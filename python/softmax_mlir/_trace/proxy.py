@@ -170,7 +170,7 @@ def unwrap(value: Any) -> Any:
 
 def listed_numbers(items: Any) -> Any:
     if any(isinstance(leaf, Traced) for leaf in leaves(items)):
-        raise TypeError("sm.jit does not stack a list of arrays")
+        raise TypeError("sm.jit does not stack a list of arrays; use `stack`")
     return force(items)
 
 

@@ -134,6 +134,20 @@ def _linear(input: Traced, weight: Traced, bias: Traced | None = None) -> Traced
     return product if bias is None else pointwise("add", product, bias)
 
 
+def _embedding(
+    input: Traced,
+    weight: Traced,
+    padding_idx: Any = None,
+    max_norm: Any = None,
+    norm_type: Any = 2.0,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Traced:
+    if padding_idx is not None or max_norm is not None or scale_grad_by_freq or sparse:
+        raise ValueError("sm.jit supports it only with the default options")
+    return indexing.take(weight, 0, input)
+
+
 def _normalize(input: Traced, p: Any = 2.0, dim: Any = 1, eps: Any = 1e-12) -> Traced:
     length = reductions.norm(input, p, dim, True)
     return pointwise("div", input, elementwise.clamp(length, eps, None, length.dtype))
@@ -196,6 +210,7 @@ OPERATIONS: dict[str, Operation] = {
         f.__name__[1:]: f
         for f in (_softplus, _gelu, _dropout, _relu, _normalize, _cosine_similarity)
     },
+    "embedding": _embedding,
     "log_sigmoid": lambda input: _activation(lambda x: -softplus(-x), input),
     "silu": lambda input, inplace=False: _activation(
         lambda x: x * sigmoid(x), input, inplace=inplace

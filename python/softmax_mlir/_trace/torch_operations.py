@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from .._builder import FLOATS
-from . import elementwise, indexing, products, reductions, views
+from . import elementwise, indexing, joining, products, reductions, views
 from .numbers import example
 from .proxy import Operation
 from .scalar_functions import PREDICATES
@@ -22,6 +22,7 @@ from .torch_types import (
     dtype_of,
     element_of,
     product_type,
+    promoted_type,
     result_of,
     sample,
 )
@@ -49,6 +50,8 @@ ALIASES = {
     "view_as": "reshape_as",
     "broadcast_to": "expand",
     "as_tensor": "tensor",
+    "concat": "cat",
+    "concatenate": "cat",
     "mm": "matmul",
     "bmm": "matmul",
     "mv": "matmul",
@@ -308,6 +311,8 @@ OPERATIONS: dict[str, Operation] = {
     "index_select": lambda input, dim, index: indexing.take(input, dim, views.flatten(index)),
     "tril": lambda input, diagonal=0: elementwise.triangle(input, "le", diagonal),
     "triu": lambda input, diagonal=0: elementwise.triangle(input, "ge", diagonal),
+    "cat": lambda tensors, dim=0: joining.concatenate(tensors, dim, promoted_type),
+    "stack": lambda tensors, dim=0: joining.stack(tensors, dim, promoted_type),
     "matmul": matmul,
     "outer": lambda input, vec2: products.einsum(
         "i,j", [input, vec2], result_of(torch.mul, input, vec2)

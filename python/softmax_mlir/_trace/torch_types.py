@@ -66,9 +66,13 @@ def is_autocast() -> bool:
     return torch.is_autocast_enabled(kind)
 
 
+def promoted_type(*operands: Traced) -> str:
+    return element_of(functools.reduce(torch.promote_types, map(dtype_of, operands)))
+
+
 def product_type(*operands: Traced) -> str:
     """Autocast lets the dtypes differ. A product's is then the widest, since none is rounded."""
     if len({x.dtype for x in operands}) > 1 and not is_autocast():
         names = " and ".join(DTYPE_NAMES[x.dtype] for x in operands)
         raise TypeError(f"the operands must have one dtype, but have {names}")
-    return element_of(functools.reduce(torch.promote_types, map(dtype_of, operands)))
+    return promoted_type(*operands)

@@ -141,9 +141,9 @@ class Trace:
         if size.source in self._dimensions:
             buffer, dim = self._dimensions[size.source]
             value = buffer.size(dim)
-        elif size.factors:
-            lhs, rhs = (self.function.index(self.extent(factor)) for factor in size.factors)
-            value = self.function.multiply_sizes(lhs, rhs)
+        elif size.factors or size.terms:
+            operands = [self.function.index(self.extent(x)) for x in size.factors or size.terms]
+            value = self.function.combine_sizes("muli" if size.factors else "addi", operands)
         else:
             value = self._argument(size, "index")
         return self._extents.setdefault(size.source, value)
@@ -164,7 +164,7 @@ class Trace:
         if type(first) is Number and type(second) is Number:
             if first.source == second.source:
                 return True
-            if not first.factors and not second.factors:
+            if not any(size.factors or size.terms for size in (first, second)):
                 lhs, rhs = (self.function.index(self.extent(size)) for size in (first, second))
                 self.function.identify(lhs, rhs)
         return bool(first == second)

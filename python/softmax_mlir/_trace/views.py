@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .numbers import Number, Size, example, is_static_one
-from .trace import Traced, copy, current
+from .trace import Traced, copy, current, step
 
 
 def normalize(axis: Any, rank: int) -> int:
@@ -167,6 +167,17 @@ def _count_shared(old: Sequence[Size], new: Sequence[Size | None]) -> int:
     return min(len(old), len(new))
 
 
+def _repeat_each(x: Traced, start: int, end: int, total: Size) -> Traced:
+    """Merges a dimension with broadcast ones after it, as for grouped heads, by a divided index."""
+    trace, shape = current(), (*x.shape[:start], total, *x.shape[end:])
+    repeats = trace.function.index(trace.extent(_product(x.shape[start + 1 : end])))
+    with step() as s:
+        indices = s.indices(shape, swept=[start])
+        merged = [indices[start].floordiv(repeats), *[0] * (end - start - 1)]
+        value = s.read(x, [*indices[:start], *merged, *indices[start + 1 :]], x.buffer.element)
+        return s.write(value, indices, shape, x.dtype)
+
+
 def _regroup(x: Traced, target: list[Size | None]) -> Traced:
     """Merges the dimensions between those that stay at either end, and splits them anew."""
     start = _count_shared(x.shape, target)
@@ -183,6 +194,9 @@ def _regroup(x: Traced, target: list[Size | None]) -> Traced:
         return view(x, (*before, *sizes, *after), origins)
     if end - start == len(sizes) == 1:
         return x
+    is_repeated = start in x.dims and set(x.dims).isdisjoint(range(start + 1, end))
+    if is_repeated and len(sizes) == 1 and total != 0:
+        return _repeat_each(x, start, end, total)
 
     buffer = (x if x.is_whole_buffer else copy(x, x.buffer.element)).buffer
     if end - start > 1:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from .._trace.attention import Attention
@@ -40,7 +41,7 @@ def _traces_for(score_code: object, mask_code: object) -> JitFunction:
 def _code_of(function: object, name: str) -> object:
     if function is not None and not callable(function):
         raise TypeError(f"{name} must be a function or None, not {function.__class__.__name__}")
-    return function.__code__ if type(function) is FunctionType else type(function)
+    return function.__code__ if isinstance(function, FunctionType) else type(function)
 
 
 def flex_attention(
@@ -60,5 +61,8 @@ def flex_attention(
 
     >>> flex_attention(q, k, v, lambda s, b, h, i, j: s + slopes[h] * (j - i))
     """
+    if torch.compiler.is_compiling():  # One tracer cannot follow the other.
+        eager = torch.compiler.disable(flex_attention)  # type: ignore[no-untyped-call]
+        return eager(q, k, v, score_mod, mask_mod, scale, return_lse)
     traces = _traces_for(_code_of(score_mod, "score_mod"), _code_of(mask_mod, "mask_mod"))
     return traces(q, k, v, score_mod, mask_mod, scale, bool(return_lse))
