@@ -17,6 +17,7 @@ from . import (
     attention,
     chart,
     family,
+    first_token,
     loops,
     machine,
     memory,
@@ -44,6 +45,7 @@ _SECTIONS = {
     "memory": memory.run,
     "loops": loops.run,
     "model": model.run,
+    "first-token": first_token.run,
 }
 
 
@@ -77,8 +79,8 @@ def _parse_options() -> argparse.Namespace:
         type=int,
         default=[1, cores],
         metavar="N",
-        help="for softmax, between and attention; loops and model set none, and the others use 1 "
-        f"(default: 1 and {cores})",
+        help="for softmax, between and attention; loops, model and first-token set none, and the "
+        f"others use 1 (default: 1 and {cores})",
     )
     parser.add_argument(
         "--seconds",
