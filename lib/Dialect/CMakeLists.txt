@@ -7,6 +7,7 @@ softmax_library(SoftmaxDialect
   KernelCanonicalization.cpp
   KernelOp.cpp
   KernelSyntax.cpp
+  Masks.cpp
   MomentsOp.cpp
   Monoid.cpp
   Ops.cpp

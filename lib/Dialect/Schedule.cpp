@@ -13,13 +13,14 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
     bool powerOfTwo;
   };
   constexpr int64_t any = int64_t(1) << 40;
+  int64_t mostBundled = s.tilesAlong() ? kMaxWidth : s.depth ? kMaxBundle : 1;
   for (Field field :
        {Field{"merged", s.merged, 0, (1 << kMaxAxes) - 1, false},
         Field{"across", s.across, -1, kMaxAxes - 1, false},
         Field{"width", s.width, 1, s.depth == 0 ? 128 : kMaxWidth,
               (s.depth == 0 && !s.isAcross()) || !s.isContiguous()},
         Field{"simd", s.simd, 1, s.isContiguous() ? s.width : 1, true},
-        Field{"unroll", s.unroll, 1, 16, true},
+        Field{"unroll", s.unroll, 1, 16, !s.tilesAlong()},
         Field{"workers", s.workers, 1, 1024, true},
         Field{"rows", s.rows, 1, 1024, true},
         Field{"cluster", s.cluster, 1, 16, true},
@@ -28,7 +29,7 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
         Field{"capacity", s.capacity, 0, any, false},
         Field{"max_rows", s.maxRows, 0, any, false},
         Field{"depth", s.depth, 0, 4096, s.depth != 0 && !s.isContiguous()},
-        Field{"bundle", s.bundle, 1, s.depth == 0 ? 1 : kMaxBundle, false},
+        Field{"bundle", s.bundle, 1, mostBundled, false},
         Field{"fold", s.fold, 1, 16, true},
         Field{"unaligned", s.unaligned, 0, UINT32_MAX, false}})
     if (field.value < field.lowest || field.value > field.highest ||

@@ -1,6 +1,7 @@
 softmax_library(SoftmaxLowering
   Decompose/Blocked.cpp
   Decompose/Decompose.cpp
+  Decompose/Hidden.cpp
   Decompose/Recurrence.cpp
   Decompose/TopK.cpp
   Dispatch.cpp
@@ -15,11 +16,13 @@ softmax_library(SoftmaxLowering
   Pack/Pack.cpp
   Pack/Panels.cpp
   Strip/Bounds.cpp
+  Strip/Search.cpp
   Strip/Stashes.cpp
   Strip/Strip.cpp
   Support/Buffers.cpp
   Support/Combine.cpp
   Support/Cut.cpp
+  Support/Products.cpp
   Support/RowSpace.cpp
   Support/Slices.cpp
   Support/Steps.cpp

@@ -107,13 +107,15 @@ void Test::requireAlignment() {
   int64_t unit = s.getAlignmentUnit();
   if (s.alignment == Alignment::Whole && s.fold == 1)
     requireMultiple(rows.extents[along], s.isAcross() ? s.width : unit);
-  std::optional<unsigned> depth;
-  if (rows.roles.product && (depth = rows.roles.product->depth))
-    requireMultiple(rows.extents[*depth], s.depth);
+  AxisSet depths = rows.roles.product ? rows.roles.product->depths : AxisSet();
+  for (unsigned depth : depths.list())
+    requireMultiple(rows.extents[depth], s.depth);
 
   std::optional<unsigned> lead = rows.findLeadBuffer();
   for (unsigned buffer = 0; buffer < views.size(); ++buffer) {
-    unsigned axis = depth && rows.isContiguous(buffer, *depth) ? *depth : along;
+    unsigned axis = along;
+    for (unsigned depth : depths.list())
+      axis = rows.isContiguous(buffer, depth) ? depth : axis;
     if (!rows.isAligned(buffer) || !rows.isContiguous(buffer, axis))
       continue;
     Values steps = listSteps(buffer);
@@ -134,15 +136,19 @@ void Test::requireAlignment() {
 /// The axes that a product holds whole must fit the room that they have.
 void Test::requireDepth() {
   const ProductAxes &axes = *rows.roles.product;
-  if (axes.depth) {
-    requireAtMost(rows.extents[*axes.depth], s.depth * s.rows);
-    require(b.less(b.index(0), rows.extents[*axes.depth]));
-  }
-  // An output that lacks the axis is written with its first tile.
+  for (unsigned axis : axes.depths.list())
+    requireAtMost(rows.extents[axis], s.depth * s.rows);
+  // An output that lacks `value` is written with its first tile.
+  AxisSet filled = axes.depths | axes.indexed;
   if (kernel.getOutputs().size() > 1)
-    require(b.less(b.index(0), rows.extents[axes.value]));
-  if (s.sharesDepth() || s.bundle > 1)
-    requireAtMost(rows.extents[axes.value], s.width * s.rows);
+    filled = filled | axes.getVectorAxes();
+  for (unsigned axis : filled.list())
+    require(b.less(b.index(0), rows.extents[axis]));
+  if (axes.value && rows.hasOneTile(*axes.value))
+    requireAtMost(rows.extents[*axes.value], rows.getTileSize(*axes.value));
+  if (s.tilesAlong() && s.alignment == Alignment::Whole)
+    for (unsigned axis : axes.getVectorAxes().list())
+      requireMultiple(rows.extents[axis], countValueLanes(s));
 }
 
 /// Each bundle must be whole, and its rows must share their inputs.
@@ -165,11 +171,11 @@ Value Test::build() {
     require(b.equal(rows.extents[s.across], folded));
     requireNested(*rowAxis, s.across, folded);
   }
-  if (s.alignment != Alignment::None && rowAxis)
+  if (s.alignment != Alignment::None && rowAxis && !s.tilesAlong())
     requireAlignment();
   if (rows.roles.product)
     requireDepth();
-  if (s.bundle > 1)
+  if (s.getMembers() > 1)
     requireBundles();
   if (int64_t longest = s.getLongestRow())
     requireAtMost(getRowLength(), longest);

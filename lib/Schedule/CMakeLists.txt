@@ -8,6 +8,7 @@ softmax_library(SoftmaxSchedule
   KernelProfile.cpp
   Legality.cpp
   Machine.cpp
+  Products.cpp
   Roles.cpp
   RowMaxima.cpp
   RowTiling.cpp

@@ -122,8 +122,13 @@ static ProductSizes measureProduct(const ProductAxes &axes,
       axes.groupDivisor
           ? std::clamp<int64_t>(call.divisors[*axes.groupDivisor], 1, 1 << 16)
           : 1;
-  return {getSize(axes.depth), getSize(axes.value), getSize(axes.query),
-          group * geometry.count(axes.sharing)};
+  ProductSizes sizes{1, getSize(axes.value), getSize(axes.query),
+                     group * geometry.count(axes.sharing)};
+  for (unsigned axis : axes.depths.list())
+    sizes.depth = std::max(sizes.depth, getSize(axis));
+  for (unsigned axis : axes.getVectorAxes().list())
+    sizes.grain = std::gcd(sizes.grain, getSize(axis));
+  return sizes;
 }
 
 static void chooseForTarget(const Problem &problem, Schedule &schedule) {
@@ -167,14 +172,13 @@ static std::optional<Schedule> chooseWithDepth(const KernelProfile &profile,
                                                const Preferences &preferences) {
   const ProductAxes &axes = *profile.product;
   Geometry geometry(profile, call, /*mergesRows=*/!preferences.batchInvariant);
-  if (geometry.getExtent(axes.depth.value_or(axes.value)) == 0 ||
-      geometry.getExtent(axes.value) == 0)
+  if (geometry.count(axes.getVectorAxes() | axes.indexed) == 0)
     return std::nullopt;
   Schedule schedule = startSchedule(profile, machine, preferences);
   schedule.merged = geometry.getMerged();
-  schedule.skip = profile.hasOnline;
+  schedule.skip = profile.hasOnline || !axes.depths.empty();
   if (!chooseForProduct(measure(profile, geometry, machine, preferences,
-                                axes.value, /*fold=*/1),
+                                axes.value.value_or(axes.swept), /*fold=*/1),
                         measureProduct(axes, geometry, call), schedule))
     return std::nullopt;
   chooseAlignmentForDepth(profile, geometry, schedule);

@@ -70,8 +70,10 @@ void softmax::chooseAlignmentForDepth(const KernelProfile &profile,
                                       Schedule &schedule) {
   const ProductAxes &axes = *profile.product;
   if (schedule.across != axes.value ||
-      geometry.getExtent(axes.value) % schedule.width != 0 ||
-      geometry.getExtent(*axes.depth) % schedule.depth != 0)
+      geometry.getExtent(*axes.value) % schedule.width != 0 ||
+      llvm::any_of(axes.depths.list(), [&](unsigned axis) {
+        return geometry.getExtent(axis) % schedule.depth != 0;
+      }))
     return;
   schedule.alignment = Alignment::Whole;
   int64_t unit = schedule.getAlignmentUnit();
@@ -82,8 +84,8 @@ void softmax::chooseAlignmentForDepth(const KernelProfile &profile,
                      layout.address % unit == 0 &&
                      unit * getByteSize(profile.buffers[buffer].element) <=
                          kLargestAlignment &&
-                     (geometry.isContiguous(buffer, axes.value) ||
-                      geometry.isContiguous(buffer, *axes.depth));
+                     llvm::any_of(axes.getVectorAxes().list(), [&](unsigned axis) {
+  return geometry.isContiguous(buffer, axis); });
     for (auto [dim, stride] : llvm::enumerate(layout.strides))
       isAligned &=
           static_cast<int>(dim) == layout.unitDimension || stride % unit == 0;

@@ -9,6 +9,8 @@ using namespace mlir::softmax;
 
 /// With fewer queries than this, most lanes of a tile would be idle.
 static constexpr int64_t kFewestTiledQueries = 4;
+/// With this many, the last tile's idle rows hardly matter.
+static constexpr int64_t kManyQueries = 72;
 /// With this many, a product's operands fit the cache.
 static constexpr int64_t kKeysPerBlock = 16 * kProductRows;
 /// With this many, packing the other factor for each tile costs little.
@@ -20,21 +22,26 @@ static int64_t roundUp(int64_t size, int64_t unit) {
   return (size + unit - 1) / unit * unit;
 }
 
+/// Its rows of accumulators must leave room for the operands.
+static int64_t countTileVectors(const Machine &machine) {
+  return machine.isX86() && machine.vectorBytes < 64 ? 2 : 4;
+}
+
 static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
                         Schedule &s) {
   const Machine &machine = problem.machine;
   s.across = *problem.profile.product->query;
   s.simd = machine.vectorBytes / problem.profile.computeBytes;
-  // The rows of accumulators must leave room for the operands.
-  int64_t vectors = machine.isX86() && machine.vectorBytes < 64 ? 2 : 4;
+  int64_t vectors = countTileVectors(machine);
   int64_t queries = std::max(ceilPowerOfTwo(sizes.queries), s.simd);
   // Each tile of values would repeat the inner sums, if there are any.
-  int64_t values = problem.profile.product->depth
+  bool hasDepth = !problem.profile.product->depths.empty();
+  int64_t values = hasDepth
                        ? sizes.values
                        : std::min(sizes.values, kValuesPerTile);
   // Wider tiles share the packing of keys, as long as all threads still get
   // one.
-  bool isAlone = !problem.profile.hasOnline && !problem.profile.product->depth;
+  bool isAlone = !problem.profile.hasOnline && !hasDepth;
   int64_t width = isAlone ? kValuesPerTile : 128;
   while (width > vectors * s.simd &&
          problem.rows / values / width < 4 * machine.cores)
@@ -55,6 +62,47 @@ static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
                                        : problem.pinned.get("block", keys);
   // So few blocks need no compensation.
   if (!problem.profile.hasOnline && problem.length <= kMostPlainTerms * s.block)
+    s.capacity = kMostPlainTerms * s.block;
+}
+
+/// The rows of a register tile that leave the fewest idle, where a tile with
+/// fewer rows loads more for each multiply-add.
+static int64_t chooseRowsOfTile(int64_t queries) {
+  auto getCost = [&](int64_t rows) {
+    return llvm::divideCeilSigned(queries, rows) * (4 * rows + 1);
+  };
+  int64_t best = kProductRows;
+  for (int64_t rows = best - 1; rows > 0; --rows)
+    if (queries < kManyQueries && getCost(rows) < getCost(best))
+      best = rows;
+  return best;
+}
+
+static int64_t knob(const char *name, int64_t value) {
+  return getenv(name) ? atoi(getenv(name)) : value;
+}
+
+/// Lanes lie along the keys and then along the values, so none is idle however
+/// few the queries are, and a mask is read as it lies.
+static void chooseTilesAlong(const Problem &problem, const ProductSizes &sizes,
+                             Schedule &s) {
+  const Machine &machine = problem.machine;
+  const KernelProfile &profile = problem.profile;
+  const PinnedFields &pinned = problem.pinned;
+  s.simd = machine.vectorBytes / profile.computeBytes;
+  s.width = pinned.get("width", knob("KW", countTileVectors(machine)) * s.simd);
+  s.simd = std::gcd(s.simd, s.width);
+  s.unroll = pinned.get("unroll", knob("KU", chooseRowsOfTile(sizes.queries)));
+  s.depth = roundUp(roundToBucket(std::max(sizes.depth, sizes.values)), s.simd);
+  s.bundle = pinned.get("bundle", knob("KB", sizes.queries <= s.unroll ? std::max<int64_t>(s.unroll, 2) : 132));
+  s.block = profile.block != 0 ? profile.block : pinned.get("block", knob("KK", 128));
+  s.quickMax = false;
+  if (sizes.grain % countValueLanes(s) == 0) {
+    s.alignment = Alignment::Whole;
+    s.unaligned = (int64_t(1) << profile.buffers.size()) - 1;
+  }
+  // So few blocks need no compensation.
+  if (!profile.hasOnline && problem.length <= kMostPlainTerms * s.block)
     s.capacity = kMostPlainTerms * s.block;
 }
 
@@ -120,24 +168,42 @@ static bool keepsPins(const Problem &problem, const Schedule &tiles) {
          !problem.batchInvariant;
 }
 
+/// Pinned sizes of tiles are meant for tiles across an axis, and an `across` of
+/// -1 for plain rows, unless it comes with a bundle.
+static bool pinsAllowTilesAlong(const PinnedFields &pinned) {
+  if (pinned.has("across"))
+    return pinned.get<int64_t>("across", 0) < 0 &&
+           pinned.get<int64_t>("bundle", 1) > 1;
+  return !pinned.has("width") && !pinned.has("unroll") &&
+         !pinned.has("bundle") && pinned.get<int64_t>("splits", 1) == 1;
+}
+
 bool softmax::chooseForProduct(const Problem &problem,
                                const ProductSizes &sizes, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
-  bool isGpu = problem.machine.isGpu();
-  bool mayTile = !isGpu && profile.product->query && !problem.perElement &&
-                 profile.block <= kMaxTiledBlock &&
-                 (!profile.product->depth ||
-                  std::max(sizes.depth, sizes.values) <= kMaxTiledDepth);
-  bool wantsTiles = mayTile && sizes.queries >= kFewestTiledQueries &&
+  const ProductAxes &axes = *profile.product;
+  bool isGpu = problem.machine.isGpu(), isAlone = axes.depths.empty();
+  bool mayTile =
+      !isGpu && axes.query && !problem.perElement &&
+      profile.block <= kMaxTiledBlock &&
+      (isAlone || std::max(sizes.depth, sizes.values) <= kMaxTiledDepth);
+  bool wantsTiles = mayTile && sizes.queries >= knob("KF", kFewestTiledQueries) &&
                     !problem.batchInvariant;
-  int64_t across = problem.pinned.get<int64_t>(
-      "across", wantsTiles ? *profile.product->query : profile.product->value);
-  if (mayTile && across == *profile.product->query) {
-    chooseTiles(problem, sizes, schedule);
-    return profile.product->depth || (sizes.values >= kFewestTiledQueries &&
-                                      keepsPins(problem, schedule));
+  if (mayTile && !isAlone && pinsAllowTilesAlong(problem.pinned) && knob("KA", 1) &&
+      (wantsTiles || !axes.hasVectorRows() || problem.pinned.has("across"))) {
+    chooseTilesAlong(problem, sizes, schedule);
+    return true;
   }
-  if (!profile.product->depth || across != profile.product->value ||
+  if (!axes.value || !axes.additions.empty())
+    return false;
+  int64_t across = problem.pinned.get<int64_t>(
+      "across", wantsTiles ? *axes.query : *axes.value);
+  if (mayTile && across == *axes.query) {
+    chooseTiles(problem, sizes, schedule);
+    return !isAlone || (sizes.values >= kFewestTiledQueries &&
+                        keepsPins(problem, schedule));
+  }
+  if (!axes.hasVectorRows() || across != *axes.value ||
       sizes.depth > kMaxWidth ||
       (isGpu &&
        (sizes.values > kMaxWidth || profile.block > kMostUnrolledTiles)))

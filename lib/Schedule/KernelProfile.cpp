@@ -81,6 +81,9 @@ KernelProfile KernelProfile::asProduct() const {
   KernelProfile profile = *this;
   profile.rowAxis = product->swept;
   profile.batchAxes = product->batch;
+  // Only a scatter's sums are then wider than the products.
+  if (!product->additions.empty() && !product->multipliesDoubles)
+    profile.computeBytes = 4;
   return profile;
 }
 

@@ -96,20 +96,40 @@ LegalChoices::LegalChoices(KernelOp kernel, const AxisAnalysis &analysis) {
   }
 }
 
+int64_t softmax::countValueLanes(const Schedule &s) {
+  int64_t lanes = s.width;
+  while (s.depth % lanes != 0)
+    lanes -= s.simd;
+  return lanes;
+}
+
 static LogicalResult verifyDepth(const Roles &roles, const Schedule &s,
                                  function_ref<InFlightDiagnostic()> emitError) {
-  if (!roles.product ||
+  const std::optional<ProductAxes> &product = roles.product;
+  if (!product || (s.tilesAlong() && product->depths.empty()) ||
       !(roles.tilesProducts ||
-        (s.across == roles.product->value && roles.product->depth)))
+        (s.across == product->value && product->hasVectorRows())))
     return emitError() << "'depth' needs a sweep that sums products, and "
                           "tiles across an axis that one factor lacks";
   if (s.residency != Residency::Streaming || s.cluster > 1)
     return emitError() << "'depth' needs streaming rows and no cluster";
-  if (roles.tilesProducts) {
-    bool hasBlocks = llvm::all_of(roles.rowCollectives, [&](Operation *op) {
-      auto online = dyn_cast<OnlineOp>(op);
-      return !online || s.blocked || online.getBlock();
-    });
+  if (!product->additions.empty() && !s.tilesAlong())
+    return emitError() << "an output that each block adds to needs tiles "
+                          "along the row";
+  bool hasBlocks = llvm::all_of(roles.rowCollectives, [&](Operation *op) {
+    auto online = dyn_cast<OnlineOp>(op);
+    return !online || s.blocked || online.getBlock();
+  });
+  if (s.tilesAlong()) {
+    if (!s.isContiguous() || s.splits > 1 || s.unroll > kProductRows ||
+        s.block > kMaxTiledBlock || s.alignment == Alignment::Peeled ||
+        !hasBlocks)
+      return emitError()
+             << "products along the row need the blocked form with a 'block' "
+                "of at most "
+             << kMaxTiledBlock << ", an 'unroll' of at most " << kProductRows
+             << ", contiguous tiles, and no splits or peeling";
+  } else if (roles.tilesProducts) {
     if (s.getThreadsPerGroup() * s.splits * s.bundle > 1 ||
         s.width % (s.simd * s.unroll) != 0 || s.block > kMaxTiledBlock ||
         s.alignment != Alignment::None || !hasBlocks)

@@ -93,6 +93,11 @@ static int64_t getVectorBytes(ArrayRef<StringRef> features) {
   return is_contained(features, "avx2") ? 32 : 16;
 }
 
+/// Intel's cores have the instruction too, but run it at a fraction of the rate.
+static bool gainsFromPairs(StringRef processor, ArrayRef<StringRef> features) {
+  return processor.starts_with("znver") && is_contained(features, "avx512bf16");
+}
+
 static Machine describeHost() {
   Machine machine;
   machine.triple = sys::getProcessTriple();
@@ -108,6 +113,7 @@ static Machine describeHost() {
   llvm::sort(flags);
   machine.features = join(flags, ",");
   machine.vectorBytes = getVectorBytes(enabled);
+  machine.gainsFromPairs = gainsFromPairs(machine.processor, enabled);
   machine.cores = hardware_concurrency().compute_thread_count();
   if (int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
     machine.privateCacheBytes = bytes;
@@ -129,6 +135,7 @@ static Expected<Machine> describeCpu(StringRef name) {
     X86::getFeaturesForCPU(name, features);
     machine.triple = "x86_64-unknown-linux-gnu";
     machine.vectorBytes = getVectorBytes(features);
+    machine.gainsFromPairs = gainsFromPairs(name, features);
   } else if (AArch64::parseCpu(name)) {
     machine.triple = "aarch64-unknown-linux-gnu";
   } else {

@@ -53,9 +53,12 @@ void chooseAlignmentForDepth(const KernelProfile &profile,
                              const Geometry &geometry, Schedule &schedule);
 
 struct ProductSizes {
+  /// `depth` is that of the longest inner sum.
   int64_t depth, values, queries;
   /// The neighbouring rows that have the same keys and values.
   int64_t sharers;
+  /// What all depths and `values` are multiples of.
+  int64_t grain = 0;
 };
 
 /// For a profile with a product. False if the sizes or the pinned fields leave

@@ -61,7 +61,7 @@ static CallShape imagineCall(KernelOp kernel, const KernelProfile &profile,
       extent = std::max<int64_t>(*known, 0);
     else if (axis == profile.rowAxis)
       extent = scenario.length;
-    else if (product && (axis == product->depth || axis == product->value))
+    else if (product && product->getVectorAxes().contains(axis))
       extent = kUsualDepth;
     else if (product && product->sharing.contains(axis))
       extent =
@@ -94,7 +94,7 @@ static SmallVector<Scenario> listScenarios(KernelOp kernel,
   };
   bool rowsMayBeFew =
       !batchInvariant && llvm::any_of(profile.batchAxes.list(), isDynamic);
-  if (profile.product && profile.product->depth && rowsMayBeFew)
+  if (profile.product && profile.product->hasVectorRows() && rowsMayBeFew)
     return {{kUsualExtent, kFewRows - 1, kFewQueries}, {}};
   if (profile.product || !profile.rowAxis)
     return {Scenario()};
@@ -125,8 +125,8 @@ struct SchedulePass : softmax::impl::SchedulePassBase<SchedulePass> {
     if (fallbackOnly)
       return {chooseFallback(profile, machine, preferences)};
 
-    // A product alone has a schedule of its own only on a CPU.
-    if (profile.product && !profile.product->depth && machine.isGpu())
+    // Only a CPU tiles products in registers.
+    if (profile.product && !profile.product->hasVectorRows() && machine.isGpu())
       profile.product.reset();
     KernelProfile rows = profile.product ? profile.asProduct() : profile;
     SmallVector<Scenario> scenarios =

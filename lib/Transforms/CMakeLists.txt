@@ -36,9 +36,10 @@ softmax_library(SoftmaxTransforms
   Rules/Shift.cpp
   Safe.cpp
   SafeForm.cpp
+  Separate.cpp
   Size.cpp
   SizeSum.cpp
   Stabilize.cpp
   Widen.cpp
-  LINK SoftmaxDialect
+  LINK SoftmaxDialect SoftmaxSchedule
 )

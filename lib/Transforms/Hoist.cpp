@@ -7,6 +7,7 @@
 // is scalar code that the row must wait for, and outside it fills vectors.
 
 #include "KernelRewriter.h"
+#include "Separate.h"
 #include "softmax/Transforms/KernelDraft.h"
 #include "softmax/Transforms/Passes.h"
 
@@ -117,6 +118,10 @@ struct Hoist : softmax::impl::HoistPassBase<Hoist> {
   using Base::Base;
 
   void runOnOperation() override {
+    getOperation()->walk([&](KernelOp kernel) {
+      if (kernel.hasPureTensorSemantics() && !kernel.getSchedule())
+        separateOutputs(kernel, additions);
+    });
     getOperation()->walk([&](KernelOp kernel) {
       if (!kernel.hasPureTensorSemantics() || kernel.getSchedule())
         return;

@@ -147,13 +147,15 @@ KernelCopy::KernelCopy(KernelOp kernel, ArrayRef<unsigned> order)
     draft.getBuilder().clone(op, values);
 }
 
+void KernelCopy::writeOutput(unsigned output) {
+  draft.write(kernel.getOutputs()[output],
+              translate(softmax::getIndices(kernel, kernel.getInputs().size() + output), values),
+              values.lookupOrDefault(kernel.getYielded()[output]));
+}
+
 void KernelCopy::writeOutputs() {
-  for (auto [output, value] : llvm::enumerate(kernel.getYielded()))
-    draft.write(kernel.getOutputs()[output],
-                translate(softmax::getIndices(
-                              kernel, kernel.getInputs().size() + output),
-                          values),
-                values.lookupOrDefault(value));
+  for (unsigned output = 0; output < kernel.getOutputs().size(); ++output)
+    writeOutput(output);
 }
 
 void KernelCopy::writeNew(OpBuilder &outside, Value value, AxisSet axes) {

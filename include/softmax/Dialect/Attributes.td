@@ -63,10 +63,10 @@ def Softmax_PlanAttr : Softmax_StructAttr<"Plan", "plan", "Schedule"> {
     | `across` | -1 | the axis whose neighbouring rows share a tile; -1 lays tiles along the row |
     | `width` | 1 | lanes in a tile; a power of two, unless it has `simd` and lies across rows |
     | `simd` | 1 | lanes that one instruction computes, and that a mask can switch off |
-    | `unroll` | 1 | tiles that one step of a loop handles side by side |
+    | `unroll` | 1 | tiles that one step of a loop handles side by side; a power of two, unless products are tiled along the row, where each is another row's |
     | `block` | 32 | indices of the row that a worker takes at a time |
     | `depth` | 0 | the lanes of an inner contraction that a worker holds or, if products are tiled, the longest inner axis; 0 leaves them loops |
-    | `bundle` | 1 | with `depth`, neighbouring rows that a worker takes together, so that it reads once what they share |
+    | `bundle` | 1 | with `depth`, neighbouring rows that a worker takes together, so that it reads once what they share; at most 16 if tiles lie `across` an axis |
     | `fold` | 1 | indices of the row that a tile takes of each of a few rows, if those interleave and `width` is their number times this |
     | `order` | `interleaved` | `contiguous`: a lone worker takes neighbouring tiles, and masks the last. `interleaved`: workers take whole tiles in turn |
 
@@ -89,6 +89,7 @@ def Softmax_PlanAttr : Softmax_StructAttr<"Plan", "plan", "Schedule"> {
     | `blocked` | off | run `softmax.online` in the blocked form even if it names no block size |
     | `quick_max` | off | let a block's max ignore NaN, and find it again if the sums show one |
     | `skip` | off | leave out the blocks that a mask hides |
+    | `pairs` | off | multiply bf16 two terms at a time, where products are tiled along the row |
   }];
 }
 
@@ -113,7 +114,7 @@ def Softmax_TilingAttr : Softmax_StructAttr<"Tiling", "tiling", "Tiling"> {
     | `unrolled` | off | all tiles of a block are in registers, so it needs no strips |
     | `whole` | off | the range is a multiple of its tiles |
     | `shifts` | off | the tiles of a warp follow each other, for `shifted` loads |
-    | `products` | off | contractions over the range are tiled in registers |
+    | `products` | off | contractions over the range are tiled in registers, and its `lanes` are an offer that each strip may decline |
   }];
 }
 

@@ -63,6 +63,8 @@ def Softmax_ContractOp : Softmax_ReductionOp<"contract", [
     The sum of lhs * rhs. Its order is left open, and so is whether a product is rounded before it
     is added. Where each factor varies along an axis that the other lacks, it is a matrix product.
     With `where`, the instances in which that is false add nothing, whatever their factors are.
+    After `--softmax-pack`, the attribute `pairs` says that each factor holds two bf16, and each term
+    is a `softmax.dot`.
 
     ```mlir
     %dot = softmax.contract %q, %k over %d : f32
@@ -74,6 +76,7 @@ def Softmax_ContractOp : Softmax_ReductionOp<"contract", [
   let assemblyFormat = [{
     $lhs `,` $rhs `over` $axis (`where` $where^)? attr-dict `:` type($result)
   }];
+  let extraClassDeclaration = [{ static constexpr StringLiteral kPairs = "pairs"; }];
 }
 
 def Softmax_PickOp : Softmax_CollectiveOp<"pick", [AllTypesMatch<["value", "result"]>]> {
@@ -109,7 +112,9 @@ def Softmax_OnlineOp : Softmax_ReductionOp<"online", [
     give the (m, a) of the whole. Without `block` the sums are rescaled at each element. With it,
     each block of that many elements finds its own (m, a), and the blocks are merged. The last
     block may be short. The attribute `bits` is that of `softmax.decay`, for the blocked form.
-    With `hides`, a mask that makes a score -inf hides its weights too, whatever they are.
+    With `hides`, a mask that makes a score -inf hides its weights too, whatever they are, and an
+    added mask of -inf hides the score that it is added to. With `rounds`, a type of 16-bit floats, an
+    exponential may be rounded to that type before it multiplies a weight that has more axes.
 
     ```mlir
     %m, %d = softmax.online %s weights(%one) over %j : f32
@@ -131,7 +136,7 @@ def Softmax_OnlineOp : Softmax_ReductionOp<"online", [
   ];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
-    static constexpr StringLiteral kBits = "bits", kHides = "hides";
+    static constexpr StringLiteral kBits = "bits", kHides = "hides", kRounds = "rounds";
     bool hasUnitWeights();
   }];
 }

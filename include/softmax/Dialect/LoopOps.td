@@ -8,6 +8,7 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "softmax/Dialect/Dialect.td"
 
+def Softmax_Singles : AnyTypeOf<[F32, FixedVectorOfRankAndType<[1], [F32]>]>;
 def Softmax_WideFloats : AnyTypeOf<[F32, F64, FixedVectorOfRankAndType<[1], [F32, F64]>]>;
 
 class Softmax_PositiveOr<string default>
@@ -98,6 +99,21 @@ def Softmax_DecayOp : Softmax_Op<"decay", [Pure, SameOperandsAndResultType]> {
                        OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$bits);
   let results = (outs Softmax_WideFloats:$result);
   let assemblyFormat = "$exponent (`bits` $bits^)? attr-dict `:` type($result)";
+}
+
+def Softmax_DotOp : Softmax_Op<"dot", [Pure, SameOperandsAndResultType]> {
+  let summary = "Adds two products of bf16 to a sum";
+  let description = [{
+    The bits of each f32 of `lhs` and `rhs` are two bf16. The result is `sum`, plus the product of
+    the high halves, plus that of the low ones. A subnormal value may count as 0.
+
+    ```mlir
+    %next = softmax.dot %a, %b, %sum : vector<16xf32>
+    ```
+  }];
+  let arguments = (ins Softmax_Singles:$lhs, Softmax_Singles:$rhs, Softmax_Singles:$sum);
+  let results = (outs Softmax_Singles:$result);
+  let assemblyFormat = "$lhs `,` $rhs `,` $sum attr-dict `:` type($result)";
 }
 
 def Softmax_AllReduceOp : Softmax_Op<"all_reduce", [

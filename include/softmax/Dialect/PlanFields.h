@@ -53,6 +53,7 @@ inline constexpr auto forEachField = [](auto &s, auto visit) {
     visit("blocked", s.blocked);
     visit("quick_max", s.quickMax);
     visit("skip", s.skip);
+    visit("pairs", s.pairs);
   }
 };
 

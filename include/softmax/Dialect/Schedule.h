@@ -53,6 +53,7 @@ struct FormChoices {
   bool blocked = false;
   bool quickMax = false;
   bool skip = false;
+  bool pairs = false;
 };
 
 struct Schedule : Conditions,
@@ -62,6 +63,10 @@ struct Schedule : Conditions,
                   FormChoices {
   bool isContiguous() const { return order == Order::Contiguous; }
   bool isAcross() const { return across >= 0; }
+  /// Whether products are tiled, with their lanes along the row.
+  bool tilesAlong() const { return depth != 0 && !isAcross(); }
+  /// The rows of a bundle that a worker holds in registers.
+  int64_t getMembers() const { return isAcross() ? bundle : 1; }
   /// Whether a group's `rows` workers divide an inner sum among them.
   bool sharesDepth() const { return depth != 0 && rows > 1; }
   bool isMerged(unsigned axis) const { return (merged >> axis & 1) != 0; }

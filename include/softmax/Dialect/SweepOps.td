@@ -29,6 +29,7 @@ def Softmax_RangeOp : Softmax_Op<"range", [
     | `quick_max` | `decompose` | a block's max ignores NaN, and is found again if the sums show one |
     | `skip` | `decompose` | a block that a mask hides is not computed |
     | `trailing` | `overlap` | a row is written during the next row's sweep |
+    | `pairs` | `pack` | a product of bf16 takes two terms at a time |
     | `panels` | `pack` | short rows that lie side by side are transposed on the stack |
 
     ```mlir
@@ -37,7 +38,7 @@ def Softmax_RangeOp : Softmax_Op<"range", [
   }];
   let arguments = (ins Index:$begin, Index:$end, Optional<Index>:$head, Optional<Index>:$worker,
                        Softmax_TilingAttr:$tiling, UnitAttr:$keep, UnitAttr:$quick_max,
-                       UnitAttr:$skip, UnitAttr:$trailing, UnitAttr:$panels);
+                       UnitAttr:$skip, UnitAttr:$trailing, UnitAttr:$panels, UnitAttr:$pairs);
   let results = (outs Res<Index, "", [MemAlloc]>:$axis);
   let assemblyFormat = [{
     $begin `to` $end (`head` $head^)? (`worker` $worker^)? $tiling attr-dict
@@ -195,7 +196,8 @@ def Softmax_StoreOp : Softmax_AccessOp<"store", [Softmax_HasElementType<"value">
   let summary = "Writes an element in each instance";
   let description = [{
     It addresses memory as `softmax.load` does, and has its `alignment`, `padded` and `ahead`. With
-    `nontemporal`, aligned tiles go past the cache.
+    `nontemporal`, aligned tiles go past the cache. With `adds`, each instance adds its float to the
+    element, and several instances of one worker may name the same element.
 
     ```mlir
     softmax.store %p, %Y[%i, %j] : memref<?x?xf32>
@@ -203,11 +205,12 @@ def Softmax_StoreOp : Softmax_AccessOp<"store", [Softmax_HasElementType<"value">
   }];
   let arguments = !con((ins Softmax_Scalar:$value,
                             Arg<MemRefOf<[Softmax_Scalar]>, "", [MemWrite]>:$buffer,
-                            Variadic<Index>:$indices, UnitAttr:$nontemporal), hints);
+                            Variadic<Index>:$indices, UnitAttr:$nontemporal, UnitAttr:$adds),
+                       hints);
   let assemblyFormat = "$value `,` $buffer `[` $indices `]` attr-dict `:` type($buffer)";
   let builders = [
     OpBuilder<(ins "Value":$value, "Value":$buffer, "ValueRange":$indices), [{
-      build($_builder, $_state, value, buffer, indices, false, nullptr, false, nullptr);
+      build($_builder, $_state, value, buffer, indices, false, false, nullptr, false, nullptr);
     }]>
   ];
 }
@@ -250,8 +253,9 @@ def Softmax_AnyOp : Softmax_VoteOp<"any"> {
 def Softmax_MaybeOp : Softmax_VoteOp<"maybe"> {
   let summary = "False only if a condition is false in every instance";
   let description = [{
-    Like `softmax.any`, but it computes no instance: `--softmax-strip` answers it from the bounds of
-    the axes, and with true where those do not tell.
+    Like `softmax.any`, but it need compute no instance: `--softmax-strip` answers it from the bounds
+    of the axes. Where those do not tell, it searches the instances if the branch holds a product, and
+    otherwise answers true.
 
     ```mlir
     %visible = softmax.maybe %seen

@@ -10,6 +10,10 @@ namespace mlir::softmax {
 /// Tiles of queries keep a block's scores, and packed rows, in scratch.
 constexpr int64_t kMaxTiledBlock = 1024, kMaxTiledDepth = 2048;
 
+/// The lanes of a tile along a value or a depth, if products are tiled along
+/// the row: the most, up to the `width`, that divide the `depth` evenly.
+int64_t countValueLanes(const Schedule &schedule);
+
 /// Pairs of an outer and an inner axis that can be walked as one if the strides
 /// agree: the body mentions neither, and every buffer has both or neither. They
 /// come outermost first, so a chain merges into its last axis.

@@ -35,6 +35,8 @@ struct Machine {
   int64_t cores = 1;
 
   int64_t vectorBytes = 16;
+  /// Whether its dot instruction multiplies bf16 faster than f32.
+  bool gainsFromPairs = false;
   /// A core's second-level cache, and the last level that cores share.
   int64_t privateCacheBytes = 512 << 10;
   int64_t sharedCacheBytes = 32 << 20;

@@ -69,6 +69,7 @@ struct KernelCopy {
   /// With the kernel's axes in this order.
   KernelCopy(KernelOp kernel, ArrayRef<unsigned> order);
 
+  void writeOutput(unsigned output);
   void writeOutputs();
   /// Writes a value of the kernel to a new tensor, with a dimension for each of
   /// `axes`.

@@ -117,10 +117,15 @@ def HoistPass : Pass<"softmax-hoist"> {
     stays if no operand spans all of its axes, as with attention's scores, which are too many to
     store. A kernel that has a schedule is left alone. The earlier kernel is marked
     `softmax.hoisted`, and pinned fields of a schedule do not apply to it.
+
+    Outputs that sum the same scores along different axes, as attention's gradients do, get kernels of
+    their own too, each of which computes the scores again.
   }];
   let options = [
     Option<"rowStarts", "row-starts", "bool", "false",
-           "Also move the costly values that each row starts with, as suits a CPU">
+           "Also move the costly values that each row starts with, as suits a CPU">,
+    Option<"additions", "additions", "bool", "false",
+           "Keep outputs together if a lone worker can add to them in memory, as a CPU's can">
   ];
   let dependentDialects = ["tensor::TensorDialect"];
 }

@@ -1,81 +1,13 @@
 #include "Decompose/Blocked.h"
 
+#include "Decompose/Hidden.h"
 #include "Support/Slices.h"
+#include "softmax/Dialect/Masks.h"
 
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
-
-namespace {
-/// Builds the condition under which a mask makes a value -inf. Throughout, a
-/// null condition never holds.
-class MaskFinder {
-public:
-  MaskFinder(CodeBuilder &b, bool losesNaN) : b(b), losesNaN(losesNaN) {}
-
-  Value isHidden(Value value) {
-    if (auto found = known.find(value); found != known.end())
-      return found->second;
-    Value hidden = build(value);
-    return known[value] = hidden;
-  }
-
-private:
-  Value either(Value lhs, Value rhs) {
-    return lhs && rhs ? b.either(lhs, rhs) : lhs ? lhs : rhs;
-  }
-  Value build(Value value);
-  Value build(arith::SelectOp select);
-
-  CodeBuilder &b;
-  bool losesNaN;
-  DenseMap<Value, Value> known;
-};
-} // namespace
-
-Value MaskFinder::build(Value value) {
-  if (matchPattern(value, m_NegInfFloat()))
-    return b.constant(b.getBoolAttr(true));
-  Operation *op = value.getDefiningOp();
-  if (!op || !op->getParentOfType<LaunchOp>())
-    return nullptr;
-  if (isa<arith::ExtFOp, arith::TruncFOp>(op))
-    return isHidden(op->getOperand(0));
-  if (isa<arith::AddFOp>(op) && losesNaN) {
-    Value left = isHidden(op->getOperand(0));
-    return either(left, isHidden(op->getOperand(1)));
-  }
-  if (APFloat factor(0.0);
-      isa<arith::MulFOp, arith::DivFOp>(op) &&
-      matchPattern(op->getOperand(1), m_ConstantFloat(&factor)) &&
-      factor.isFiniteNonZero() && !factor.isNegative())
-    return isHidden(op->getOperand(0));
-  auto select = dyn_cast<arith::SelectOp>(op);
-  return select ? build(select) : nullptr;
-}
-
-Value MaskFinder::build(arith::SelectOp select) {
-  Value onTrue = isHidden(select.getTrueValue());
-  Value onFalse = isHidden(select.getFalseValue());
-  Value hidden = onTrue && onFalse ? b.both(onTrue, onFalse) : nullptr;
-  // A condition that waits for a reduction is a result, and no mask.
-  Value condition = select.getCondition();
-  if (Operation *op = condition.getDefiningOp();
-      op && llvm::any_of(findSlice(op, [](Value) { return true; }),
-                         llvm::IsaPred<ReductionOpInterface, SweepOp>))
-    return hidden;
-  if (onTrue)
-    hidden = either(hidden, b.both(condition, onTrue));
-  if (onFalse)
-    hidden = either(hidden, b.both(b.negate(condition), onFalse));
-  return hidden;
-}
-
-Value softmax::buildIsSeen(CodeBuilder &b, Value score, bool losesNaN) {
-  Value hidden = MaskFinder(b, losesNaN).isHidden(score);
-  return hidden ? b.negate(hidden) : nullptr;
-}
 
 /// Null unless a mask hides some weights of `op`.
 static Value buildWeightIsSeen(CodeBuilder &b, OnlineOp op) {
@@ -166,17 +98,9 @@ static Value buildSum(CodeBuilder &b, Value exp, Value weight, Value axis,
                       Value seen) {
   if (matchPattern(weight, m_OneFloat()))
     return ReduceOp::create(b, ReduceKind::Add, exp, axis);
-  auto contract = [&](Value where) -> Value {
-    return ContractOp::create(b, exp, weight, axis, where);
-  };
   if (!seen || !getTiling(axis).products)
-    return contract(seen);
-  // A tile of a product has no time for a mask. A hidden weight is multiplied
-  // by 0, so it can only have done harm if a sum is NaN.
-  Value sum = contract(nullptr);
-  return b.choose(
-      AnyOp::create(b, b.isNaN(sum)), [&] { return contract(seen); },
-      [&] { return sum; });
+    return ContractOp::create(b, exp, weight, axis, seen);
+  return buildTiledSum(b, exp, weight, axis, [&] { return seen; });
 }
 
 /// Those with fewer axes come first, so that they share the exponentials' loop.

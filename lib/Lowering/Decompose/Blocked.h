@@ -9,10 +9,6 @@
 
 namespace mlir::softmax {
 
-/// Builds whether a mask leaves `score` other than -inf. Null if it has no
-/// mask. A sum with -inf is one only if `losesNaN`, as a NaN would survive it.
-Value buildIsSeen(CodeBuilder &b, Value score, bool losesNaN);
-
 /// What took the place of one `softmax.online`.
 struct Expansion {
   Values results;

@@ -7,12 +7,14 @@
 //                                   }
 
 #include "Decompose/Blocked.h"
+#include "Decompose/Hidden.h"
 #include "Decompose/Recurrence.h"
 #include "Decompose/TopK.h"
 #include "Support/Buffers.h"
 #include "Support/Combine.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
+#include "softmax/Dialect/Masks.h"
 #include "softmax/Lowering/Passes.h"
 
 namespace mlir::softmax {
@@ -171,10 +173,23 @@ void Decomposer::decompose(SweepOp sweep) {
 void Decomposer::run() {
   // The innermost come first, while the snapshot still knows their values.
   SmallVector<SweepOp> sweeps = listOps<SweepOp>(launch);
-  for (SweepOp sweep : llvm::reverse(sweeps))
-    if (sweep.getNumResults() != 0 && sweep.getCarried().empty() &&
-        !getTiling(sweep.getOuter()).once)
+  SmallVector<OpOperand *> masked;
+  for (ContractOp contract : listOps<ContractOp>(launch))
+    if (OpOperand *factor = findMaskableFactor(contract, variance))
+      masked.push_back(factor);
+  for (SweepOp sweep : llvm::reverse(sweeps)) {
+    if (!sweep.getCarried().empty() || getTiling(sweep.getOuter()).once)
+      continue;
+    MaybeOp adds = getRange(sweep.getOuter()).getSkip()
+                       ? askWhetherBlockAdds(sweep)
+                       : nullptr;
+    if (sweep.getNumResults() != 0)
       decompose(sweep);
+    if (adds)
+      guardBlock(adds);
+  }
+  for (OpOperand *factor : masked)
+    maskFactor(*factor);
   CodeBuilder b(launch);
   for (OnlineOp op : listOps<OnlineOp>(launch)) {
     if (op.getBlock())

@@ -1,6 +1,7 @@
 #include "Launch/Instance.h"
 
 #include "Launch/Ranges.h"
+#include "softmax/Dialect/Masks.h"
 #include "Support/Slices.h"
 #include "softmax/Schedule/Legality.h"
 
@@ -8,6 +9,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <cmath>
+
+#include <list>
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -55,7 +58,7 @@ Value Instance::build(Value value) {
   if (isa<TopKOp>(*collective))
     return readRanked(result);
   unsigned axis = positionOf(collective.getAxis());
-  if (rows.roles.product && axis == rows.roles.product->depth)
+  if (rows.roles.product && rows.roles.product->depths.contains(axis))
     return buildReduction(collective, nullptr)[result.getResultNumber()];
   Instance inner(*this, axis, buildSerialRange(b, rows, axis, true));
   return inner.buildReduction(collective, result).back();
@@ -143,12 +146,39 @@ Value Instance::load(unsigned input) {
   return load;
 }
 
-void Instance::store(unsigned output, Value value) {
+StoreOp Instance::store(unsigned output, Value value) {
   unsigned buffer = rows.kernel.getInputs().size() + output;
   auto store = StoreOp::create(b, value, rows.kernel.getBuffer(buffer),
                                getIndices(buffer));
   addHints(store, buffer);
   store.setNontemporal(rows.schedule.nontemporal);
+  return store;
+}
+
+std::optional<ProductTerm> Instance::findProduct(const Addition &addition) {
+  unsigned query = *rows.roles.product->query;
+  std::optional<ProductTerm> term = ProductTerm::match(addition.term);
+  return addition.summed.contains(query) && addition.scattered.empty() &&
+                 rows.analysis.varies(addition.term, query)
+             ? term
+             : std::nullopt;
+}
+
+/// An index that is out of range becomes 0, where its term is 0.
+void Instance::add(const Addition &addition) {
+  std::list<Instance> places;
+  Instance *place = this;
+  for (auto [axis, original] : addition.scattered) {
+    Value index = get(original);
+    place = &places.emplace_back(
+        *place, axis, b.select(isInRange(axis, index), index, b.index(0)));
+  }
+  std::optional<ProductTerm> term = findProduct(addition);
+  StoreOp store = place->store(
+      addition.output, term ? contract(*term, getAxis(*rows.roles.product->query))
+                            : place->get(addition.term));
+  store.setAdds(true);
+  store.setNontemporal(false);
 }
 
 /// Integer division traps on some divisors, and lanes past the end hold zeros.
@@ -198,6 +228,12 @@ void Instance::reduce(Operation *collective) {
     (topK ? lists : known)[result] = copy;
 }
 
+Value Instance::contract(const ProductTerm &term, Value axis) {
+  Value lhs = get(term.lhs), rhs = get(term.rhs);
+  return ContractOp::create(b, lhs, rhs, axis,
+                            term.where ? get(term.where) : Value());
+}
+
 /// With `only`, that result is the one that is needed, and comes last.
 Values Instance::buildReduction(Operation *op, Value only) {
   Value axis = getAxis(positionOf(cast<CollectiveOpInterface>(op).getAxis()));
@@ -210,10 +246,8 @@ Values Instance::buildReduction(Operation *op, Value only) {
     return {
         b.select(b.equal(pair.getIndex(), none), b.index(-1), pair.getIndex())};
   }
-  if (auto factors = getFactors(op); factors && reduce) {
-    Value lhs = get(factors->first);
-    return {ContractOp::create(b, lhs, get(factors->second), axis, Value())};
-  }
+  if (auto term = ProductTerm::match(op); term && reduce)
+    return {contract(*term, axis)};
   Values operands = llvm::map_to_vector<4>(
       op->getOperands(), [&](Value operand) { return get(operand); });
   Operation *copy = b.clone(*op);
@@ -236,6 +270,8 @@ Values Instance::buildOnline(OnlineOp op, Value only) {
     weights.push_back(get(weight));
     hasVector |= !scoreAxes.contains(rows.analysis.axesOf(weight));
   }
+  if (hasVector || op->hasAttr(OnlineOp::kHides))
+    score = applyAddedMasks(b, score);
   auto copy = OnlineOp::create(b, score, weights, axis);
   copy->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   if (op.getBlock() || rows.schedule.blocked)
@@ -255,12 +291,18 @@ Values Instance::buildOnline(OnlineOp op, Value only) {
   return results;
 }
 
+Value Instance::isInRange(unsigned axis, Value index) {
+  return b.both(b.less(b.index(-1), index), b.less(index, rows.extents[axis]));
+}
+
 Value Instance::buildPick(PickOp pick) {
   unsigned axis = positionOf(pick.getAxis());
   Value extent = rows.extents[axis], index = get(pick.getIndex());
-  Value inRange = b.both(b.less(b.index(-1), index), b.less(index, extent));
+  Value inRange = isInRange(axis, index);
   Instance there(*this, axis, b.select(inRange, index, b.index(0)));
-  there.isReadable = b.less(b.index(0), extent);
+  // A product's plan has made sure of it.
+  if (!rows.roles.product)
+    there.isReadable = b.less(b.index(0), extent);
   Value picked = there.get(pick.getValue());
   Type type = pick.getType();
   return b.select(inRange, picked,

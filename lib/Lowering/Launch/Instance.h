@@ -24,7 +24,11 @@ public:
   /// Builds a collective along the range that its axis has here.
   void reduce(Operation *collective);
   Values getIndices(unsigned buffer);
-  void store(unsigned output, Value value);
+  StoreOp store(unsigned output, Value value);
+  /// Nothing unless the addition is a contraction over the tile of queries.
+  std::optional<ProductTerm> findProduct(const Addition &addition);
+  /// Adds the terms that these instances have to the output.
+  void add(const Addition &addition);
 
   /// Collectives that are recomputed inside one another multiply the code, so
   /// they stop being built at some point.
@@ -43,8 +47,10 @@ private:
   template <typename Access>
   void addHints(Access access, unsigned buffer);
   Value copyElementwise(OpResult result);
+  Value contract(const ProductTerm &term, Value axis);
   Values buildReduction(Operation *op, Value only);
   Values buildOnline(OnlineOp op, Value only);
+  Value isInRange(unsigned axis, Value index);
   Value buildPick(PickOp pick);
   Values buildLists(TopKOp op);
   Value readRanked(OpResult result);

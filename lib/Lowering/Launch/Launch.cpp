@@ -25,20 +25,21 @@ static Value estimateCost(CodeBuilder &b, const RowSpace &rows) {
   const Schedule &s = rows.schedule;
   // Multiply-adds are cheap beside the exp that an element usually stands for.
   if (rows.roles.tilesProducts)
-    return b.mul(rows.extents[*rows.roles.rowAxis],
-                 s.width * (1 + s.depth / 8));
+    return b.mul(b.mul(rows.extents[*rows.roles.rowAxis],
+                       rows.countTiles(b, rows.listSerialAxes())),
+                 rows.getTileSize(*rows.roles.product->query) * (1 + s.depth / 8));
   Value cost = b.index(s.bundle * (s.isAcross() ? s.width : 1));
   for (auto [axis, extent] : llvm::enumerate(rows.extents))
     if (!rows.roles.batchAxes.contains(axis) &&
-        !(rows.roles.product && axis == rows.roles.product->depth))
+        !(rows.roles.product && rows.roles.product->getVectorAxes().contains(axis)) &&
+ !(rows.roles.product && rows.roles.product->indexed.contains(axis)))
       cost = b.mul(cost, extent);
   return b.div(cost, s.fold);
 }
 
-/// The number of each batch axis's tile in a unit.
-static Values locateUnit(CodeBuilder &b, const RowSpace &rows, Value unit) {
-  Values numbers(rows.extents.size(), b.index(0));
-  SmallVector<unsigned> order = rows.listUnitAxes();
+/// Sets the number of the tile of each of some axes, at one count of them all.
+static void locateTiles(CodeBuilder &b, const RowSpace &rows,
+                        ArrayRef<unsigned> order, Value unit, Values &numbers) {
   for (unsigned axis : order) {
     Value tiles = rows.countTiles(b, axis);
     if (isConstantIntValue(tiles, 1))
@@ -49,7 +50,37 @@ static Values locateUnit(CodeBuilder &b, const RowSpace &rows, Value unit) {
     unit = b.div(unit, tiles);
     numbers[axis] = b.sub(numbers[axis], b.mul(unit, tiles));
   }
+}
+
+static Values locateUnit(CodeBuilder &b, const RowSpace &rows, Value unit) {
+  Values numbers(rows.extents.size(), b.index(0));
+  locateTiles(b, rows, rows.listUnitAxes(), unit, numbers);
   return numbers;
+}
+
+/// Zeroes a unit's part of an output that its blocks add to.
+static void clearOutput(CodeBuilder &b, const RowSpace &rows, unsigned output,
+                        Value unit) {
+  Values numbers = locateUnit(b, rows, unit);
+  Instance all(b, rows);
+  AffineMap map = rows.kernel.getOutputMap(output);
+  for (AffineExpr index : map.getResults()) {
+    auto dimension = dyn_cast<AffineDimExpr>(index);
+    if (!dimension)
+      continue;
+    unsigned axis = dimension.getPosition();
+    Value begin = b.index(0), end = rows.extents[axis];
+    if (llvm::is_contained(rows.listUnitAxes(), axis)) {
+      begin = b.mul(numbers[axis], rows.getTileSize(axis));
+      end = b.min(b.add(begin, rows.getTileSize(axis)), end);
+    }
+    Tiling tiling;
+    if (index == map.getResults().back())
+      tiling.lanes = tiling.simd = rows.schedule.simd;
+    all.bind(axis, RangeOp::create(b, begin, end, tiling));
+  }
+  all.store(output,
+            b.real(0, getElementTypeOrSelf(rows.kernel.getOutputs()[output])));
 }
 
 namespace {
@@ -60,12 +91,14 @@ public:
       : b(b), rows(rows), roles(rows.roles), kernel(rows.kernel),
         launch(launch), row(b, rows), leader(b, rows) {}
 
-  LogicalResult build(Value unit);
+  /// `step` counts the tiles of the serial axes, if there are any.
+  LogicalResult build(Value unit, Value step);
 
 private:
-  void bindAxes(Value unit);
+  void bindAxes(Value unit, Value step);
   Value findHead();
   void reduceRow();
+  void addToOutputs(bool products);
   void storeOther(Instance &instance, unsigned output, ArrayRef<unsigned> axes);
   void storeOutputs();
 
@@ -81,8 +114,8 @@ private:
 } // namespace
 
 /// Ranges come in the order in which their loops are to nest.
-void UnitBuilder::bindAxes(Value unit) {
-  int64_t bundle = rows.schedule.bundle;
+void UnitBuilder::bindAxes(Value unit, Value step) {
+  int64_t bundle = rows.schedule.getMembers();
   Values leading;
   if (bundle > 1) {
     unit = b.mul(unit, bundle);
@@ -91,6 +124,7 @@ void UnitBuilder::bindAxes(Value unit) {
     row.follow(leader);
   }
   tileNumbers = locateUnit(b, rows, unit);
+  locateTiles(b, rows, rows.listSerialAxes(), step, tileNumbers);
   auto bind = [&](unsigned axis, Value meaning) {
     row.bind(axis, meaning);
     leader.bind(axis,
@@ -98,12 +132,19 @@ void UnitBuilder::bindAxes(Value unit) {
   };
   for (unsigned axis : roles.batchAxes.list())
     bind(axis, b.index(0));
-  for (unsigned axis : rows.listUnitAxes())
+  for (unsigned axis : rows.listBatchAxes())
     bind(axis, buildBatchTile(b, rows, axis, tileNumbers[axis]));
+  AxisSet written, depths;
+  if (roles.product) {
+    written = roles.product->writtenDepths;
+    depths = roles.product->depths - written - roles.batchAxes;
+  }
+  for (unsigned axis : written.list())
+    bind(axis, buildDepthRange(b, rows, axis));
   if (roles.rowAxis)
     bind(*roles.rowAxis, buildRowRange(b, rows, findHead()));
-  if (roles.product && roles.product->depth)
-    bind(*roles.product->depth, buildDepthRange(b, rows));
+  for (unsigned axis : depths.list())
+    bind(axis, buildDepthRange(b, rows, axis));
 }
 
 /// How far the row's first aligned index is from its start.
@@ -124,11 +165,13 @@ void UnitBuilder::reduceRow() {
     for (unsigned input : roles.product->sharedInputs)
       row.get(kernel.getElement(input));
   // Those of one sweep stand together. A top-k comes last among them, as it
-  // gains from knowing each block's max.
+  // gains from knowing each block's max. So does a matrix product, as it ends
+  // the loop that has the scores at hand.
   auto getPlace = [&](Operation *op) {
     return std::pair(
         rows.analysis.sweepsBefore(op->getResult(0), *roles.rowAxis),
-        isa<TopKOp>(op));
+        isa<TopKOp>(op) || (roles.product &&
+            !(rows.analysis.axesOf(op) & roles.product->getVectorAxes()).empty()));
   };
   SmallVector<CollectiveOpInterface> collectives = roles.rowCollectives;
   llvm::sort(collectives, [&](Operation *lhs, Operation *rhs) {
@@ -140,6 +183,13 @@ void UnitBuilder::reduceRow() {
     row.reduce(collective);
 }
 
+void UnitBuilder::addToOutputs(bool products) {
+  if (roles.product)
+    for (const Addition &addition : roles.product->additions)
+      if (row.findProduct(addition).has_value() == products)
+        row.add(addition);
+}
+
 void UnitBuilder::storeOther(Instance &instance, unsigned output,
                              ArrayRef<unsigned> axes) {
   if (!axes.empty()) {
@@ -148,9 +198,11 @@ void UnitBuilder::storeOther(Instance &instance, unsigned output,
     return storeOther(inner, output, axes.drop_front());
   }
   Value value = instance.get(kernel.getYielded()[output]), isFirstTile;
-  if (roles.product &&
-      !kernel.getOutputMap(output).isFunctionOfDim(roles.product->value))
-    isFirstTile = b.equal(tileNumbers[roles.product->value], b.index(0));
+  if (std::optional<unsigned> axis =
+          roles.product ? roles.product->value : std::nullopt;
+      axis && !rows.hasOneTile(*axis) &&
+      !kernel.getOutputMap(output).isFunctionOfDim(*axis))
+    isFirstTile = b.equal(tileNumbers[*axis], b.index(0));
   b.when(isFirstTile, [&] { instance.store(output, value); });
 }
 
@@ -159,11 +211,17 @@ void UnitBuilder::storeOutputs() {
   SmallVector<unsigned> filling;
   for (unsigned output = 0; output < kernel.getOutputs().size(); ++output) {
     AxisSet axes = AxisSet::of(kernel.getOutputMap(output));
-    if (roles.rowAxis &&
-        axes == (roles.batchAxes | AxisSet::of(*roles.rowAxis)))
+    if (roles.product) {
+      if (llvm::none_of(roles.product->additions, [&](const Addition &each) {
+            return each.output == output;
+          }))
+        storeOther(row, output, {});
+    } else if (roles.rowAxis &&
+        axes == (roles.batchAxes | AxisSet::of(*roles.rowAxis))) {
       filling.push_back(output);
-    else
+    } else {
       storeOther(row, output, (axes - roles.batchAxes).list());
+    }
   }
   Values values = llvm::map_to_vector<4>(filling, [&](unsigned output) {
     return row.get(kernel.getYielded()[output]);
@@ -172,9 +230,11 @@ void UnitBuilder::storeOutputs() {
     row.store(output, value);
 }
 
-LogicalResult UnitBuilder::build(Value unit) {
-  bindAxes(unit);
+LogicalResult UnitBuilder::build(Value unit, Value step) {
+  bindAxes(unit, step);
+  addToOutputs(/*products=*/false);
   reduceRow();
+  addToOutputs(/*products=*/true);
   storeOutputs();
   if (row.isExhausted())
     return kernel.emitOpError(
@@ -186,14 +246,23 @@ LogicalResult UnitBuilder::build(Value unit) {
 static LogicalResult buildLaunch(KernelOp kernel) {
   CodeBuilder b(kernel);
   RowSpace rows(b, kernel, getSchedule(kernel.getScheduleAttr()[0]));
-  Value units = b.div(rows.countUnits(b), rows.schedule.bundle);
+  Value units = b.div(rows.countUnits(b), rows.schedule.getMembers());
   Value cost = estimateCost(b, rows);
   auto launch = LaunchOp::create(b, units, cost, b.index(0));
   setStep(launch, Step::Launch);
   b.setInsertionPointToStart(launch.getBody());
   LogicalResult result = success();
   b.loop(launch.getFirstUnit(), launch.getEndUnit(), [&](Value unit) {
-    result = UnitBuilder(b, rows, launch).build(unit);
+    auto buildStep = [&](Value step) {
+      result = UnitBuilder(b, rows, launch).build(unit, step);
+    };
+    if (rows.roles.product)
+      for (const Addition &addition : rows.roles.product->additions)
+        clearOutput(b, rows, addition.output, unit);
+    if (SmallVector<unsigned> serial = rows.listSerialAxes(); serial.empty())
+      buildStep(nullptr);
+    else
+      b.loop(b.index(0), rows.countTiles(b, serial), buildStep);
   });
   if (succeeded(result))
     kernel.erase();

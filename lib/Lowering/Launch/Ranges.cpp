@@ -14,6 +14,8 @@ RangeOp softmax::buildRowRange(CodeBuilder &b, const RowSpace &rows,
     tiling.capacity = s.getLongestRow();
     tiling.block = s.block;
     tiling.products = true;
+    if (s.tilesAlong())
+      std::tie(tiling.lanes, tiling.simd) = std::pair(s.width, s.simd);
   } else {
     tiling = tileRow(s, head != nullptr);
   }
@@ -25,6 +27,7 @@ RangeOp softmax::buildRowRange(CodeBuilder &b, const RowSpace &rows,
   range.setQuickMax(s.quickMax && !rows.roles.tilesProducts);
   // The ends of an interleaved row lie outside the bounds of their block.
   range.setSkip(s.skip && (s.isContiguous() || s.isAcross()));
+  range.setPairs(s.pairs && s.tilesAlong());
   // A block's ragged end would overwrite what the last row keeps of the next.
   range.setTrailing(s.trailing && range.getKeep() && s.isContiguous() &&
                     !s.isAcross() && s.splits == 1 && s.block % s.simd == 0);
@@ -46,40 +49,60 @@ static Tiling tileInRegisters(const Schedule &s, int64_t lanes) {
   return tiling;
 }
 
+/// A value or a depth of products that are tiled.
+static Tiling tileWholeAxis(const Schedule &s, bool isDepth) {
+  Tiling tiling;
+  tiling.capacity = s.depth;
+  tiling.products = isDepth || s.tilesAlong();
+  if (s.tilesAlong()) {
+    tiling.lanes = countValueLanes(s);
+    tiling.simd = s.simd;
+    tiling.whole = s.alignment == Alignment::Whole;
+  }
+  return tiling;
+}
+
+static Tiling tileQueries(const Schedule &s) {
+  Tiling tiling;
+  tiling.order = Order::Masked;
+  if (s.tilesAlong()) {
+    tiling.capacity = s.bundle;
+    tiling.copies = s.unroll;
+    tiling.products = true;
+  } else {
+    tiling.capacity = s.width;
+    tiling.lanes = s.simd * s.unroll;
+    tiling.simd = s.simd;
+  }
+  return tiling;
+}
+
 Value softmax::buildBatchTile(CodeBuilder &b, const RowSpace &rows,
                               unsigned axis, Value number) {
   const Schedule &s = rows.schedule;
+  const Roles &roles = rows.roles;
   int64_t size = rows.getTileSize(axis);
-  if (size == 1 && !(rows.roles.tilesProducts &&
-                     (axis == s.across || axis == rows.roles.product->value)))
-    return number;
   Tiling tiling;
-  if (!rows.roles.tilesProducts) {
+  if (roles.tilesProducts && axis == roles.product->query)
+    tiling = tileQueries(s);
+  else if (roles.tilesProducts && axis == roles.product->value)
+    tiling = tileWholeAxis(s, roles.product->depths.contains(axis));
+  else if (size > 1 || (roles.product && roles.product->depths.contains(axis)))
     tiling = tileInRegisters(s, s.width);
-  } else {
-    tiling.capacity = size;
-    if (axis == s.across) {
-      tiling.order = Order::Masked;
-      tiling.lanes = s.simd * s.unroll;
-      tiling.simd = s.simd;
-    }
-  }
+  else
+    return number;
   Value begin = b.mul(number, size), end = b.add(begin, size);
-  if (s.fold == 1 && (!tiling.whole || tiling.workers > 1))
+  if (s.fold == 1 && (!tiling.whole || tiling.workers > 1 || tiling.products))
     end = b.min(end, rows.extents[axis]);
   return RangeOp::create(b, begin, end, tiling);
 }
 
-Value softmax::buildDepthRange(CodeBuilder &b, const RowSpace &rows) {
-  Tiling tiling;
-  if (rows.roles.tilesProducts) {
-    tiling.capacity = rows.schedule.depth;
-    tiling.products = true;
-  } else {
-    tiling = tileInRegisters(rows.schedule, rows.schedule.depth);
-  }
-  return RangeOp::create(b, b.index(0),
-                         rows.extents[*rows.roles.product->depth], tiling);
+Value softmax::buildDepthRange(CodeBuilder &b, const RowSpace &rows,
+                               unsigned axis) {
+  const Schedule &s = rows.schedule;
+  return RangeOp::create(b, b.index(0), rows.extents[axis],
+                         rows.roles.tilesProducts ? tileWholeAxis(s, true)
+                                                  : tileInRegisters(s, s.depth));
 }
 
 Value softmax::buildMemberRange(CodeBuilder &b, const RowSpace &rows) {

@@ -15,8 +15,8 @@ RangeOp buildRowRange(CodeBuilder &b, const RowSpace &rows, Value head);
 Value buildBatchTile(CodeBuilder &b, const RowSpace &rows, unsigned axis,
                      Value number);
 
-/// The axis of a product's inner sums.
-Value buildDepthRange(CodeBuilder &b, const RowSpace &rows);
+/// An axis of a product's inner sums.
+Value buildDepthRange(CodeBuilder &b, const RowSpace &rows, unsigned axis);
 
 /// The rows of a bundle, from 0.
 Value buildMemberRange(CodeBuilder &b, const RowSpace &rows);

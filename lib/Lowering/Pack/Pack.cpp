@@ -10,7 +10,7 @@
 // One copy of a block's factor then serves all strips of the other.
 
 #include "Pack/Panels.h"
-#include "Support/Buffers.h"
+#include "Support/Products.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 #include "softmax/Lowering/Passes.h"
@@ -33,15 +33,20 @@ private:
   bool isInSweep(Value value) {
     return sweep.getRegion().isAncestor(value.getParentRegion());
   }
-  Stash packForAllBlocks(Value factor);
-  Stash packForBlock(Value factor);
+  bool varies(Value value) {
+    return !getRange(value) && !variance.axesOf(value).empty();
+  }
+  bool isReadAlong(Value factor, Value axis);
+  bool needsCopy(ContractOp contract, Value factor);
+  Stash packInPlace(Value factor);
+  Stash packForBlock(Value factor, Value lanes);
+  void packQueryValues();
   void prefetchNextBlock(CodeBuilder &b, Block &body, Value axis);
 
   SweepOp sweep;
   LaunchOp launch;
   Variance variance;
-  /// The axis with lanes.
-  Value across;
+  Value queries;
   /// The test that skips a block, if it has one, and where its work starts.
   scf::IfOp branch;
   Operation *work;
@@ -52,8 +57,8 @@ Packer::Packer(SweepOp sweep)
     : sweep(sweep), launch(sweep->getParentOfType<LaunchOp>()),
       variance(launch) {
   for (RangeOp range : sweep->getBlock()->getOps<RangeOp>())
-    if (getTiling(range).order == Order::Masked)
-      across = range;
+    if (isQueries(range))
+      queries = range;
   // A branch that holds every product can hold their copies too.
   for (scf::IfOp each : sweep.getOps<scf::IfOp>())
     if (each.getCondition().getDefiningOp<MaybeOp>() &&
@@ -62,9 +67,42 @@ Packer::Packer(SweepOp sweep)
   work = &(branch ? branch.thenBlock() : sweep.getBody())->front();
 }
 
-Stash Packer::packForAllBlocks(Value factor) {
+/// Whether a load of `factor` that has several axes is contiguous along `axis`.
+bool Packer::isReadAlong(Value factor, Value axis) {
+  return llvm::any_of(
+      findSlice(factor.getDefiningOp(), [&](Value each) { return varies(each); }),
+      [&](Operation *op) {
+        return isa<LoadOp>(op) && isContiguous(cast<LoadOp>(op), axis, variance) &&
+               variance.axesOf(op->getResult(0)).size() > 1;
+      });
+}
+
+static int64_t knob(const char *name, int64_t value) {
+  return getenv(name) ? atoi(getenv(name)) : value;
+}
+
+bool Packer::needsCopy(ContractOp contract, Value factor) {
+  if (auto load = factor.getDefiningOp<LoadOp>(); load && load.getPadded())
+    return false;
+  if (!isInSweep(factor))
+    return true;
+  // Each strip of queries has its own, unless the sum runs over them all.
+  if (variance.varies(factor, queries))
+    return isQueries(contract.getAxis());
+  // A lone strip would read the copy just once.
+  const Tiling &tiling = getTiling(queries);
+  if (tiling.lanes > 1 || tiling.capacity > std::max<int64_t>(tiling.copies, 2))
+    return true;
+  Value lanes = findLaneAxis(contract, variance);
+  return !lanes || (knob("KT", 1) && !isReadAlong(factor, lanes));
+}
+
+/// Its copy is made where it is computed, and `--softmax-strip` gives it loops.
+Stash Packer::packInPlace(Value factor) {
   Stash stash(launch, factor.getType(), variance.axesOf(factor));
   CodeBuilder b(sweep);
+  if (isInSweep(factor))
+    b.setInsertionPointAfterValue(factor);
   stash.store(b, factor);
   return stash;
 }
@@ -79,35 +117,42 @@ void Packer::prefetchNextBlock(CodeBuilder &b, Block &body, Value axis) {
   }
 }
 
-/// The copy runs by vectors, along the axis in which its source is contiguous.
-Stash Packer::packForBlock(Value factor) {
-  auto varies = [&](Value value) {
-    return !getRange(value) && !variance.axesOf(value).empty();
-  };
+/// The copy has `lanes` last if the factor has that axis, and otherwise the axis
+/// in which its source is contiguous.
+Stash Packer::packForBlock(Value factor, Value lanes) {
   Value block = sweep.getAxis();
   Values axes(variance.axesOf(factor));
   llvm::erase(axes, block);
-  bool runsAlongBlock = llvm::any_of(
-      findSlice(factor.getDefiningOp(), varies), [&](Operation *op) {
-        return isa<LoadOp>(op) &&
-               isContiguous(cast<LoadOp>(op), block, variance) &&
-               variance.axesOf(op->getResult(0)).size() > 1;
-      });
-  axes.insert(runsAlongBlock ? axes.end() : axes.begin(), block);
+  bool hasLanes = lanes && variance.varies(factor, lanes);
+  bool endsInBlock = hasLanes ? lanes == block : isReadAlong(factor, block);
+  axes.insert(endsInBlock ? axes.end() : axes.begin(), block);
   Stash stash(launch, factor.getType(), axes);
 
   CodeBuilder b(work);
   Values places = getPlaces(b, axes);
   IRMapping copies;
-  for (Value axis : axes) {
-    auto strip =
-        StripOp::create(b, TypeRange(), axis,
-                        axis == axes.back() ? getTiling(across).simd : 1, 1);
+  auto enterStrip = [&](Value axis, int64_t width, int64_t count, bool masked) {
+    auto strip = StripOp::create(b, TypeRange(), axis, width, count, masked);
     copies.map(axis, strip.getAxis());
     b.setInsertionPointToEnd(strip.getBody());
     b.setInsertionPoint(YieldOp::create(b));
+  };
+  Value last = axes.back();
+  bool transposes = hasLanes && axes.size() == 2 && !isReadAlong(factor, last) &&
+                    isReadAlong(factor, axes.front());
+  int64_t simd = getTiling(hasLanes ? lanes : queries).simd;
+  if (transposes) {
+    enterStrip(last, simd, 1, false);
+    enterStrip(axes.front(), 1, kQuad, false);
+  } else {
+    for (Value axis : ArrayRef(axes).drop_back())
+      enterStrip(axis, 1, 1, false);
+    // The lanes past the end of a value must not look like a sum of NaN.
+    bool fillsTiles = hasLanes && last != block;
+    enterStrip(last, fillsTiles ? getTiling(last).lanes : simd, 1, fillsTiles);
   }
-  cloneSlice(b, factor.getDefiningOp(), copies, varies);
+  cloneSlice(b, factor.getDefiningOp(), copies,
+             [&](Value each) { return varies(each); });
   for (Value &place : places)
     place = getRange(place)
                 ? copies.lookup(place)
@@ -117,25 +162,56 @@ Stash Packer::packForBlock(Value factor) {
   return stash;
 }
 
-void Packer::run() {
-  DenseMap<Value, std::optional<Stash>> packed;
-  for (ContractOp contract : listOps<ContractOp>(sweep)) {
-    if (!across || !isTiledProduct(contract, variance))
+/// What each query brings to every block, such as its saved max, is computed
+/// once.
+void Packer::packQueryValues() {
+  SetVector<Value> inputs(llvm::from_range, getInputs(sweep));
+  for (Value value : inputs) {
+    if (variance.axesOf(value) != ArrayRef(queries) ||
+        !(isa<FloatType>(value.getType()) || value.getDefiningOp<arith::CmpFOp>()))
       continue;
-    for (OpOperand &use : contract->getOpOperands().take_front(2)) {
-      Value factor = use.get();
-      auto load = factor.getDefiningOp<LoadOp>();
-      bool hasLanes = variance.varies(factor, across);
-      if ((hasLanes && isInSweep(factor)) || (load && load.getPadded()))
-        continue;
-      std::optional<Stash> &stash = packed[factor];
-      if (!stash)
-        stash =
-            isInSweep(factor) ? packForBlock(factor) : packForAllBlocks(factor);
-      CodeBuilder b(contract);
-      use.set(stash->load(b));
-    }
+    Stash stash = packInPlace(value);
+    CodeBuilder b(sweep);
+    value.replaceUsesWithIf(stash.load(b), [&](OpOperand &use) {
+      return sweep->isAncestor(use.getOwner());
+    });
   }
+}
+
+void Packer::run() {
+  // All is decided first, as the snapshot does not know the copies.
+  struct Use {
+    ContractOp contract;
+    Value factor, lanes;
+  };
+  SmallVector<Use> uses;
+  for (ContractOp contract : listOps<ContractOp>(sweep))
+    for (Value factor : contract->getOperands().take_front(2))
+      if (queries && isTiledProduct(contract, variance) &&
+          needsCopy(contract, factor))
+        uses.push_back({contract, factor,
+                        isInSweep(factor) && !variance.varies(factor, queries)
+                            ? findLaneAxis(contract, variance)
+                            : Value()});
+  DenseMap<std::pair<Value, Value>, std::optional<Stash>> packed;
+  for (auto [contract, factor, lanes] : uses) {
+    std::optional<Stash> &stash = packed[{factor, lanes}];
+    if (!stash)
+      stash = isInSweep(factor) && !variance.varies(factor, queries)
+                  ? packForBlock(factor, lanes)
+                  : packInPlace(factor);
+  }
+  // Scores that are stashed for one product serve the others too.
+  for (ContractOp contract : listOps<ContractOp>(sweep))
+    for (OpOperand &use : contract->getOpOperands().take_front(2)) {
+      CodeBuilder b(contract);
+      if (auto own = packed.lookup({use.get(), findLaneAxis(contract, variance)}))
+        use.set(own->load(b));
+      else if (auto shared = packed.lookup({use.get(), Value()}))
+        readFactorFrom(contract, use.get(), *shared);
+    }
+  if (queries)
+    packQueryValues();
   if (!branch || packed.empty())
     return;
   // The test is asked again after the copies, where strips can answer it.

@@ -26,6 +26,8 @@ public:
 
   /// Whether a test differs from instance to instance.
   bool varies = false;
+  /// Whether some part of a condition has no bounds.
+  bool hasGaps = false;
 
 private:
   template <typename Map, typename Compute>
@@ -83,6 +85,7 @@ Value BoundsBuilder::computeIsAlways(bool outcome, Value condition) {
                              ? compare.getPredicate()
                              : arith::invertPredicate(compare.getPredicate()),
                          compare.getLhs(), compare.getRhs());
+  hasGaps = true;
   return nullptr;
 }
 
@@ -95,8 +98,10 @@ Value BoundsBuilder::compareAlways(arith::CmpIPredicate predicate, Value lhs,
   if (isOneOf({Predicate::sgt, Predicate::sge, Predicate::ugt, Predicate::uge}))
     std::swap(lhs, rhs);
   std::optional<Interval> left = bound(lhs), right = bound(rhs);
-  if (!left || !right || predicate == Predicate::eq)
+  if (!left || !right || predicate == Predicate::eq) {
+    hasGaps = true;
     return nullptr;
+  }
 
   Value holds =
       isOneOf({Predicate::sle, Predicate::sge, Predicate::ule, Predicate::uge})
@@ -151,12 +156,12 @@ std::optional<Interval> BoundsBuilder::computeBound(Value value) {
   return interval;
 }
 
-Value softmax::answerFromBounds(MaybeOp op, const Variance &variance) {
+BoundedAnswer softmax::answerFromBounds(MaybeOp op, const Variance &variance) {
   CodeBuilder b(op);
   BoundsBuilder bounds(b, variance);
   Value never = bounds.isAlways(false, op.getCondition());
   if (!never)
-    return nullptr;
+    return {nullptr, false};
   Value maybe = b.negate(never);
-  return bounds.varies ? AnyOp::create(b, maybe) : maybe;
+  return {bounds.varies ? AnyOp::create(b, maybe) : maybe, !bounds.hasGaps};
 }

@@ -7,9 +7,15 @@
 
 namespace mlir::softmax {
 
-/// Builds a test that is false only if the condition of `op` is false wherever
-/// the windows of its axes lie. Null if their bounds can never tell.
-Value answerFromBounds(MaybeOp op, const Variance &variance);
+struct BoundedAnswer {
+  /// False only if the condition is false wherever the windows of its axes lie.
+  /// Null if their bounds can never tell.
+  Value maybe;
+  /// Whether each part of the condition had a say in that.
+  bool coversAll;
+};
+
+BoundedAnswer answerFromBounds(MaybeOp op, const Variance &variance);
 
 } // namespace mlir::softmax
 

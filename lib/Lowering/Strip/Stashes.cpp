@@ -1,6 +1,7 @@
 #include "Strip/Stashes.h"
 
-#include "Support/Buffers.h"
+#include "Support/Combine.h"
+#include "Support/Products.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 
@@ -27,6 +28,8 @@ private:
   bool fitsCache(Value value);
   bool isWorthStashing(ReduceOp max);
   void stashIfAwaited(DecayOp decay);
+  void stashInnerSum(ContractOp contract);
+  void stashFactors(ContractOp contract);
   bool mayOverwrite(Value value, Operation *store);
   /// Gives the stash, and stores `value` to it just after that is computed.
   Stash store(Value value);
@@ -121,6 +124,29 @@ void Stasher::stashIfAwaited(DecayOp decay) {
     reloadAfter(decay, awaited);
 }
 
+void Stasher::stashInnerSum(ContractOp contract) {
+  // A depth that an output has too was cut first.
+  auto strip = dyn_cast<StripOp>(contract->getParentOp());
+  if (strip && strip.getAxis() == contract.getAxis())
+    reloadAfter(getCombinedResults(strip, contract).front(), strip);
+  else
+    reloadAfter(contract, contract);
+}
+
+/// A factor from outside a strip of values would be computed again in each.
+void Stasher::stashFactors(ContractOp contract) {
+  auto strip = contract->getParentOfType<StripOp>();
+  if (!strip || !sweep->isAncestor(strip) || isQueries(strip.getAxis()))
+    return;
+  for (OpOperand &use : contract->getOpOperands().take_front(2)) {
+    Value factor = use.get();
+    auto load = factor.getDefiningOp<LoadOp>();
+    if (variance.varies(factor, block) && !(load && load.getPadded()) &&
+        !strip.getRegion().isAncestor(factor.getParentRegion()))
+      readFactorFrom(contract, factor, store(factor));
+  }
+}
+
 void Stasher::run() {
   for (auto op : listOps<ReductionOpInterface>(sweep)) {
     if (auto max = dyn_cast<ReduceOp>(*op); max && isWorthStashing(max))
@@ -128,23 +154,10 @@ void Stasher::run() {
     auto contract = dyn_cast<ContractOp>(*op);
     if (!contract || !getTiling(contract.getAxis()).products)
       continue;
-    if (contract.getAxis() != block) {
-      if (variance.varies(contract, block))
-        reloadAfter(contract, contract);
-      continue;
-    }
-    // A factor from outside a strip would be computed again in each.
-    for (OpOperand &use : contract->getOpOperands().take_front(2)) {
-      Value factor = use.get();
-      auto strip = contract->getParentOfType<StripOp>();
-      if (!strip || !sweep->isAncestor(strip) ||
-          !variance.varies(factor, block) || !strip.getMasked() ||
-          strip.getLanes() != 1 ||
-          strip.getRegion().isAncestor(factor.getParentRegion()))
-        continue;
-      CodeBuilder b(contract);
-      use.set(store(factor).load(b));
-    }
+    if (contract.getAxis() == block)
+      stashFactors(contract);
+    else if (!isQueries(contract.getAxis()) && variance.varies(contract, block))
+      stashInnerSum(contract);
   }
   if (!getTiling(block).products)
     for (DecayOp decay : listOps<DecayOp>(sweep))

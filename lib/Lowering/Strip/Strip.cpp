@@ -4,9 +4,10 @@
 //   d = sum exp(x - m)     =>    d = strip t in block { sum exp(x - m) over t }
 
 #include "Strip/Bounds.h"
+#include "Strip/Search.h"
 #include "Strip/Stashes.h"
-#include "Support/Buffers.h"
 #include "Support/Cut.h"
+#include "Support/Products.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 #include "softmax/Lowering/Passes.h"
@@ -32,44 +33,62 @@ static bool transposes(AccessOpInterface access, Value axis,
          });
 }
 
-/// The ops that decide the shape of their strip of a product's axis.
-static DenseSet<Operation *> findShapers(Value axis) {
-  DenseSet<Operation *> shapers;
-  Variance variance(axis.getParentRegion()->getParentOfType<LaunchOp>());
-  axis.getParentBlock()->walk([&](Operation *op) {
-    auto contract = dyn_cast<ContractOp>(op);
+namespace {
+/// The operands of a `softmax.strip`.
+struct StripShape {
+  int64_t lanes, copies;
+  bool masked;
+};
+} // namespace
+
+static bool isStripWithLanes(Value axis) {
+  auto strip = dyn_cast<StripOp>(axis.getParentRegion()->getParentOp());
+  return strip && strip.getAxis() == axis && strip.getLanes() > 1;
+}
+
+/// For a strip that is to hold `ops`, in a launch with tiled products.
+static StripShape shapeAmongProducts(Value axis, ArrayRef<Operation *> ops,
+                                     const Variance &variance) {
+  const Tiling &tiling = getTiling(axis);
+  ContractOp summed, tiled;
+  bool takesLanes = tiling.lanes > 1, isTransposed = false;
+  for (Operation *op : ops) {
+    takesLanes &=
+        llvm::none_of(variance.axesOf(getInputs(op)), isStripWithLanes);
     auto load = dyn_cast<LoadOp>(op);
-    if ((contract && isTiledProduct(contract, variance)) ||
-        (load && isa<BlockArgument>(axis) && transposes(load, axis, variance)))
-      shapers.insert(op);
-  });
-  return shapers;
+    isTransposed |=
+        load && isa<BlockArgument>(axis) && transposes(load, axis, variance);
+    op->walk([&](ContractOp contract) {
+      if (isTiledProduct(contract, variance))
+        (contract.getAxis() == axis ? summed : tiled) = contract;
+    });
+  }
+  if (summed)
+    return {1, summed.getWhere() ? 1 : kTermsPerStep, false};
+  if (tiling.order == Order::Masked)
+    return {tiling.lanes, tiling.copies, true};
+  if (!takesLanes)
+    return tiled ? StripShape{1, kProductRows, true}
+                 : StripShape{1, isTransposed ? kQuad : tiling.copies, false};
+  if (!tiling.products)
+    return {tiling.lanes, tiling.copies, false};
+  // The rows of a strip of queries give a block's scores enough to overlap.
+  return tiled || tiling.block == 0 ? StripShape{tiling.lanes, 1, true}
+                                    : StripShape{tiling.simd, 1, false};
 }
 
 static void cutIntoStrips(Value axis, bool hasProducts) {
   const Tiling &tiling = getTiling(axis);
-  DenseSet<Operation *> shapers;
-  if (hasProducts && tiling.order == Order::Contiguous)
-    shapers = findShapers(axis);
+  auto launch = axis.getParentRegion()->getParentOfType<LaunchOp>();
   cut(axis,
       [&](CodeBuilder &b, TypeRange results,
           ArrayRef<Operation *> ops) -> Operation * {
-        int64_t copies = tiling.copies;
-        for (Operation *op : ops) {
-          if (!shapers.contains(op))
-            continue;
-          auto contract = dyn_cast<ContractOp>(op);
-          if (!contract)
-            copies = kQuad;
-          else if (contract.getAxis() != axis)
-            return StripOp::create(b, results, axis, 1, kProductRows,
-                                   /*masked=*/true);
-          else
-            return StripOp::create(b, results, axis, 1,
-                                   contract.getWhere() ? 1 : kTermsPerStep);
-        }
-        return StripOp::create(b, results, axis, tiling.lanes, copies,
-                               tiling.order == Order::Masked);
+        StripShape shape{tiling.lanes, tiling.copies,
+                         tiling.order == Order::Masked};
+        if (hasProducts)
+          shape = shapeAmongProducts(axis, ops, Variance(launch));
+        return StripOp::create(b, results, axis, shape.lanes, shape.copies,
+                               shape.masked);
       });
   eraseUnused(axis);
 }
@@ -81,11 +100,16 @@ static void answerMaybes(LaunchOp launch) {
   Variance variance(launch);
   SmallVector<scf::IfOp> branches;
   for (MaybeOp op : ops) {
-    Value answer = answerFromBounds(op, variance);
-    CodeBuilder b(op);
+    bool guardsProduct = false;
     for (Operation *user : op->getUsers())
-      if (auto branch = dyn_cast<scf::IfOp>(user))
+      if (auto branch = dyn_cast<scf::IfOp>(user)) {
         branches.push_back(branch);
+        guardsProduct |= !listOps<ContractOp>(branch).empty();
+      }
+    auto [answer, coversAll] = answerFromBounds(op, variance);
+    CodeBuilder b(op);
+    if (!coversAll && guardsProduct && canSearch(op, variance))
+      answer = searchInstances(op, answer, variance);
     op.replaceAllUsesWith(answer ? answer : b.constant(b.getBoolAttr(true)));
     op.erase();
   }

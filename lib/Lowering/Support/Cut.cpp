@@ -68,6 +68,11 @@ private:
             (isa_and_nonnull<AnyOp, MaybeOp>(op) && usesAxis(op)));
   }
   bool reduces(Operation *op) const;
+  /// A product over a depth or over queries fills the registers by itself.
+  bool standsAlone(Operation *op) const {
+    return isa<ContractOp>(op) && getTiling(axis).products &&
+           getTiling(axis).block == 0;
+  }
   enum class Kind : uint8_t { Other, Sink, HoldsSinks };
   Kind classify(Operation *op) const;
   void enter(Operation *op);
@@ -118,11 +123,13 @@ void Cutter::cutBlock(Block &block) {
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
     Kind kind = classify(op);
     if (kind == Kind::Sink) {
-      if (group.isAwaitedBy(op))
+      if (group.isAwaitedBy(op) || standsAlone(op))
         close(group);
       group.sinks.push_back(op);
       group.pending.insert_range(op->getResults());
       group.written.insert_range(listAffected<MemoryEffects::Write>(op));
+      if (standsAlone(op))
+        close(group);
     } else if (kind == Kind::HoldsSinks) {
       close(group);
       enter(op);

@@ -17,38 +17,58 @@ RowSpace::RowSpace(CodeBuilder &b, KernelOp kernel, const Schedule &schedule)
   }
 }
 
-SmallVector<unsigned> RowSpace::listUnitAxes() const {
+SmallVector<unsigned> RowSpace::listBatchAxes() const {
   SetVector<unsigned> order;
   if (schedule.isAcross())
     order.insert(schedule.across);
-  if (roles.product)
-    order.insert(roles.product->value);
+  else if (roles.tilesProducts)
+    order.insert(*roles.product->query);
+  if (roles.product && roles.product->value)
+    order.insert(*roles.product->value);
   for (AffineExpr index : llvm::reverse(kernel.getOutputMap(0).getResults()))
     if (auto axis = dyn_cast<AffineDimExpr>(index);
-        axis && roles.batchAxes.contains(axis.getPosition()) &&
-        !schedule.isMerged(axis.getPosition()))
+        axis && roles.batchAxes.contains(axis.getPosition()))
       order.insert(axis.getPosition());
+  order.insert_range(roles.batchAxes.list());
+  order.remove_if([&](unsigned axis) { return schedule.isMerged(axis); });
   return llvm::to_vector(order);
+}
+
+SmallVector<unsigned> RowSpace::listUnitAxes() const {
+  return llvm::filter_to_vector(listBatchAxes(),
+                                [&](unsigned axis) { return !isSerial(axis); });
+}
+
+SmallVector<unsigned> RowSpace::listSerialAxes() const {
+  return llvm::filter_to_vector(listBatchAxes(),
+                                [&](unsigned axis) { return isSerial(axis); });
 }
 
 int64_t RowSpace::getTileSize(unsigned axis) const {
   if (axis == schedule.across)
     return schedule.width * (schedule.sharesDepth() ? schedule.rows : 1);
+  if (roles.tilesProducts && axis == roles.product->query)
+    return schedule.bundle;
   return roles.tilesProducts && axis == roles.product->value ? schedule.depth
                                                              : 1;
 }
 
-Value RowSpace::countTiles(CodeBuilder &b, unsigned axis) const {
-  // The conditions of these schedules leave one tile.
-  if (axis == schedule.across &&
-      (schedule.sharesDepth() || schedule.bundle > 1 || schedule.fold > 1))
-    return b.index(1);
-  return b.ceilDiv(extents[axis], getTileSize(axis));
+bool RowSpace::hasOneTile(unsigned axis) const {
+  if (roles.product && axis == roles.product->value &&
+      (schedule.tilesAlong() || roles.product->depths.contains(axis)))
+    return true;
+  return axis == schedule.across &&
+         (schedule.sharesDepth() || schedule.bundle > 1 || schedule.fold > 1);
 }
 
-Value RowSpace::countUnits(CodeBuilder &b) const {
+Value RowSpace::countTiles(CodeBuilder &b, unsigned axis) const {
+  return hasOneTile(axis) ? b.index(1)
+                          : b.ceilDiv(extents[axis], getTileSize(axis));
+}
+
+Value RowSpace::countTiles(CodeBuilder &b, ArrayRef<unsigned> axes) const {
   Value count = b.index(1);
-  for (unsigned axis : listUnitAxes())
+  for (unsigned axis : axes)
     count = b.mul(count, countTiles(b, axis));
   return count;
 }
@@ -68,7 +88,7 @@ bool RowSpace::isContiguous(unsigned buffer, unsigned axis) const {
 }
 
 bool RowSpace::isAligned(unsigned buffer) const {
-  return schedule.isAligned(buffer) &&
+  return schedule.isAligned(buffer) && !roles.tilesProducts &&
          (schedule.alignment == Alignment::Whole ||
           hasEvenSteps(kernel.getMap(buffer)));
 }

@@ -11,13 +11,24 @@ struct RowSpace {
   /// Builds the extents, outside any launch.
   RowSpace(CodeBuilder &b, KernelOp kernel, const Schedule &schedule);
 
-  /// The batch axes that number the units, from the fastest to the slowest.
+  /// The batch axes that were not merged, from the fastest to the slowest; those
+  /// of them that number the units; and those that each unit walks.
+  SmallVector<unsigned> listBatchAxes() const;
   SmallVector<unsigned> listUnitAxes() const;
+  SmallVector<unsigned> listSerialAxes() const;
+  bool isSerial(unsigned axis) const {
+    return roles.product && roles.product->serial.contains(axis);
+  }
   /// The indices of `axis` that one unit takes.
   int64_t getTileSize(unsigned axis) const;
+  /// Whether the schedule's conditions leave `axis` just one.
+  bool hasOneTile(unsigned axis) const;
   Value countTiles(CodeBuilder &b, unsigned axis) const;
+  Value countTiles(CodeBuilder &b, ArrayRef<unsigned> axes) const;
   /// The number of rows, or of tiles of rows where tiles lie across them.
-  Value countUnits(CodeBuilder &b) const;
+  Value countUnits(CodeBuilder &b) const {
+ return countTiles(b, listUnitAxes());
+}
 
   /// Whether neighbouring indices of `axis` are neighbours in a buffer.
   bool isContiguous(unsigned buffer, unsigned axis) const;

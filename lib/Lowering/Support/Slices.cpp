@@ -119,10 +119,3 @@ bool softmax::isCostly(Value value, Value axis, const Variance &variance) {
   }
   return cost >= kCostly;
 }
-
-bool softmax::isTiledProduct(ContractOp contract, const Variance &variance) {
-  size_t both = variance.axesOf(contract->getOperands().take_front(2)).size();
-  return getTiling(contract.getAxis()).products &&
-         variance.axesOf(contract.getLhs()).size() < both &&
-         variance.axesOf(contract.getRhs()).size() < both;
-}

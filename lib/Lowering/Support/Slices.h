@@ -37,9 +37,6 @@ bool isContiguous(AccessOpInterface access, Value axis,
 /// `axis`.
 bool isCostly(Value value, Value axis, const Variance &variance);
 
-/// Whether each factor has an axis that the other lacks, and the sum is tiled.
-bool isTiledProduct(ContractOp contract, const Variance &variance);
-
 } // namespace mlir::softmax
 
 #endif // SOFTMAX_LOWERING_SUPPORT_SLICES_H

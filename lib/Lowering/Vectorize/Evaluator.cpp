@@ -2,6 +2,7 @@
 
 #include "Support/Buffers.h"
 #include "Support/Slices.h"
+#include "Support/Combine.h"
 #include "Vectorize/LaneComparison.h"
 #include "Vectorize/ShiftedLoads.h"
 #include "Vectorize/Transposed.h"
@@ -251,8 +252,28 @@ void Evaluator::buildLoad(LoadOp op, const Point &point) {
   define(op, point, memory.fromBits(b, memory.loadBits(b, place)));
 }
 
+void Evaluator::add(StoreOp op) {
+  const Memory &memory = getMemory(op.getBuffer());
+  Monoid sum = Monoid::of(ReduceKind::Add, op.getValue().getType());
+  Values axes = grid.variance.axesOf(op->getOperands());
+  for (const Point &point : grid.listPoints(op->getOperands())) {
+    Tile existing = grid.intersect(b, axes, point);
+    Values terms{b.spread(get(op.getValue(), point), existing.width)};
+    Place place = getPlace(op, point);
+    // Lanes that do not exist may then name an element of those that do.
+    if (place.tile.width == 1 || !place.isContiguous())
+      terms = sum.mask(b, existing.getLaneMask(b), terms);
+    if (place.tile.width == 1)
+      terms = foldLanes(b, sum, terms);
+    place.tile.active = nullptr;
+    b.when(existing.active, [&] { memory.add(b, place, terms.front()); });
+  }
+}
+
 void Evaluator::store(StoreOp op) {
   finishLoads(op.getBuffer());
+  if (op.getAdds())
+    return add(op);
   // Loads need then not wait for stores that might alias.
   if (!isPrivate(op.getBuffer()))
     flatten(op.getValue(), op.getValue());

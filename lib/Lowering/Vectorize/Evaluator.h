@@ -43,6 +43,7 @@ private:
   void build(OpResult result, const Point &point);
   void buildElementwise(Operation *op, const Point &point);
   void buildMerge(MergeOp op, const Point &point);
+  void add(StoreOp op);
   void buildLoad(LoadOp op, const Point &point);
   Value spellOut(const Tile &tile, Value first);
 

@@ -81,7 +81,7 @@ static LogicalResult verifyOp(Operation *op, const Variance &variance) {
       llvm::any_of(variance.axesOf(load.getCondition()), hasLanes))
     return op->emitOpError("needs one condition for all lanes");
   if (auto store = dyn_cast<StoreOp>(op);
-      store && variance.axesOf(store.getIndices()) != axes)
+      store && !store.getAdds() && variance.axesOf(store.getIndices()) != axes)
     return op->emitOpError("has a value that varies where its indices do not");
   return success();
 }

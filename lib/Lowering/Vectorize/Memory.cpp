@@ -107,6 +107,14 @@ void Memory::storeBits(CodeBuilder &b, const Place &place, Value bits,
       storeMasked);
 }
 
+void Memory::add(CodeBuilder &b, const Place &place, Value terms) const {
+  if (place.isContiguous())
+    return storeBits(b, place, b.add(loadBits(b, place), terms));
+  for (auto [lane, offset] : llvm::enumerate(place.offsets))
+    add(b, {Tile(), {offset}, std::nullopt},
+        b.lane(terms, static_cast<int64_t>(lane)));
+}
+
 void Memory::prefetch(CodeBuilder &b, const Place &place, bool forWrite) const {
   constexpr int64_t kLineBytes = 64;
   for (int64_t lane = 0; lane < place.tile.width;

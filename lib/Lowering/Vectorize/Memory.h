@@ -33,6 +33,8 @@ public:
   Value loadBits(CodeBuilder &b, const Place &place) const;
   void storeBits(CodeBuilder &b, const Place &place, Value bits,
                  bool nontemporal = false) const;
+  /// Adds to floats. Lanes that name the same element all count.
+  void add(CodeBuilder &b, const Place &place, Value terms) const;
   /// Asks for the cache lines of a contiguous place.
   void prefetch(CodeBuilder &b, const Place &place, bool forWrite) const;
 

@@ -235,7 +235,8 @@ SmallVector<TileRun> Walk::getRuns(CodeBuilder &b, const Window &window,
   run.first.index = head ? b.max(window.first, begin) : window.first;
   run.first.slot = b.sub(run.first.index, begin);
   run.first.width = run.step = run.slotStep = lanes;
-  run.first.usuallyFull = run.ragged = true;
+  run.first.usuallyFull = run.ragged =
+ !tiling.whole || lanes != tiling.lanes || copies > 1;
   run.end = b.add(window.last, 1);
   run.copies = copies;
   run.longest = INT64_MAX;

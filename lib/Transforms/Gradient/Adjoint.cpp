@@ -12,6 +12,7 @@
 #include "../KernelRewriter.h"
 #include "Derivatives.h"
 #include "Shifts.h"
+#include "softmax/Schedule/Products.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -20,34 +21,70 @@ using namespace mlir;
 using namespace mlir::softmax;
 
 namespace {
+/// The results of a kernel's sums that were too many to save, as attention's
+/// scores are. Nothing of their size is stored in the backward pass either.
+struct Scores {
+  explicit Scores(KernelOp kernel);
+  bool areSpannedBy(AxisSet others) const {
+    return llvm::any_of(matrices,
+                        [&](AxisSet own) { return others.contains(own); });
+  }
+
+  /// For each such sum, the axes of its rows and columns.
+  SmallVector<AxisSet, 1> matrices;
+  /// All of those, and all that any of the sums vary along.
+  AxisSet sides, axes;
+};
+} // namespace
+
+Scores::Scores(KernelOp kernel) {
+  AxisAnalysis analysis(kernel);
+  for (auto op : kernel.getBody()->getOps<ReductionOpInterface>()) {
+    if (llvm::is_contained(kernel.getYielded(), op->getResult(0)))
+      continue;
+    AxisSet all = analysis.axesOf(op->getResult(0)), matrix = all;
+    if (auto term = ProductTerm::match(op)) {
+      AxisSet lhs = analysis.axesOf(term->lhs), rhs = analysis.axesOf(term->rhs);
+      if (!lhs.contains(rhs) && !rhs.contains(lhs))
+        matrix = all - (lhs & rhs);
+    }
+    matrices.push_back(matrix);
+    sides = sides | matrix;
+    axes = axes | all;
+  }
+}
+
+namespace {
+/// What the instances of some axes add to a value's cotangent.
+struct Term {
+  AxisSet axes;
+  Cotangent cotangent;
+};
+
 class Adjoint {
 public:
   Adjoint(KernelOp kernel, unsigned firstSaved, OpBuilder &outside)
       : kernel(kernel), outside(outside), tape(kernel, firstSaved, outside),
-        program(tape.getProgram()), b(tape.getBuilder()) {}
+        program(tape.getProgram()), b(tape.getBuilder()), scores(kernel) {}
 
   LogicalResult run(ArrayRef<Value> cotangents,
                     const DenseSet<Value> &outsideActive,
                     Contributions &contributions);
 
 private:
-  /// What the instances of some axes add to a value's cotangent.
-  struct Term {
-    AxisSet axes;
-    Cotangent cotangent;
-  };
-
   void markActive(Operation *op, const DenseSet<Value> &free);
   void contribute(Value value, AxisSet axes, const Cotangent &cotangent);
+  SmallVector<Term, 1> collect(Value value, AxisSet kept);
   std::optional<Cotangent> collect(Value value);
   Cotangent sumAlong(Cotangent terms, AxisSet axes);
   Cotangent sumAlong(Cotangent terms, Value axis);
+  Cotangent sumScores(Cotangent terms, AxisSet axes);
   Value findOffset(Value index, Value axis);
   Cotangent spreadOverPicked(PickOp op, const Cotangent &result);
   Cotangent spreadOverTies(ReduceOp op, const Cotangent &result);
-  LogicalResult pullBackCollective(CollectiveOpInterface op,
-                                   const Cotangent &result);
-  LogicalResult pullBackElementwise(Operation *op, Cotangent result);
+  LogicalResult pullBackCollective(CollectiveOpInterface op, const Term &term);
+  LogicalResult pullBackElementwise(Operation *op, const Term &term);
+  Cotangent sumGroups(const Cotangent &terms, Index divided, Value group);
   Tape::Write scatter(Value tensor, Indices indices, Cotangent cotangent);
 
   KernelOp kernel;
@@ -57,9 +94,11 @@ private:
   CodeBuilder &b;
   DenseSet<Value> active;
   DenseMap<Value, SmallVector<Term, 1>> terms;
-  /// The axes of the sums that were too many to save, as attention's scores
-  /// are.
-  SmallVector<AxisSet> unsaved;
+  Scores scores;
+  /// The axes of picks from tables, at indices that differ among the scores.
+  AxisSet scattered;
+  /// Those of the input whose cotangent is being summed.
+  Indices destination;
 };
 } // namespace
 
@@ -73,26 +112,34 @@ void Adjoint::markActive(Operation *op, const DenseSet<Value> &free) {
       active.insert(result);
 }
 
+static void addTerm(CodeBuilder &b, SmallVectorImpl<Term> &terms, AxisSet axes,
+                    const Cotangent &cotangent) {
+  auto *same =
+      llvm::find_if(terms, [&](const Term &term) { return term.axes == axes; });
+  if (same == terms.end())
+    terms.push_back({axes, cotangent});
+  else
+    same->cotangent = same->cotangent.add(b, cotangent);
+}
+
 void Adjoint::contribute(Value value, AxisSet axes,
                          const Cotangent &cotangent) {
-  for (Term &term : terms[value]) {
-    if (term.axes == axes) {
-      term.cotangent = term.cotangent.add(b, cotangent);
-      return;
-    }
-  }
-  terms[value].push_back({axes, cotangent});
+  addTerm(b, terms[value], axes, cotangent);
+}
+
+/// Sums the terms of `value` along all but the `kept` axes.
+SmallVector<Term, 1> Adjoint::collect(Value value, AxisSet kept) {
+  SmallVector<Term, 1> sums;
+  if (active.contains(value))
+    for (const Term &term : terms.lookup(value))
+      addTerm(b, sums, (term.axes & kept) | tape.axesOf(value),
+              sumAlong(term.cotangent, term.axes - kept));
+  return sums;
 }
 
 std::optional<Cotangent> Adjoint::collect(Value value) {
-  std::optional<Cotangent> total;
-  if (!active.contains(value))
-    return total;
-  for (const Term &term : terms.lookup(value)) {
-    Cotangent sum = sumAlong(term.cotangent, term.axes - tape.axesOf(value));
-    total = total ? total->add(b, sum) : sum;
-  }
-  return total;
+  SmallVector<Term, 1> sums = collect(value, tape.axesOf(value));
+  return sums.empty() ? std::nullopt : std::optional(sums.front().cotangent);
 }
 
 //===----------------------------------------------------------------------===//
@@ -142,19 +189,57 @@ Cotangent Adjoint::sumAlong(Cotangent terms, Value axis) {
   }
   Value sum = ReduceOp::create(b, ReduceKind::Add, terms.value, axis);
   AxisSet axes = tape.axesOf(sum);
-  if (axes.list().size() <= kMaxRank &&
-      llvm::none_of(unsaved,
-                    [&](AxisSet large) { return axes.contains(large); }))
+  if (axes.list().size() <= kMaxRank && !scores.areSpannedBy(axes))
     tape.store(sum);
   return terms.with(sum);
 }
 
+/// Sums along axes of the scores. The sums that first leave less than a matrix
+/// share one kernel, so that it computes the scores once for all of them.
+Cotangent Adjoint::sumScores(Cotangent terms, AxisSet axes) {
+  Type type = terms.value.getType();
+  // One entry of a table may take a term from every score.
+  bool scatters = llvm::any_of(terms.conditions, [&](Value condition) {
+    return !(tape.axesOf(condition) & scattered).empty();
+  });
+  ScalarBuilder scalars(b.getLoc(), b);
+  if (scatters)
+    terms.value = scalars.convert(terms.value, b.getF64Type());
+  terms = terms.apply(b, [&](Value condition) {
+    AxisSet own = tape.axesOf(condition);
+    return scores.axes.contains(own) || !(own & scores.sides).empty();
+  });
+
+  SmallVector<unsigned> order = (axes - scores.sides).list();
+  order.append((axes & scores.sides).list());
+  auto isLarge = [&] {
+    AxisSet own = tape.axesOf(terms.value);
+    return scores.areSpannedBy(own) || own.list().size() > kMaxRank ||
+           (scatters && !(own & axes & scores.sides).empty());
+  };
+  do {
+    Value axis = tape.getAxis(order.pop_back_val());
+    terms = terms.apply(
+        b, [&](Value condition) { return tape.varies(condition, axis); });
+    terms.value = ReduceOp::create(b, ReduceKind::Add, terms.value, axis);
+  } while (!order.empty() && isLarge());
+  if (!isLarge())
+    tape.store(terms.value, destination, /*sharesKernel=*/true);
+  for (unsigned position : llvm::reverse(order))
+    terms = sumAlong(terms, tape.getAxis(position));
+  return terms.with(scalars.convert(terms.value, type));
+}
+
 /// The last axis comes first, as it is likely the contiguous one.
 Cotangent Adjoint::sumAlong(Cotangent terms, AxisSet axes) {
-  SmallVector<unsigned> positions = axes.list();
+  AxisSet spanned = tape.axesOf(terms.value);
+  for (Value condition : terms.conditions)
+    spanned = spanned | tape.axesOf(condition);
+  AxisSet ofScores = scores.areSpannedBy(spanned) ? axes & scores.axes : AxisSet();
+  SmallVector<unsigned> positions = (axes - ofScores).list();
   for (unsigned position : llvm::reverse(positions))
     terms = sumAlong(terms, tape.getAxis(position));
-  return terms;
+  return ofScores.empty() ? terms : sumScores(terms, ofScores);
 }
 
 //===----------------------------------------------------------------------===//
@@ -164,6 +249,11 @@ Cotangent Adjoint::sumAlong(Cotangent terms, AxisSet axes) {
 /// A label that is out of range makes the gradient NaN, as it does the result.
 Cotangent Adjoint::spreadOverPicked(PickOp op, const Cotangent &result) {
   Value index = op.getIndex(), isPicked = b.equal(op.getAxis(), index);
+  // A score that read outside a table is NaN, and so is its row's cotangent.
+  if (scores.areSpannedBy(tape.axesOf(index))) {
+    scattered = scattered | tape.axesOf(op.getAxis());
+    return result.where(isPicked);
+  }
   if (llvm::any_of(tape.axesOf(index).list(), [&](unsigned axis) {
         return findOffset(index, tape.getAxis(axis));
       }))
@@ -196,10 +286,10 @@ Cotangent Adjoint::spreadOverTies(ReduceOp op, const Cotangent &result) {
       .where(isTied);
 }
 
-LogicalResult Adjoint::pullBackCollective(CollectiveOpInterface op,
-                                          const Cotangent &result) {
+LogicalResult Adjoint::pullBackCollective(CollectiveOpInterface op, const Term &term) {
   Value axis = op.getAxis();
-  AxisSet axes = tape.axesOf(op->getResult(0)) | tape.axesOf(axis);
+  AxisSet axes = term.axes | tape.axesOf(axis);
+  const Cotangent &result = term.cotangent;
   Cotangent pulled = result;
   if (auto pick = dyn_cast<PickOp>(*op))
     pulled = spreadOverPicked(pick, result);
@@ -213,12 +303,13 @@ LogicalResult Adjoint::pullBackCollective(CollectiveOpInterface op,
   return success();
 }
 
-LogicalResult Adjoint::pullBackElementwise(Operation *op, Cotangent result) {
-  AxisSet axes = tape.axesOf(op->getResult(0));
-  // The adjoints of a matrix product must be plain products too.
-  if (isa<arith::MulFOp>(op) &&
+LogicalResult Adjoint::pullBackElementwise(Operation *op, const Term &term) {
+  auto [axes, result] = term;
+  // The adjoints of a matrix product must be plain products too. Those of scores
+  // keep their masks, by which they skip blocks and leave out hidden keys.
+  if (isa<arith::MulFOp>(op) && !scores.areSpannedBy(axes) &&
       llvm::none_of(op->getOperands(),
-                    [&](Value factor) { return tape.axesOf(factor) == axes; }))
+                    [&](Value factor) { return tape.axesOf(factor) == term.axes; }))
     result = {result.applyAll(b), {}};
   for (OpOperand &operand : op->getOpOperands()) {
     if (!active.contains(operand.get()))
@@ -229,6 +320,17 @@ LogicalResult Adjoint::pullBackElementwise(Operation *op, Cotangent result) {
     contribute(operand.get(), axes, *pulled);
   }
   return success();
+}
+
+/// The sum of the terms whose `divided` index is `group`.
+Cotangent Adjoint::sumGroups(const Cotangent &terms, Index divided, Value group) {
+  Value extent = tape.getExtent(divided.axis);
+  Value member = tape.addAxis(
+      outside.createOrFold<arith::MinSIOp>(b.getLoc(), divided.divisor, extent));
+  Value index = b.add(b.mul(group, divided.divisor), member);
+  Cotangent picked{PickOp::create(b, terms.applyAll(b), index, divided.axis),
+                   {b.less(index, extent)}};
+  return sumAlong(picked, member);
 }
 
 /// A divided or repeated index becomes an axis of its own and a condition.
@@ -244,10 +346,18 @@ Tape::Write Adjoint::scatter(Value tensor, Indices indices,
       kept = kept | own;
       continue;
     }
-    Value place = index.divisor ? b.div(index.axis, index.divisor) : index.axis;
-    index = {tape.addAxis(
-        outside.createOrFold<tensor::DimOp>(b.getLoc(), tensor, dim))};
-    cotangent = cotangent.where(b.equal(index.axis, place));
+    Value axis = tape.addAxis(
+        outside.createOrFold<tensor::DimOp>(b.getLoc(), tensor, dim));
+    if (llvm::count_if(destination, [&](Index other) {
+          return own == tape.axesOf(Indices{other});
+        }) == 1) {
+      cotangent = sumGroups(cotangent, index, axis);
+      read = read - own;
+    } else {
+      cotangent = cotangent.where(b.equal(
+          axis, index.divisor ? b.div(index.axis, index.divisor) : index.axis));
+    }
+    index = {axis};
   }
   return {sumAlong(cotangent, read - kept).applyAll(b), indices};
 }
@@ -279,22 +389,21 @@ LogicalResult Adjoint::run(ArrayRef<Value> cotangents,
                 {}});
   }
   DenseSet<Value> free = findFreeShifts(tape, seeded);
-  AxisAnalysis original(kernel);
   for (Operation *op : ops)
     markActive(op, free);
-  for (auto op : kernel.getBody()->getOps<ReductionOpInterface>())
-    if (!llvm::is_contained(kernel.getYielded(), op->getResult(0)))
-      unsaved.push_back(original.axesOf(op->getResult(0)));
 
   for (Operation *op : llvm::reverse(ops)) {
     b.setLoc(op->getLoc());
     for (OpResult result : op->getResults()) {
-      std::optional<Cotangent> cotangent = collect(result);
+      // A bias that heads share is summed over them last, once it is small.
+      AxisSet kept = tape.axesOf(result);
+      if (scores.areSpannedBy(kept))
+        kept = kept | scores.axes | scattered;
       auto collective = dyn_cast<CollectiveOpInterface>(op);
-      if (cotangent &&
-          failed(collective ? pullBackCollective(collective, *cotangent)
-                            : pullBackElementwise(op, *cotangent)))
-        return op->emitOpError("has no known derivative");
+      for (const Term &term : collect(result, kept))
+        if (failed(collective ? pullBackCollective(collective, term)
+                              : pullBackElementwise(op, term)))
+          return op->emitOpError("has no known derivative");
     }
   }
 
@@ -305,13 +414,18 @@ LogicalResult Adjoint::run(ArrayRef<Value> cotangents,
     Tape::Write write;
   };
   SmallVector<Gradient, 0> gradients;
-  for (auto [input, tensor] : llvm::enumerate(kernel.getInputs()))
-    if (std::optional<Cotangent> cotangent =
-            collect(program.getElement(input))) {
-      Tape::Write write =
-          scatter(tensor, getIndices(program, input), *cotangent);
-      gradients.push_back({tensor, tape.axesOf(write.indices), write});
-    }
+  for (auto [input, tensor] : llvm::enumerate(kernel.getInputs())) {
+    destination = getIndices(program, input);
+    std::optional<Cotangent> cotangent = collect(program.getElement(input));
+    if (!cotangent)
+      continue;
+    Tape::Write write = scatter(tensor, destination, *cotangent);
+    gradients.push_back({tensor, tape.axesOf(write.indices), write});
+    if (scores.areSpannedBy(tape.axesOf(write.value)) && write.value.getDefiningOp() &&
+        tape.axesOf(write.value) == gradients.back().axes)
+      tape.store(write.value, write.indices, /*sharesKernel=*/true);
+  }
+  destination.clear();
   for (Value scalar : scalars)
     if (std::optional<Cotangent> cotangent = collect(scalar))
       gradients.push_back({scalar, {}, {cotangent->applyAll(b), {}}});

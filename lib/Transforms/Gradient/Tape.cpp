@@ -1,6 +1,7 @@
 #include "Tape.h"
 
 #include "../SafeForm.h"
+#include "softmax/Dialect/Masks.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -41,12 +42,34 @@ static Value findShift(Value score, Value max) {
   return nullptr;
 }
 
-static void writeOutReductions(Operation *op) {
+/// As in the lowering, a mask hides the weights that have more axes than their
+/// score. Gives where it does not, or null.
+static Value applyMasks(Operation *op, const AxisAnalysis &analysis) {
+  auto online = dyn_cast<OnlineOp>(op);
+  if (!online || llvm::all_of(online.getWeights(), [&](Value weight) {
+        return analysis.axesOf(online.getScore())
+            .contains(analysis.axesOf(weight));
+      }))
+    return nullptr;
+  CodeBuilder b(op);
+  Value seen = buildIsSeen(b, online.getScore(), /*losesNaN=*/true);
+  online.getScoreMutable().set(applyAddedMasks(b, online.getScore()));
+  return seen;
+}
+
+static void writeOutReductions(Operation *op, const AxisAnalysis &analysis) {
+  Value seen = applyMasks(op, analysis);
   Value shift = findShift(op->getOperand(0), op->getResult(0));
   SmallVector<Value> results =
       buildSafeForm(op, [&](ScalarBuilder &b, Value max) {
         return shift ? shift : b.zeroIfInfinite(max);
       });
+  for (Value result : llvm::drop_begin(results, seen ? 1 : results.size())) {
+    auto sum = result.getDefiningOp<ReduceOp>();
+    CodeBuilder b(sum);
+    sum.getValueMutable().set(
+        b.select(seen, sum.getValue(), b.real(0, sum.getType())));
+  }
   // The select keeps the cotangents of a masked row, such as 1 / 0, from it.
   ScalarBuilder b(op->getLoc(), op);
   for (Value &result : llvm::drop_begin(results))
@@ -83,7 +106,7 @@ Tape::Tape(KernelOp kernel, unsigned firstSaved, OpBuilder &outside)
   for (Operation &op : llvm::make_early_inc_range(*program->getBody())) {
     sinkScalars(&op, *program);
     if (isa<OnlineOp, MomentsOp>(op))
-      writeOutReductions(&op);
+      writeOutReductions(&op, AxisAnalysis(*program));
   }
   KernelRewriter(*program).applyRules({narrowPick});
 
@@ -144,6 +167,22 @@ Value Tape::read(Value tensor, const Indices &indices) {
 }
 
 SmallVector<Value> Tape::write(ArrayRef<Write> writes) {
+  // A sum that is a whole gradient is not copied.
+  auto isStored = [&](const Write &write) {
+    flush(write.value);
+    auto found = stored.find(write.value);
+    return shared.contains(write.value) && found->second.indices == write.indices;
+  };
+  auto others = llvm::filter_to_vector<1>(
+      writes, [&](const Write &write) { return !isStored(write); });
+  SmallVector<Value> built = others.empty() ? SmallVector<Value>() : buildKernel(others);
+  ArrayRef<Value> rest = built;
+  return llvm::map_to_vector(writes, [&](const Write &write) {
+    return isStored(write) ? stored[write.value].tensor : rest.consume_front();
+  });
+}
+
+SmallVector<Value> Tape::buildKernel(ArrayRef<Write> writes) {
   SetVector<Value> needed;
   auto needAxes = [&](const Indices &indices) {
     for (Index index : indices)
@@ -157,6 +196,7 @@ SmallVector<Value> Tape::write(ArrayRef<Write> writes) {
   DenseSet<Operation *> computed;
   for (size_t next = 0; next < needed.size(); ++next) {
     Operation *op = needed[next].getDefiningOp();
+    flush(needed[next]);
     if (stored.contains(needed[next]))
       needAxes(stored[needed[next]].indices);
     else if (op && op->getBlock() == program->getBody() &&
@@ -193,9 +233,38 @@ SmallVector<Value> Tape::write(ArrayRef<Write> writes) {
   return kernel ? SmallVector<Value>(kernel.getResults()) : tensors;
 }
 
-void Tape::store(Value value) {
+void Tape::store(Value value, const Indices &like, bool sharesKernel) {
+  AxisSet own = axesOf(value);
   Indices indices;
-  for (unsigned position : axesOf(value).list())
+  for (unsigned position : (own - axesOf(like)).list())
     indices.push_back({axes[position]});
-  setSource(value, write({{value, indices}}).front(), indices);
+  for (Index index : like)
+    if (!index.axis || (own.contains(axesOf(index.axis)) &&
+                        !llvm::is_contained(indices, Index{index.axis})))
+      indices.push_back({index.axis});
+  if (indices.size() > kMaxRank)
+    llvm::erase(indices, Index());
+  waiting[value] = indices;
+  if (sharesKernel)
+    shared.insert(value);
+  else if (shared.empty())
+    flush(value);
+}
+
+void Tape::flush(Value value) {
+  if (!waiting.contains(value))
+    return;
+  auto needsAnother = [&](Value sum) {
+    return llvm::any_of(llvm::drop_begin(getSliceInBlock(sum.getDefiningOp())),
+                        [&](Operation *op) { return shared.contains(op->getResult(0)); });
+  };
+  auto joins = [&](Value sum) { return shared.contains(sum) && !needsAnother(sum); };
+  SmallVector<Write, 1> writes;
+  for (auto &[sum, indices] : waiting)
+    if (sum == value || (joins(value) && joins(sum)))
+      writes.push_back({sum, indices});
+  for (const Write &write : writes)
+    waiting.erase(write.value);
+  for (auto [write, tensor] : llvm::zip(writes, buildKernel(writes)))
+    setSource(write.value, tensor, write.indices);
 }

@@ -37,10 +37,12 @@ public:
   }
 
   Value read(Value tensor, const Indices &indices);
-  /// Builds one kernel, and gives a tensor for each write.
+  /// Gives a tensor for each write, from one kernel.
   SmallVector<Value> write(ArrayRef<Write> writes);
-  /// Builds a kernel for `value`, which later kernels then read.
-  void store(Value value);
+  /// Gives `value` a kernel, so that later kernels read it. Its last dimensions
+  /// are those of `like`. The values with `sharesKernel` get the same one, as
+  /// far as none needs another.
+  void store(Value value, const Indices &like = {}, bool sharesKernel = false);
   /// Whether a kernel was over its limits, so that its tensors have no values.
   bool hasOverflowed() const { return overflowed; }
 
@@ -50,6 +52,9 @@ private:
     Indices indices;
   };
 
+  SmallVector<Value> buildKernel(ArrayRef<Write> writes);
+  /// Builds the kernel of a value that still waits for one.
+  void flush(Value value);
   void setSource(Value value, Value tensor, const Indices &indices);
 
   OpBuilder &outside;
@@ -58,6 +63,8 @@ private:
   SmallVector<Value> axes, extents;
   DenseMap<Value, AxisSet> knownAxes;
   DenseMap<Value, Source> stored;
+  llvm::MapVector<Value, Indices> waiting;
+  DenseSet<Value> shared;
   bool overflowed = false;
 };
 
