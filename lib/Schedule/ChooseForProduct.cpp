@@ -78,8 +78,28 @@ static int64_t chooseRowsOfTile(int64_t queries) {
   return best;
 }
 
-static int64_t knob(const char *name, int64_t value) {
-  return getenv(name) ? atoi(getenv(name)) : value;
+/// A short block wastes less where a mask's edge crosses it, and a long one
+/// less on merging.
+static int64_t chooseKeysOfBlock(const Problem &problem) {
+  if (!problem.profile.product->hasMask)
+    return 256;
+  return problem.length <= 1024 ? 64 : problem.length <= 8192 ? 128 : 256;
+}
+
+/// Wider tiles of queries share the packing of keys, as long as all threads get
+/// some. Each is a multiple of the rows of a register tile.
+static int64_t chooseQueriesOfTile(const Problem &problem,
+                                   const ProductSizes &sizes, int64_t rows) {
+  const ProductAxes &axes = *problem.profile.product;
+  if (sizes.queries <= kMostUnpackedStrips * rows)
+    return kMostUnpackedStrips * rows;
+  // A product over the queries skips only what is hidden from them all.
+  int64_t queries = (axes.additions.empty() ? 44 : 32) * kProductRows;
+  while (queries > kManyQueries && problem.machine.cores > 1 &&
+         !axes.serial.contains(*axes.query) &&
+         problem.rows / sizes.values / queries < 4 * problem.machine.cores)
+    queries /= 2;
+  return queries;
 }
 
 /// Lanes lie along the keys and then along the values, so none is idle however
@@ -90,13 +110,13 @@ static void chooseTilesAlong(const Problem &problem, const ProductSizes &sizes,
   const KernelProfile &profile = problem.profile;
   const PinnedFields &pinned = problem.pinned;
   s.simd = machine.vectorBytes / profile.computeBytes;
-  s.width = pinned.get("width", knob("KW", countTileVectors(machine)) * s.simd);
+  s.width = pinned.get("width", countTileVectors(machine) * s.simd);
   s.simd = std::gcd(s.simd, s.width);
-  s.unroll = pinned.get("unroll", knob("KU", chooseRowsOfTile(sizes.queries)));
+  s.unroll = pinned.get("unroll", chooseRowsOfTile(sizes.queries));
   s.depth = roundUp(roundToBucket(std::max(sizes.depth, sizes.values)), s.simd);
-  s.bundle = pinned.get("bundle", knob("KB", sizes.queries <= s.unroll ? std::max<int64_t>(s.unroll, 2) : 132));
-  s.block = profile.block != 0 ? profile.block : pinned.get("block", knob("KK", 128));
-  s.quickMax = false;
+  s.bundle = pinned.get("bundle", chooseQueriesOfTile(problem, sizes, s.unroll));
+  s.block = profile.block != 0 ? profile.block
+                               : pinned.get("block", chooseKeysOfBlock(problem));
   if (sizes.grain % countValueLanes(s) == 0) {
     s.alignment = Alignment::Whole;
     s.unaligned = (int64_t(1) << profile.buffers.size()) - 1;
@@ -187,10 +207,14 @@ bool softmax::chooseForProduct(const Problem &problem,
       !isGpu && axes.query && !problem.perElement &&
       profile.block <= kMaxTiledBlock &&
       (isAlone || std::max(sizes.depth, sizes.values) <= kMaxTiledDepth);
-  bool wantsTiles = mayTile && sizes.queries >= knob("KF", kFewestTiledQueries) &&
+  bool wantsTiles = mayTile && sizes.queries >= kFewestTiledQueries &&
                     !problem.batchInvariant;
-  if (mayTile && !isAlone && pinsAllowTilesAlong(problem.pinned) && knob("KA", 1) &&
-      (wantsTiles || !axes.hasVectorRows() || problem.pinned.has("across"))) {
+  // Lanes along the depth read keys and values side by side, which is faster
+  // from memory but not from a cache.
+  bool hasCachedPairs = sizes.queries > 1 && !problem.batchInvariant &&
+                        problem.trafficBytes <= problem.machine.sharedCacheBytes / 2;
+  if (mayTile && !isAlone && pinsAllowTilesAlong(problem.pinned) &&
+      (wantsTiles || hasCachedPairs || !axes.hasVectorRows() || problem.pinned.has("across"))) {
     chooseTilesAlong(problem, sizes, schedule);
     return true;
   }

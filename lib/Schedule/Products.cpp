@@ -319,6 +319,13 @@ std::optional<ProductAxes> ProductFinder::find() {
       (axes.depths.empty() && !axes.additions.empty()) || !coversOutputs())
     return std::nullopt;
   findSharing(axes, kernel);
+  axes.hasMask = llvm::any_of(*kernel.getBody(), [&](Operation &op) {
+    return isa<arith::SelectOp, arith::AddFOp, arith::AndIOp>(op) &&
+           llvm::any_of(op.getOperands(), [&](Value operand) {
+             return analysis.varies(operand, axes.swept) &&
+                    !waitsForReduction(operand);
+           });
+  });
   return axes;
 }
 

@@ -10,6 +10,9 @@ namespace mlir::softmax {
 /// Tiles of queries keep a block's scores, and packed rows, in scratch.
 constexpr int64_t kMaxTiledBlock = 1024, kMaxTiledDepth = 2048;
 
+/// So few strips of queries read keys and values where they lie.
+constexpr int64_t kMostUnpackedStrips = 2;
+
 /// The lanes of a tile along a value or a depth, if products are tiled along
 /// the row: the most, up to the `width`, that divide the `depth` evenly.
 int64_t countValueLanes(const Schedule &schedule);

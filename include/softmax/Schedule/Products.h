@@ -66,6 +66,8 @@ struct ProductAxes {
   /// for as many indices of the next as this divisor of the kernel says.
   AxisSet sharing;
   std::optional<unsigned> groupDivisor;
+  /// Whether a choice in the sweep, or an added element, could hide a block.
+  bool hasMask = false;
   /// Whether a factor of an inner sum is f64, and whether both of one are bf16.
   bool multipliesDoubles = false, multipliesBF16 = false;
 };

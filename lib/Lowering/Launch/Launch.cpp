@@ -98,7 +98,8 @@ private:
   void bindAxes(Value unit, Value step);
   Value findHead();
   void reduceRow();
-  void addToOutputs(bool products);
+  void addScores();
+  void addProducts();
   void storeOther(Instance &instance, unsigned output, ArrayRef<unsigned> axes);
   void storeOutputs();
 
@@ -183,11 +184,25 @@ void UnitBuilder::reduceRow() {
     row.reduce(collective);
 }
 
-void UnitBuilder::addToOutputs(bool products) {
-  if (roles.product)
-    for (const Addition &addition : roles.product->additions)
-      if (row.findProduct(addition).has_value() == products)
-        row.add(addition);
+/// All that needs the scores comes before the first product that takes them, so
+/// that one loop computes them.
+void UnitBuilder::addScores() {
+  for (const Addition &addition : rows.getAdditions()) {
+    std::optional<ProductTerm> term = row.findProduct(addition);
+    if (!term) {
+      row.add(addition);
+      continue;
+    }
+    for (Value operand : {term->lhs, term->rhs, term->where})
+      if (operand)
+        row.get(operand);
+  }
+}
+
+void UnitBuilder::addProducts() {
+  for (const Addition &addition : rows.getAdditions())
+    if (row.findProduct(addition))
+      row.add(addition);
 }
 
 void UnitBuilder::storeOther(Instance &instance, unsigned output,
@@ -212,7 +227,7 @@ void UnitBuilder::storeOutputs() {
   for (unsigned output = 0; output < kernel.getOutputs().size(); ++output) {
     AxisSet axes = AxisSet::of(kernel.getOutputMap(output));
     if (roles.product) {
-      if (llvm::none_of(roles.product->additions, [&](const Addition &each) {
+      if (llvm::none_of(rows.getAdditions(), [&](const Addition &each) {
             return each.output == output;
           }))
         storeOther(row, output, {});
@@ -232,9 +247,9 @@ void UnitBuilder::storeOutputs() {
 
 LogicalResult UnitBuilder::build(Value unit, Value step) {
   bindAxes(unit, step);
-  addToOutputs(/*products=*/false);
+  addScores();
   reduceRow();
-  addToOutputs(/*products=*/true);
+  addProducts();
   storeOutputs();
   if (row.isExhausted())
     return kernel.emitOpError(
@@ -256,8 +271,7 @@ static LogicalResult buildLaunch(KernelOp kernel) {
     auto buildStep = [&](Value step) {
       result = UnitBuilder(b, rows, launch).build(unit, step);
     };
-    if (rows.roles.product)
-      for (const Addition &addition : rows.roles.product->additions)
+    for (const Addition &addition : rows.getAdditions())
         clearOutput(b, rows, addition.output, unit);
     if (SmallVector<unsigned> serial = rows.listSerialAxes(); serial.empty())
       buildStep(nullptr);

@@ -24,7 +24,7 @@ RangeOp softmax::buildRowRange(CodeBuilder &b, const RowSpace &rows,
   if (head)
     range.getHeadMutable().assign(head);
   range.setKeep(s.residency == Residency::Scratch);
-  range.setQuickMax(s.quickMax && !rows.roles.tilesProducts);
+  range.setQuickMax(s.quickMax && (!rows.roles.tilesProducts || s.tilesAlong()));
   // The ends of an interleaved row lie outside the bounds of their block.
   range.setSkip(s.skip && (s.isContiguous() || s.isAcross()));
   range.setPairs(s.pairs && s.tilesAlong());

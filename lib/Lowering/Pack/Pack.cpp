@@ -14,6 +14,7 @@
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 #include "softmax/Lowering/Passes.h"
+#include "softmax/Schedule/Legality.h"
 
 namespace mlir::softmax {
 #define GEN_PASS_DEF_PACKPASS
@@ -41,7 +42,7 @@ private:
   Stash packInPlace(Value factor);
   Stash packForBlock(Value factor, Value lanes);
   void packQueryValues();
-  void prefetchNextBlock(CodeBuilder &b, Block &body, Value axis);
+  void prefetchNextBlock();
 
   SweepOp sweep;
   LaunchOp launch;
@@ -77,10 +78,6 @@ bool Packer::isReadAlong(Value factor, Value axis) {
       });
 }
 
-static int64_t knob(const char *name, int64_t value) {
-  return getenv(name) ? atoi(getenv(name)) : value;
-}
-
 bool Packer::needsCopy(ContractOp contract, Value factor) {
   if (auto load = factor.getDefiningOp<LoadOp>(); load && load.getPadded())
     return false;
@@ -89,12 +86,11 @@ bool Packer::needsCopy(ContractOp contract, Value factor) {
   // Each strip of queries has its own, unless the sum runs over them all.
   if (variance.varies(factor, queries))
     return isQueries(contract.getAxis());
-  // A lone strip would read the copy just once.
   const Tiling &tiling = getTiling(queries);
-  if (tiling.lanes > 1 || tiling.capacity > std::max<int64_t>(tiling.copies, 2))
+  if (tiling.lanes > 1 || tiling.capacity > kMostUnpackedStrips * tiling.copies)
     return true;
-  Value lanes = findLaneAxis(contract, variance);
-  return !lanes || (knob("KT", 1) && !isReadAlong(factor, lanes));
+  return llvm::none_of(variance.axesOf(factor),
+                       [&](Value axis) { return isReadAlong(factor, axis); });
 }
 
 /// Its copy is made where it is computed, and `--softmax-strip` gives it loops.
@@ -107,14 +103,16 @@ Stash Packer::packInPlace(Value factor) {
   return stash;
 }
 
-void Packer::prefetchNextBlock(CodeBuilder &b, Block &body, Value axis) {
-  for (LoadOp load : llvm::to_vector(body.getOps<LoadOp>())) {
-    if (!llvm::is_contained(load.getIndices(), axis))
-      continue;
-    Values indices(load.getIndices());
-    llvm::replace(indices, axis, b.add(axis, getTiling(axis).block));
-    PrefetchOp::create(b, load.getBuffer(), indices, /*write=*/false);
-  }
+/// Each load of the block asks for the same part of the next.
+void Packer::prefetchNextBlock() {
+  Value block = sweep.getAxis();
+  for (LoadOp load : listOps<LoadOp>(sweep))
+    if (llvm::is_contained(load.getIndices(), block) &&
+        variance.axesOf(load.getResult()).size() > 1 &&
+        (getTiling(block).lanes > 1 || !variance.varies(load, queries)))
+      load.setAhead(llvm::map_to_vector(load.getIndices(), [&](Value index) {
+        return index == block ? getTiling(block).block : 0;
+      }));
 }
 
 /// The copy has `lanes` last if the factor has that axis, and otherwise the axis
@@ -158,7 +156,6 @@ Stash Packer::packForBlock(Value factor, Value lanes) {
                 ? copies.lookup(place)
                 : b.clone(*place.getDefiningOp(), copies)->getResult(0);
   storePadded(b, copies.lookup(factor), stash.getBuffer(), places);
-  prefetchNextBlock(b, *b.getInsertionBlock(), copies.lookup(block));
   return stash;
 }
 
@@ -179,6 +176,9 @@ void Packer::packQueryValues() {
 }
 
 void Packer::run() {
+  if (!queries)
+    return;
+  prefetchNextBlock();
   // All is decided first, as the snapshot does not know the copies.
   struct Use {
     ContractOp contract;
@@ -187,7 +187,7 @@ void Packer::run() {
   SmallVector<Use> uses;
   for (ContractOp contract : listOps<ContractOp>(sweep))
     for (Value factor : contract->getOperands().take_front(2))
-      if (queries && isTiledProduct(contract, variance) &&
+      if (isTiledProduct(contract, variance) &&
           needsCopy(contract, factor))
         uses.push_back({contract, factor,
                         isInSweep(factor) && !variance.varies(factor, queries)
@@ -210,8 +210,7 @@ void Packer::run() {
       else if (auto shared = packed.lookup({use.get(), Value()}))
         readFactorFrom(contract, use.get(), *shared);
     }
-  if (queries)
-    packQueryValues();
+  packQueryValues();
   if (!branch || packed.empty())
     return;
   // The test is asked again after the copies, where strips can answer it.

@@ -51,13 +51,16 @@ static StripShape shapeAmongProducts(Value axis, ArrayRef<Operation *> ops,
                                      const Variance &variance) {
   const Tiling &tiling = getTiling(axis);
   ContractOp summed, tiled;
-  bool takesLanes = tiling.lanes > 1, isTransposed = false;
+  bool takesLanes = tiling.lanes > 1, isTransposed = false, gathers = false;
   for (Operation *op : ops) {
     takesLanes &=
         llvm::none_of(variance.axesOf(getInputs(op)), isStripWithLanes);
     auto load = dyn_cast<LoadOp>(op);
     isTransposed |=
         load && isa<BlockArgument>(axis) && transposes(load, axis, variance);
+    op->walk([&](LoadOp inner) {
+      gathers |= variance.varies(inner, axis) && !isContiguous(inner, axis, variance);
+    });
     op->walk([&](ContractOp contract) {
       if (isTiledProduct(contract, variance))
         (contract.getAxis() == axis ? summed : tiled) = contract;
@@ -72,8 +75,9 @@ static StripShape shapeAmongProducts(Value axis, ArrayRef<Operation *> ops,
                  : StripShape{1, isTransposed ? kQuad : tiling.copies, false};
   if (!tiling.products)
     return {tiling.lanes, tiling.copies, false};
-  // The rows of a strip of queries give a block's scores enough to overlap.
-  return tiled || tiling.block == 0 ? StripShape{tiling.lanes, 1, true}
+  // The rows of a strip of queries give a block's scores enough to overlap, and
+  // a factor that is transposed on its way needs the registers.
+  return (tiled && !gathers) || tiling.block == 0 ? StripShape{tiling.lanes, 1, true}
                                     : StripShape{tiling.simd, 1, false};
 }
 

@@ -19,6 +19,9 @@ struct RowSpace {
   bool isSerial(unsigned axis) const {
     return roles.product && roles.product->serial.contains(axis);
   }
+  ArrayRef<Addition> getAdditions() const {
+ return roles.product ? ArrayRef(roles.product->additions) : ArrayRef<Addition>();
+}
   /// The indices of `axis` that one unit takes.
   int64_t getTileSize(unsigned axis) const;
   /// Whether the schedule's conditions leave `axis` just one.

@@ -185,6 +185,19 @@ Place Evaluator::getPlace(AccessOpInterface access, const Point &point) {
   Value wide = grid.findWideAxis(axes, point);
   Place place{grid.intersect(b, axes, point), {}, std::nullopt};
   bool isPadded = access->hasAttr("padded");
+  // A load for a row past the end repeats the last, so it needs no branch.
+  Values indices(access.getIndices());
+  DenseMap<Value, Value> repeated;
+  if (isa<LoadOp>(*access) && !isPadded) {
+    for (Value axis : axes)
+      if (Value nearest = grid.getTile(axis, point).nearest;
+          nearest && llvm::all_of(indices, [&](Value index) {
+            return index == axis || !grid.variance.varies(index, axis);
+          }))
+        repeated[axis] = nearest;
+    llvm::erase_if(axes, [&](Value axis) { return repeated.contains(axis); });
+    place.tile = grid.intersect(b, axes, point);
+  }
   if (isPadded) {
     place.tile.lanes = nullptr;
     if (!place.tile.sharesSlot)
@@ -199,6 +212,8 @@ Place Evaluator::getPlace(AccessOpInterface access, const Point &point) {
   for (int64_t lane = 0; lane < (isOneRun ? 1 : place.tile.width); ++lane)
     place.offsets.push_back(memory.getOffset(
         b, llvm::map_to_vector(access.getIndices(), [&](Value index) {
+          if (Value nearest = repeated.lookup(index))
+            return nearest;
           // The last lanes of a folded range may lie past its end.
           return index == wide && !isPadded
                      ? place.tile.getLaneIndex(b, lane)
@@ -223,6 +238,30 @@ Value Evaluator::findQuadAxis(AccessOpInterface access, const Point &point) {
              : nullptr;
 }
 
+/// A tile that is transposed takes one element of many lines. In its place, it
+/// asks for as many elements, in the order of memory.
+void Evaluator::prefetchAhead(LoadOp op, Place place, Value quadAxis,
+                              Value column) {
+  if (!op.getAhead() || place.tile.width == 1 ||
+      (!quadAxis && !place.isContiguous()))
+    return;
+  const Memory &memory = getMemory(op.getBuffer());
+  Value offset = place.offsets.front(), laneStride = b.index(0);
+  for (auto [ahead, stride] : llvm::zip(*op.getAhead(), memory.strides)) {
+    offset = b.add(offset, b.mul(stride, ahead));
+    laneStride = ahead != 0 ? stride : laneStride;
+  }
+  if (quadAxis) {
+    int64_t length = std::max<int64_t>(getTiling(quadAxis).capacity, 1);
+    Value passed = b.mul(column, place.tile.width);
+    offset = b.add(b.add(b.sub(offset, column), b.rem(passed, length)),
+                   b.mul(b.div(passed, length), laneStride));
+    place.tile.width *= kQuad;
+  }
+  place.offsets = {offset};
+  memory.prefetch(b, place, /*forWrite=*/false);
+}
+
 void Evaluator::buildLoad(LoadOp op, const Point &point) {
   const Memory &memory = getMemory(op.getBuffer());
   auto defineFrom = [&](Value axis, unsigned tile, const Values &bits) {
@@ -243,9 +282,11 @@ void Evaluator::buildLoad(LoadOp op, const Point &point) {
   if (Value axis = op.getCondition() ? nullptr : findQuadAxis(op, point)) {
     unsigned first = Grid::getNumber(axis, point) / kQuad * kQuad;
     Place place = getPlace(op, Grid::moveTo(point, axis, first));
+    prefetchAhead(op, place, axis, grid.getWindow(axis).tiles[first].index);
     return defineFrom(axis, first, loadTransposed(b, memory, place));
   }
   Place place = getPlace(op, point);
+  prefetchAhead(op, place);
   if (op.getCondition())
     place.tile.active =
         b.both(place.tile.active, get(op.getCondition(), point));

@@ -31,8 +31,11 @@ SmallVector<Tile> TileRun::getTiles(CodeBuilder &b, Value index) const {
       if (tile.usuallyFull)
         tile.lanes = b.min(tile.lanes, b.index(tile.width));
     }
-    if (ragged && copy > 0)
+    if (ragged && copy > 0) {
       tile.active = b.less(tile.index, end);
+      if (tile.width == 1)
+        tile.nearest = b.min(tile.index, b.add(end, -1));
+    }
     tile.slot = slotStep == step
                     ? b.add(tile.index, b.sub(first.slot, first.index))
                     : b.add(first.slot,

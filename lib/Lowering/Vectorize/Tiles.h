@@ -14,6 +14,9 @@ struct Tile {
   int64_t width = 1;
   /// Whether the tile exists at all. Null if it always does.
   Value active;
+  /// For a single index with `active`: itself, or else the last that exists.
+  /// Null if that is not known.
+  Value nearest;
   /// How many leading lanes exist, at least one. Null if all do.
   Value lanes;
   /// On a folded range, how many of the `fold` parts of the other axis's lanes

@@ -2,6 +2,7 @@
 
 #include "../KernelRewriter.h"
 
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -130,6 +131,15 @@ static Value isChosen(CodeBuilder &b, math::ClampFOp clamp, unsigned operand) {
                         : above;
 }
 
+/// Cotangents under the same condition must see that it is the same.
+static Value negateOnce(CodeBuilder &b, Value condition) {
+  for (Operation *user : condition.getUsers())
+    if (isa<arith::XOrIOp>(user) && matchPattern(user->getOperand(1), m_One()) &&
+        user->getBlock() == b.getInsertionBlock())
+      return user->getResult(0);
+  return b.negate(condition);
+}
+
 std::optional<Cotangent> softmax::pullBack(CodeBuilder &b, OpOperand &operand,
                                            const Cotangent &result) {
   Operation *op = operand.getOwner();
@@ -141,7 +151,7 @@ std::optional<Cotangent> softmax::pullBack(CodeBuilder &b, OpOperand &operand,
             .convert(c.value, getCotangentType(operand.get().getType())));
   if (auto select = dyn_cast<arith::SelectOp>(op))
     return result.where(number == 1 ? select.getCondition()
-                                    : b.negate(select.getCondition()));
+                                    : negateOnce(b, select.getCondition()));
   if (auto clamp = dyn_cast<math::ClampFOp>(op))
     return result.where(isChosen(b, clamp, number));
   if (isa<arith::AddFOp>(op) || (isa<arith::SubFOp>(op) && number == 0) ||

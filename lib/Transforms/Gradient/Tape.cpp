@@ -72,10 +72,11 @@ static void writeOutReductions(Operation *op, const AxisAnalysis &analysis) {
   }
   // The select keeps the cotangents of a masked row, such as 1 / 0, from it.
   ScalarBuilder b(op->getLoc(), op);
+  Value isMasked = b.isMinusInfinity(results.front());
   for (Value &result : llvm::drop_begin(results))
     if (result.getDefiningOp<ReduceOp>() &&
         !llvm::is_contained(op->getOperands(), result))
-      result = b.replaceWhere(b.isMinusInfinity(results.front()), 0, result);
+      result = b.replaceWhere(isMasked, 0, result);
   op->replaceAllUsesWith(results);
   op->erase();
 }
