@@ -82,10 +82,10 @@ Value MaskFinder::build(Value value) {
   if (isa<arith::AddFOp>(op) && losesNaN) {
     Value hidden;
     for (Value term : op->getOperands())
-      hidden = either(hidden,
-                      isElement(term) && !waitsForReduction(term)
-                          ? b.equal(term, b.real(-INFINITY, term.getType()))
-                          : isHidden(term));
+      hidden =
+          either(hidden, isElement(term) && !waitsForReduction(term)
+                             ? b.equal(term, b.real(-INFINITY, term.getType()))
+                             : isHidden(term));
     hasSum |= hidden != nullptr;
     return hidden;
   }
@@ -106,7 +106,9 @@ Value MaskFinder::build(arith::SelectOp select) {
   if (waitsForReduction(condition))
     return hidden;
   // What one side always hides needs no test of the other's condition.
-  auto isAlways = [](Value test) { return test && matchPattern(test, m_One()); };
+  auto isAlways = [](Value test) {
+    return test && matchPattern(test, m_One());
+  };
   if (isAlways(onFalse))
     return either(b.negate(condition), onTrue);
   if (isAlways(onTrue))

@@ -131,7 +131,7 @@ LogicalResult LaunchOp::verifyRegions() {
     Value axis = getDefinedAxis(op);
     if (isa<RangeOp>(op) && hasProducts && getTiling(axis).block == 0 &&
         getTiling(axis).capacity == 0 && !getTiling(axis).unrolled &&
- findVarying(axis).size() > 1)
+        findVarying(axis).size() > 1)
       return op->emitOpError("needs a 'block' or a 'capacity', as tiled "
                              "products keep a value for each index");
     return axis ? verifyUsesOfAxis(axis) : success();

@@ -14,6 +14,7 @@ softmax_library(SoftmaxLowering
   Overlap/Overlap.cpp
   Overlap/Trailing.cpp
   Pack/Pack.cpp
+  Pack/Pairs.cpp
   Pack/Panels.cpp
   Strip/Bounds.cpp
   Strip/Search.cpp

@@ -80,12 +80,14 @@ void softmax::chooseAlignmentForDepth(const KernelProfile &profile,
   for (unsigned buffer = 0; buffer < profile.buffers.size(); ++buffer) {
     const Layout &layout = geometry.getLayout(buffer);
     // SIMD loads gain nothing from alignment, so it would only add variants.
-    bool isAligned = !schedule.isContiguous() && geometry.isKnown(buffer) &&
-                     layout.address % unit == 0 &&
-                     unit * getByteSize(profile.buffers[buffer].element) <=
-                         kLargestAlignment &&
-                     llvm::any_of(axes.getVectorAxes().list(), [&](unsigned axis) {
-  return geometry.isContiguous(buffer, axis); });
+    bool isAligned =
+        !schedule.isContiguous() && geometry.isKnown(buffer) &&
+        layout.address % unit == 0 &&
+        unit * getByteSize(profile.buffers[buffer].element) <=
+            kLargestAlignment &&
+        llvm::any_of(axes.getVectorAxes().list(), [&](unsigned axis) {
+          return geometry.isContiguous(buffer, axis);
+        });
     for (auto [dim, stride] : llvm::enumerate(layout.strides))
       isAligned &=
           static_cast<int>(dim) == layout.unitDimension || stride % unit == 0;

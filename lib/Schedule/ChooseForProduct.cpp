@@ -36,9 +36,8 @@ static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
   int64_t queries = std::max(ceilPowerOfTwo(sizes.queries), s.simd);
   // Each tile of values would repeat the inner sums, if there are any.
   bool hasDepth = !problem.profile.product->depths.empty();
-  int64_t values = hasDepth
-                       ? sizes.values
-                       : std::min(sizes.values, kValuesPerTile);
+  int64_t values =
+      hasDepth ? sizes.values : std::min(sizes.values, kValuesPerTile);
   // Wider tiles share the packing of keys, as long as all threads still get
   // one.
   bool isAlone = !problem.profile.hasOnline && !hasDepth;
@@ -114,9 +113,13 @@ static void chooseTilesAlong(const Problem &problem, const ProductSizes &sizes,
   s.simd = std::gcd(s.simd, s.width);
   s.unroll = pinned.get("unroll", chooseRowsOfTile(sizes.queries));
   s.depth = roundUp(roundToBucket(std::max(sizes.depth, sizes.values)), s.simd);
-  s.bundle = pinned.get("bundle", chooseQueriesOfTile(problem, sizes, s.unroll));
-  s.block = profile.block != 0 ? profile.block
-                               : pinned.get("block", chooseKeysOfBlock(problem));
+  s.bundle =
+      pinned.get("bundle", chooseQueriesOfTile(problem, sizes, s.unroll));
+  s.block = profile.block != 0
+                ? profile.block
+                : pinned.get("block", chooseKeysOfBlock(problem));
+  s.pairs = pinned.get("pairs", machine.gainsFromPairs &&
+                                    profile.product->multipliesBF16);
   if (sizes.grain % countValueLanes(s) == 0) {
     s.alignment = Alignment::Whole;
     s.unaligned = (int64_t(1) << profile.buffers.size()) - 1;
@@ -211,10 +214,12 @@ bool softmax::chooseForProduct(const Problem &problem,
                     !problem.batchInvariant;
   // Lanes along the depth read keys and values side by side, which is faster
   // from memory but not from a cache.
-  bool hasCachedPairs = sizes.queries > 1 && !problem.batchInvariant &&
-                        problem.trafficBytes <= problem.machine.sharedCacheBytes / 2;
+  bool hasCachedPairs =
+      sizes.queries > 1 && !problem.batchInvariant &&
+      problem.trafficBytes <= problem.machine.sharedCacheBytes / 2;
   if (mayTile && !isAlone && pinsAllowTilesAlong(problem.pinned) &&
-      (wantsTiles || hasCachedPairs || !axes.hasVectorRows() || problem.pinned.has("across"))) {
+      (wantsTiles || hasCachedPairs || !axes.hasVectorRows() ||
+       problem.pinned.has("across"))) {
     chooseTilesAlong(problem, sizes, schedule);
     return true;
   }

@@ -23,6 +23,7 @@ static void forEachField(ScheduleT &schedule, Visit visit) {
   visit("overlap", schedule.overlap);
   visit("trailing", schedule.trailing);
   visit("bundle", schedule.bundle);
+  visit("pairs", schedule.pairs);
 }
 
 /// The words for a field's values in order, or none for a number.
@@ -79,6 +80,8 @@ void PinnedFields::applyTo(Schedule &schedule) const {
 std::string softmax::describeSchedule(const Schedule &schedule) {
   SmallVector<std::string> items;
   forEachField(schedule, [&](StringRef name, auto field) {
+    if (name == "pairs" && !schedule.tilesAlong())
+      return;
     SmallVector<StringRef> words = getWords<decltype(field)>();
     auto number = static_cast<int64_t>(field);
     items.push_back(

@@ -93,7 +93,8 @@ static int64_t getVectorBytes(ArrayRef<StringRef> features) {
   return is_contained(features, "avx2") ? 32 : 16;
 }
 
-/// Intel's cores have the instruction too, but run it at a fraction of the rate.
+/// Intel's cores have the instruction too, but run it at a fraction of the
+/// rate.
 static bool gainsFromPairs(StringRef processor, ArrayRef<StringRef> features) {
   return processor.starts_with("znver") && is_contained(features, "avx512bf16");
 }

@@ -89,7 +89,6 @@ static void findSharing(ProductAxes &axes, KernelOp kernel) {
   }
 }
 
-
 namespace {
 /// The axes of two values that are multiplied and then summed.
 struct FactorAxes {
@@ -183,9 +182,10 @@ bool ProductFinder::findAddition(unsigned output) {
          analysis.sweepsBefore(addition.term, axes.swept) == 0;
 }
 
-static bool isWidenedBF16(Value value) {
+Value softmax::getWidenedBF16(Value value) {
   auto widening = value.getDefiningOp<arith::ExtFOp>();
-  return widening && widening.getIn().getType().isBF16();
+  return widening && widening.getIn().getType().isBF16() ? widening.getIn()
+                                                         : Value();
 }
 
 /// False unless `op` belongs to the one sweep, or is a sum inside it.
@@ -210,7 +210,7 @@ bool ProductFinder::listSum(ReductionOpInterface op) {
   innerAreProducts &= term.has_value();
   axes.multipliesDoubles |= result.getType().isF64();
   axes.multipliesBF16 |=
-      term && isWidenedBF16(term->lhs) && isWidenedBF16(term->rhs);
+      term && getWidenedBF16(term->lhs) && getWidenedBF16(term->rhs);
   return isFloatSum(op) && analysis.varies(result, axes.swept) &&
          !takesReduction(op);
 }

@@ -17,9 +17,10 @@ Roles::Roles(KernelOp kernel, const AxisAnalysis &analysis,
   rowAxis = product->swept;
   batchAxes = product->batch;
   tilesProducts = product->query &&
- (schedule.tilesAlong() || schedule.across == *product->query);
+                  (schedule.tilesAlong() || schedule.across == *product->query);
   for (auto collective : kernel.getBody()->getOps<CollectiveOpInterface>())
-    if (collective.needsSweep() && positionOf(collective.getAxis()) == rowAxis &&
+    if (collective.needsSweep() &&
+        positionOf(collective.getAxis()) == rowAxis &&
         (analysis.axesOf(collective.getOperation()) & product->indexed).empty())
       rowCollectives.push_back(collective);
 }

@@ -11,6 +11,7 @@ softmax_library(SoftmaxTransforms
   Gradient/Cotangent.cpp
   Gradient/Derivatives.cpp
   Gradient/Gradient.cpp
+  Gradient/Scores.cpp
   Gradient/Shifts.cpp
   Gradient/Tape.cpp
   Hoist.cpp

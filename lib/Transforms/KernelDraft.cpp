@@ -148,9 +148,11 @@ KernelCopy::KernelCopy(KernelOp kernel, ArrayRef<unsigned> order)
 }
 
 void KernelCopy::writeOutput(unsigned output) {
-  draft.write(kernel.getOutputs()[output],
-              translate(softmax::getIndices(kernel, kernel.getInputs().size() + output), values),
-              values.lookupOrDefault(kernel.getYielded()[output]));
+  draft.write(
+      kernel.getOutputs()[output],
+      translate(softmax::getIndices(kernel, kernel.getInputs().size() + output),
+                values),
+      values.lookupOrDefault(kernel.getYielded()[output]));
 }
 
 void KernelCopy::writeOutputs() {

@@ -37,7 +37,8 @@ void softmax::separateOutputs(KernelOp kernel, bool additions) {
     });
   };
   if (kernel.getNumResults() < 2 ||
-      llvm::none_of(kernel.getBody()->getOps<ReductionOpInterface>(), sumsScores) ||
+      llvm::none_of(kernel.getBody()->getOps<ReductionOpInterface>(),
+                    sumsScores) ||
       isOneProduct(kernel, additions))
     return;
 

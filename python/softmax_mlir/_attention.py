@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _programs
-from ._arguments import AnyArray, check_float, kernel_for, score_of
+from ._arguments import AnyArray, check_float, check_positive, kernel_for, score_of
+from ._compile import Kernel
 from ._libraries import DTYPE_NAMES
 from ._native import type_of
 
@@ -16,6 +17,10 @@ from ._native import type_of
 _MAX_POSITION = 2**60
 
 _Shape = tuple[Any, ...]
+
+# Each layer of a model repeats a call, whose checks take as long as a short cache does.
+_RECENT: dict[object, tuple[Kernel, int, float]] = {}
+_MOST_RECENT = 256
 
 
 def check_operands(elements: Sequence[str], qs: _Shape, ks: _Shape, vs: _Shape) -> str:
@@ -53,6 +58,29 @@ def check_positions(offset: Any, window: Any) -> int:
     return min(int(window or 0), 2 * _MAX_POSITION)
 
 
+def _choose_kernel(
+    q: AnyArray,
+    k: AnyArray,
+    v: AnyArray,
+    softcap: float | None,
+    mask: AnyArray | None,
+    sinks: AnyArray | None,
+    causal: bool,
+    windowed: bool,
+    return_lse: bool,
+    rounds: bool,
+) -> tuple[Kernel, int, float]:
+    """Checks the arrays. Also gives the heads of q for each of k, and the default scale."""
+    elements = type_of(q)[0], type_of(k)[0], type_of(v)[0]
+    element = check_operands(elements, tuple(q.shape), tuple(k.shape), tuple(v.shape))
+    batch, heads, queries, depth = q.shape
+    score, _ = score_of((batch, heads, queries, k.shape[2]), 3, None, softcap, mask)
+    sink = None if sinks is None else check_sinks(type_of(sinks)[0], tuple(sinks.shape), heads)
+    options = _programs.Attention(heads != k.shape[1], causal, windowed, sink, return_lse, rounds)
+    kernel = kernel_for(_programs.attention, element, score, options)
+    return kernel, heads // k.shape[1] if heads else 1, 1 / math.sqrt(max(depth, 1))
+
+
 def attention(
     q: AnyArray,
     k: AnyArray,
@@ -66,6 +94,7 @@ def attention(
     softcap: float | None = None,
     sinks: AnyArray | None = None,
     return_lse: bool = False,
+    round_probabilities: bool = False,
     out: Any = None,
 ) -> Any:
     """softmax(scale * q kᵀ) v on (batch, heads, length, depth), with no matrix of scores stored.
@@ -77,22 +106,28 @@ def attention(
 
     `sinks` has a score for each head of q, which joins the denominator. With `return_lse` the
     result is a pair, whose second is the log of each query's denominator. q, k, v, `sinks` and a
-    float mask get gradients.
+    float mask get gradients. `round_probabilities` lets a 16-bit kernel round them to its type,
+    as PyTorch does, where that is faster.
     """
-    elements = type_of(q)[0], type_of(k)[0], type_of(v)[0]
-    element = check_operands(elements, tuple(q.shape), tuple(k.shape), tuple(v.shape))
-    batch, heads, queries, depth = q.shape
-    score, extras = score_of((batch, heads, queries, k.shape[2]), 3, None, softcap, mask)
     reach = check_positions(offset, window)
-    if scale is None:
-        scale = 1 / math.sqrt(max(depth, 1))
-    group = heads // k.shape[1] if heads else 1
-    sink_type = None
+    extras: tuple[Any, ...] = ()
+    if softcap is not None:
+        check_positive(softcap, "softcap")
+        extras = (softcap,)
+    arrays: tuple[Any, ...] = ()
+    if mask is not None:
+        arrays = (type_of(mask), tuple(mask.shape))
+        extras = (*extras, mask)
     if sinks is not None:
-        sink_type = check_sinks(type_of(sinks)[0], tuple(sinks.shape), heads)
+        arrays = (*arrays, None, type_of(sinks), tuple(sinks.shape))
         extras = (*extras, sinks)
-    options = _programs.Attention(
-        heads != k.shape[1], bool(causal), window is not None, sink_type, bool(return_lse)
-    )
-    kernel = kernel_for(_programs.attention, element, score, options)
+    flags = bool(causal), window is not None, bool(return_lse), bool(round_probabilities)
+    shapes = tuple(q.shape), tuple(k.shape), tuple(v.shape)
+    key = type_of(q), type_of(k), type_of(v), shapes, arrays, flags, softcap is None
+    if (found := _RECENT.get(key)) is None:
+        if len(_RECENT) >= _MOST_RECENT:
+            _RECENT.clear()
+        found = _RECENT[key] = _choose_kernel(q, k, v, softcap, mask, sinks, *flags)
+    kernel, group, usual_scale = found
+    scale = usual_scale if scale is None else scale
     return kernel(q, k, v, group, scale, offset, reach, *extras, out=out)

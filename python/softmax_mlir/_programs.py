@@ -175,6 +175,7 @@ class Attention(NamedTuple):
     windowed: bool
     sinks: str | None  # Their element type.
     return_lse: bool
+    round_probabilities: bool
 
 
 def hide_by_position(
@@ -189,17 +190,20 @@ def hide_by_position(
     return s
 
 
-def attend(s: Value, v: Value, j: Axis, sink: Value | None) -> tuple[Value, Value]:
+def attend(
+    s: Value, v: Value, j: Axis, sink: Value | None, rounding: str | None = None
+) -> tuple[Value, Value]:
     """The mean of v under the softmax of s, and the logsumexp. A masked row gives zeros.
 
-    A sink is one more score, with no column of its own.
+    A sink is one more score, with no column of its own. `rounding` is the type that the
+    probabilities are rounded to before they weigh v.
     """
     m = s.max(j) if sink is None else maximum(s.max(j), sink)
     hidden = m == -inf
     shift = where(hidden, 0, m)
     e = exp(s - shift)
     total = e.sum(j) if sink is None else e.sum(j) + exp(sink - shift)
-    p = e / where(hidden, 1, total)
+    p = (e / where(hidden, 1, total)).to(rounding or s.type).to(s.type)
     return (p * v).sum(j), where(abs(m) == inf, m, shift + log(total))
 
 
@@ -217,7 +221,7 @@ def attention(element: str, score: Score, options: Attention) -> str:
         s = score.read(f, [b, h, i, j], j, real)((q * k).sum(d) * scale)
         s = hide_by_position(s, i + offset, j, options.causal, window if options.windowed else None)
         sink = read(f, options.sinks, [h], real) if options.sinks else None
-        o, lse = attend(s, v, j, sink)
+        o, lse = attend(s, v, j, sink, element if options.round_probabilities else None)
         results = [kernel.write(o.to(element), [b, h, i, w])]
         if options.return_lse:
             results.append(kernel.write(lse, [b, h, i]))

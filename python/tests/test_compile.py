@@ -90,7 +90,7 @@ def test_emit():
 
 ROWS = programs.Rows("bf16", 2, 1)
 OPTIONS = programs.Score(True, True, programs.Broadcast("i1", (True,)))
-ATTENTION = programs.Attention(True, True, True, "f32", True)
+ATTENTION = programs.Attention(True, True, True, "f32", True, True)
 
 
 @pytest.mark.parametrize(

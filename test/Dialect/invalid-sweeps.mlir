@@ -163,6 +163,7 @@ func.func @unbounded(%rows: index) {
       %k = softmax.range %c0 to %n <block = 96, products>
       // expected-error @+1 {{needs a 'block' or a 'capacity'}}
       %j = softmax.range %c0 to %n <>
+      %sum = arith.addi %j, %k : index
     }
     softmax.yield
   } {after = "launch"}

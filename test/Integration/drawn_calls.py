@@ -131,6 +131,15 @@ def draw_places(rng, kernel, options, follower):
     return places
 
 
+def draw_product_pins(rng, kind):
+    """Tiles across the queries, or along the keys."""
+    if kind == "attention" and rng.random() < 0.6:
+        return "across = 1"
+    fields = {"width": [8, 16, 48], "unroll": [1, 3, 6], "bundle": [2, 7, 50], "block": [5, 64]}
+    drawn = (f"{name} = {rng.choice(values)}" for name, values in fields.items())
+    return ", ".join(["across = -1", "pairs = true", *drawn])
+
+
 def draw_call(seed, is_gpu):
     rng = np.random.default_rng(seed)
     draw_shape = SHAPES[seed % len(SHAPES)]
@@ -138,6 +147,7 @@ def draw_call(seed, is_gpu):
     # A fold needs so much to go right that chance alone would seldom find one.
     follower = f"i{axis + 1}" if draw_shape is a_few_interleaved_rows else None
     kinds = [*KINDS, *["softmax"] * 7, *["attention"] * 5, "matrix_product"]
+    kinds += ["attention_gradient"] * 2 + ["rounded_attention"]
     kind = str(rng.choice(["softmax", "log_softmax", "gradient"] if follower else kinds))
     element = str(rng.choice(["f32", "f32", "f32", "bf16", "f16", "f64"]))
     kernel = KINDS[kind](rng, shape, axis, element)
@@ -156,4 +166,6 @@ def draw_call(seed, is_gpu):
         sorted(choices), 0 if follower else rng.choice([0, 0, 1, 2, 3]), replace=False
     )
     pins = ", ".join(f"{name} = {rng.choice(choices[name])}" for name in names)
+    if not is_gpu and "attention" in kind and rng.random() < 0.4:
+        pins = draw_product_pins(rng, kind)
     return Call(kind, kernel, options, pins, places, not pins and rng.random() < 0.06)

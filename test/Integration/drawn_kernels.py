@@ -174,9 +174,9 @@ def on_rows(outputs, body="", inputs=()):
     return draw
 
 
-def attention(rng, shape, axis, element):
+def attention(rng, shape, axis, element, depths=(1, 8, 16, 24, 33, 64, 80)):
     """The shape gives only the number of keys."""
-    depth = int(rng.choice([1, 8, 16, 24, 33, 64, 80]))
+    depth = int(rng.choice(depths))
     group = int(rng.choice([1, 1, 2, 3]))
     extents = {
         "h": group * int(rng.integers(1, 3)),
@@ -203,7 +203,17 @@ def attention(rng, shape, axis, element):
         %spread = softmax.reduce min %dot over %j : !real
         %eighth = arith.constant 0.125 : !real
         %scaled = arith.mulf %dot, %eighth : !real"""
-    add_score(rng, kernel, "%scaled", ["h", "i", "j"], element)
+    score = "%scaled"
+    if rng.random() < 0.25:
+        kernel.extents["t"] = int(rng.integers(1, 40))
+        kernel.inputs.append(Operand("table", element, ["h", "t"][rng.integers(2) :]))
+        kernel.body += """
+            %apart = arith.addi %i, %j : index
+            %bucket = arith.remui %apart, %t.size : index
+            %entry = softmax.pick %table at %bucket over %t : !real
+            %relative = arith.addf %scaled, %entry : !real"""
+        score = "%relative"
+    add_score(rng, kernel, score, ["h", "i", "j"], element)
     kernel.body += """
         %pv = arith.mulf %p, %v : !real
         %o = softmax.reduce add %pv over %j : !real
@@ -232,11 +242,13 @@ MEAN = """%pg = arith.mulf %p, %g : !real
 
 
 class Derived(Kernel):
-    """The gradient of a kernel's sum, for its first input."""
+    """The gradient of a kernel's sum, for the inputs that are given as its outputs."""
 
     def __str__(self):
         loss = Kernel(self.extents, self.real, self.inputs, self.loss, self.body, self.static)
-        options = ["--softmax-online", "--softmax-gradient=wrt=0 save=false of-sum=true"]
+        wrt = ",".join(str(self.inputs.index(each)) for each in self.outputs)
+        options = ["--softmax-widen", "--softmax-online"]
+        options.append(f"--softmax-gradient=wrt={wrt} save=false of-sum=true")
         text = subprocess.check_output(
             [OPT, *options], input=str(loss), text=True, stderr=subprocess.DEVNULL
         )
@@ -247,6 +259,28 @@ def derived_gradient(rng, shape, axis, element):
     body = MEAN + "%loss = arith.addf %mean, %total : !real"
     kernel = Derived(**vars(on_rows(["loss rows"], body, ["g *"])(rng, shape, axis, element)))
     kernel.loss, kernel.outputs = kernel.outputs, kernel.inputs[:1]
+    return kernel
+
+
+def attention_gradient(rng, shape, axis, element):
+    """For some of q, k, v, a bias and a table. The second output keeps each far from 0."""
+    kernel = Derived(**vars(attention(rng, [min(shape[axis], 200)], 0, element)))
+    kernel.extents["i"] = int(rng.choice([1, 3, 7, 20, 200]))
+    kernel.loss = [kernel.outputs[0], Operand("total", element, ["h", "i"])]
+    floats = [each for each in kernel.inputs if each.element != "i1"]
+    kernel.outputs = [each for each in floats if rng.random() < 0.7] or floats[:1]
+    return kernel
+
+
+def rounded_attention(rng, shape, axis, element):
+    kernel = attention(rng, shape, axis, "bf16", depths=[16, 48, 64, 80])
+    kernel.outputs = kernel.outputs[:1]
+    kernel.body = kernel.body.replace(
+        "%pv = arith.mulf %p,",
+        """%narrow = arith.truncf %p : f32 to bf16
+           %rounded = arith.extf %narrow : bf16 to f32
+           %pv = arith.mulf %rounded,""",
+    )
     return kernel
 
 
@@ -313,5 +347,7 @@ KINDS = {
     ),
     "elementwise": on_rows(["y *"], "%y = arith.maximumf %score, %zero : !real"),
     "attention": attention,
+    "attention_gradient": attention_gradient,
+    "rounded_attention": rounded_attention,
     "matrix_product": product,
 }

@@ -32,6 +32,7 @@ FEATURES = {
     "tiles of queries": lambda s, call: "depth" in s
     and s["across"] == "1"
     and call.kind == "attention",
+    "tiles along the keys": lambda s, call: "depth" in s and s["across"] == "-1",
     "a product alone": lambda s, call: "depth" in s and call.kind == "matrix_product",
     "lanes along the depth": lambda s, call: "depth" in s and s["across"] == "4",
     "shifted loads": lambda s, call: (

@@ -57,9 +57,14 @@ class Attention(unittest.TestCase):
             done = self.check(operands(*sizes), *options)
             self.assertEqual([kernel["sweeps"] for kernel in done.stats["kernels"]], [1])
 
-    def test_tiles_of_queries_take_over_from_four(self):
-        for queries, across in ((3, "4"), (4, "1"), (5, "1"), (300, "1")):
+    def test_tiles_along_the_keys_take_over_from_two_queries(self):
+        for queries, across in ((1, "4"), (2, "-1"), (12, "-1"), (13, "-1"), (300, "-1")):
             self.assertEqual(self.check(operands(2, queries, 200, 32)).schedule["across"], across)
+
+    def test_tiles_across_the_queries_can_be_pinned(self):
+        for queries in (5, 300):
+            done = self.check(operands(2, queries, 200, 32), "--schedule=across=1", window=70)
+            self.assertEqual(done.schedule["across"], "1")
 
     @on_every_target
     def test_one_query_splits_its_keys(self, *options):
@@ -70,7 +75,7 @@ class Attention(unittest.TestCase):
     def test_schedules_for_unknown_sizes(self, *options):
         command = [COMMAND[-1], "-", "--emit=schedule", options[0]]
         source = subprocess.check_output(command, input=PLAIN, text=True)
-        self.assertRegex(source, r"max_rows[^#]*across = 4[^#]*#softmax.plan<[^#]*across")
+        self.assertRegex(source, r"max_rows[^#]*across = 4[^#]*#softmax.plan<[^#]*depth")
         for sizes in ((2, 1, 300, 64), (2, 130, 50, 32), (1, 2, 9, 300)):
             qkv = operands(*sizes)
             done = run(source, [*qkv, f"f32={SCALE}"], *options)

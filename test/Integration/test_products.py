@@ -34,7 +34,7 @@ def operands(*shapes, type="f32"):
 
 def is_tiled(done):
     (kernel,) = done.stats["kernels"]
-    return kernel["plan"]["tiles"]["depth"] != 0 and kernel["plan"]["tiles"]["across"] == 1
+    return kernel["plan"]["tiles"]["depth"] != 0 and kernel["plan"]["tiles"]["across"] in (-1, 1)
 
 
 @unittest.skipUnless("cpu" in TARGETS, "tiles are a CPU's")

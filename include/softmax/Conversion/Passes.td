@@ -41,10 +41,11 @@ def ConvertToCPUPass : Pass<"convert-softmax-to-cpu"> {
   let summary = "Supply merges, exp, log and rounding as a CPU's vector code";
   let description = [{
     exp and log become inline polynomials, `softmax.merge` its formula, and conversions of bf16
-    integer arithmetic, since LLVM would otherwise call a library for each lane.
+    integer arithmetic, since LLVM would otherwise call a library for each lane. `softmax.dot`
+    becomes the processor's own instruction, where that is faster.
   }];
   let options = [cpuOption];
-  let dependentDialects = ["scf::SCFDialect", "vector::VectorDialect"];
+  let dependentDialects = ["LLVM::LLVMDialect", "scf::SCFDialect", "vector::VectorDialect"];
 }
 
 def ConvertToGPUPass : Pass<"convert-softmax-to-gpu", "ModuleOp"> {

@@ -17,6 +17,9 @@ struct ProductTerm {
   Value lhs, rhs, where;
 };
 
+/// The bf16 that `value` extends, or null.
+Value getWidenedBF16(Value value);
+
 /// An output that sums what the sweep computes along other axes than the
 /// sweep's own. It starts at 0, and each block adds to it in memory.
 struct Addition {
@@ -51,8 +54,8 @@ struct ProductAxes {
   AxisSet batch;
   /// Those of `batch` that an addition sums, so that one worker takes them all.
   AxisSet serial;
-  /// The axes of the inner sums, which a worker or a tile holds whole, and those
-  /// of them, but for `value`, that an output has.
+  /// The axes of the inner sums, which a worker or a tile holds whole, and
+  /// those of them, but for `value`, that an output has.
   AxisSet depths, writtenDepths;
   /// The axes at which only picks and scattered additions look.
   AxisSet indexed;

@@ -5,6 +5,7 @@
 #include "softmax/Schedule/Machine.h"
 #include "softmax/Support/CodeBuilder.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -88,6 +89,31 @@ static LogicalResult keepNaNCheaply(Op op, PatternRewriter &rewriter) {
       op, b.bitcast(b.either(b.bitcast(b.select(takesLeft, lhs, rhs), integer),
                              anyNaN),
                     element));
+  return success();
+}
+
+static LogicalResult useDotInstruction(DotOp op, PatternRewriter &rewriter) {
+  constexpr int64_t kLanes = 16;
+  int64_t lanes = lanesOf(op);
+  if (lanes % kLanes != 0)
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  auto halves = VectorType::get(2 * kLanes, b.getBF16Type());
+  Value all = op.getSum();
+  for (int64_t first = 0; first < lanes; first += kLanes) {
+    Values operands{b.lanes(op.getSum(), first, kLanes)};
+    for (Value pairs : {op.getLhs(), op.getRhs()})
+      operands.push_back(
+          vector::BitCastOp::create(b, halves, b.lanes(pairs, first, kLanes)));
+    Value sum =
+        LLVM::CallIntrinsicOp::create(
+            b, operands.front().getType(),
+            b.getStringAttr("llvm.x86.avx512bf16.dpbf16ps.512"), operands)
+            .getResult(0);
+    all = b.fold<vector::InsertStridedSliceOp>(sum, all, ArrayRef(first),
+                                               ArrayRef<int64_t>(1));
+  }
+  rewriter.replaceOp(op, all);
   return success();
 }
 
@@ -195,6 +221,8 @@ struct ConvertToCPUPass
     patterns.add(branchOnUniformMask<vector::MaskedStoreOp>);
     if (machine->vectorBytes < 64)
       patterns.add(storeTailInPieces);
+    if (machine->gainsFromPairs)
+      patterns.add(useDotInstruction, kTargetBenefit);
     patterns.add(widenBF16);
     patterns.add(narrowTo16Bits);
     if (machine->isX86()) {

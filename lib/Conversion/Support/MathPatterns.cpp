@@ -227,6 +227,20 @@ static LogicalResult expandExpM1(math::ExpM1Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// A bf16 is the upper half of an f32.
+static LogicalResult expandDot(DotOp op, PatternRewriter &rewriter) {
+  FloatBuilder b(op, rewriter);
+  auto getHigh = [&](Value pair) {
+    return b.fromBits(b.both(b.toBits(pair), b.bits(-0x10000)));
+  };
+  auto getLow = [&](Value pair) {
+    return b.fromBits(b.binary<arith::ShLIOp>(b.toBits(pair), b.bits(16)));
+  };
+  Value sum = b.fma(getHigh(op.getLhs()), getHigh(op.getRhs()), op.getSum());
+  rewriter.replaceOp(op, b.fma(getLow(op.getLhs()), getLow(op.getRhs()), sum));
+  return success();
+}
+
 /// Upstream converts this only to a call of libdevice.
 static LogicalResult expandIsInf(math::IsInfOp op, PatternRewriter &rewriter) {
   CodeBuilder b(op.getLoc(), rewriter);
@@ -246,6 +260,7 @@ void softmax::populateMathPatterns(RewritePatternSet &patterns) {
   patterns.add(expandLog<math::LogOp>, benefit);
   patterns.add(expandLog<math::Log2Op>, benefit);
   patterns.add(expandLog1p, benefit);
+  patterns.add(expandDot, benefit);
   patterns.add(expandIsInf, benefit);
   populateMathPolynomialApproximationPatterns(
       patterns,

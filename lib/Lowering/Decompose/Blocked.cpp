@@ -103,6 +103,18 @@ static Value buildSum(CodeBuilder &b, Value exp, Value weight, Value axis,
   return buildTiledSum(b, exp, weight, axis, [&] { return seen; });
 }
 
+/// Rounding is allowed only where the program does it, and pays only if that
+/// makes a product of bf16.
+static Value roundForPairs(CodeBuilder &b, OnlineOp op, Value exp,
+                           Value weight) {
+  auto rounding = op->getAttrOfType<TypeAttr>(OnlineOp::kRounds);
+  if (!rounding || !rounding.getValue().isBF16() || !getWidenedBF16(weight) ||
+      !getRange(op.getAxis()).getPairs())
+    return exp;
+  return b.fold<arith::ExtFOp>(
+      exp.getType(), b.fold<arith::TruncFOp>(rounding.getValue(), exp));
+}
+
 /// Those with fewer axes come first, so that they share the exponentials' loop.
 static Values buildSums(CodeBuilder &b, OnlineOp op, Value exp,
                         const Variance &variance) {
@@ -115,8 +127,11 @@ static Values buildSums(CodeBuilder &b, OnlineOp op, Value exp,
     return getPlace(lhs) < getPlace(rhs);
   });
   Values sums(order.size());
-  for (size_t sum : order)
-    sums[sum] = buildSum(b, exp, op.getWeights()[sum], op.getAxis(), seen);
+  for (size_t sum : order) {
+    Value weight = op.getWeights()[sum];
+    sums[sum] = buildSum(b, roundForPairs(b, op, exp, weight), weight,
+                         op.getAxis(), seen);
+  }
   return sums;
 }
 

@@ -26,8 +26,9 @@ OpOperand *softmax::findMaskableFactor(ContractOp contract,
   if (!contract.getWhere() || !isTiledProduct(contract, variance))
     return nullptr;
   for (OpOperand &factor : contract->getOpOperands().take_front(2))
-    if (factor.get().getDefiningOp() && factor.get().getParentBlock() == contract->getBlock() &&
- llvm::any_of(variance.axesOf(factor.get()), isQueries) &&
+    if (factor.get().getDefiningOp() &&
+        factor.get().getParentBlock() == contract->getBlock() &&
+        llvm::any_of(variance.axesOf(factor.get()), isQueries) &&
         variance.axesOf(ValueRange{factor.get(), contract.getWhere()}).size() ==
             variance.axesOf(factor.get()).size())
       return &factor;
@@ -42,7 +43,8 @@ void softmax::maskFactor(OpOperand &factor) {
   CodeBuilder b(contract);
   // It stays in the loop that computes it, whatever stands between.
   Operation *last = value.getDefiningOp();
-  if (where.getDefiningOp() && DominanceInfo().properlyDominates(value, where.getDefiningOp()))
+  if (where.getDefiningOp() &&
+      DominanceInfo().properlyDominates(value, where.getDefiningOp()))
     last = where.getDefiningOp();
   b.setInsertionPointAfter(last);
   Type type = value.getType();
@@ -53,7 +55,8 @@ void softmax::maskFactor(OpOperand &factor) {
   contract.replaceAllUsesWith(buildTiledSum(
       b, contract.getLhs(), contract.getRhs(), contract.getAxis(), [&] {
         Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
-        return b.negate(b.equal(b.bitcast(marked, bits), b.bitcast(hidden, bits)));
+        return b.negate(
+            b.equal(b.bitcast(marked, bits), b.bitcast(hidden, bits)));
       }));
   contract.erase();
 }
@@ -63,7 +66,8 @@ void softmax::maskFactor(OpOperand &factor) {
 static Value weaken(CodeBuilder &b, Value condition, bool holds,
                     const DenseSet<Value> &varying) {
   Operation *op = condition.getDefiningOp();
-  if (isa_and_nonnull<arith::XOrIOp>(op) && matchPattern(op->getOperand(1), m_One()))
+  if (isa_and_nonnull<arith::XOrIOp>(op) &&
+      matchPattern(op->getOperand(1), m_One()))
     return weaken(b, op->getOperand(0), !holds, varying);
   if (!isa_and_nonnull<arith::AndIOp, arith::OrIOp>(op)) {
     if (waitsForReduction(condition))
@@ -73,7 +77,9 @@ static Value weaken(CodeBuilder &b, Value condition, bool holds,
   // What is the same for all blocks, such as that a row is empty, is rare.
   bool needsBoth = isa<arith::AndIOp>(op) == holds;
   Values sides = llvm::map_to_vector<4>(op->getOperands(), [&](Value side) {
-    return needsBoth && !varying.contains(side) ? nullptr : weaken(b, side, holds, varying);
+    return needsBoth && !varying.contains(side)
+               ? nullptr
+               : weaken(b, side, holds, varying);
   });
   if (needsBoth)
     return b.both(sides[0], sides[1]);

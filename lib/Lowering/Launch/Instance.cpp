@@ -1,8 +1,8 @@
 #include "Launch/Instance.h"
 
 #include "Launch/Ranges.h"
-#include "softmax/Dialect/Masks.h"
 #include "Support/Slices.h"
+#include "softmax/Dialect/Masks.h"
 #include "softmax/Schedule/Legality.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -174,9 +174,10 @@ void Instance::add(const Addition &addition) {
         *place, axis, b.select(isInRange(axis, index), index, b.index(0)));
   }
   std::optional<ProductTerm> term = findProduct(addition);
-  StoreOp store = place->store(
-      addition.output, term ? contract(*term, getAxis(*rows.roles.product->query))
-                            : place->get(addition.term));
+  StoreOp store =
+      place->store(addition.output,
+                   term ? contract(*term, getAxis(*rows.roles.product->query))
+                        : place->get(addition.term));
   store.setAdds(true);
   store.setNontemporal(false);
 }

@@ -27,12 +27,14 @@ static Value estimateCost(CodeBuilder &b, const RowSpace &rows) {
   if (rows.roles.tilesProducts)
     return b.mul(b.mul(rows.extents[*rows.roles.rowAxis],
                        rows.countTiles(b, rows.listSerialAxes())),
-                 rows.getTileSize(*rows.roles.product->query) * (1 + s.depth / 8));
+                 rows.getTileSize(*rows.roles.product->query) *
+                     (1 + s.depth / 8));
   Value cost = b.index(s.bundle * (s.isAcross() ? s.width : 1));
   for (auto [axis, extent] : llvm::enumerate(rows.extents))
     if (!rows.roles.batchAxes.contains(axis) &&
-        !(rows.roles.product && rows.roles.product->getVectorAxes().contains(axis)) &&
- !(rows.roles.product && rows.roles.product->indexed.contains(axis)))
+        !(rows.roles.product &&
+          rows.roles.product->getVectorAxes().contains(axis)) &&
+        !(rows.roles.product && rows.roles.product->indexed.contains(axis)))
       cost = b.mul(cost, extent);
   return b.div(cost, s.fold);
 }
@@ -171,8 +173,9 @@ void UnitBuilder::reduceRow() {
   auto getPlace = [&](Operation *op) {
     return std::pair(
         rows.analysis.sweepsBefore(op->getResult(0), *roles.rowAxis),
-        isa<TopKOp>(op) || (roles.product &&
-            !(rows.analysis.axesOf(op) & roles.product->getVectorAxes()).empty()));
+        isa<TopKOp>(op) || (roles.product && !(rows.analysis.axesOf(op) &
+                                               roles.product->getVectorAxes())
+                                                  .empty()));
   };
   SmallVector<CollectiveOpInterface> collectives = roles.rowCollectives;
   llvm::sort(collectives, [&](Operation *lhs, Operation *rhs) {
@@ -232,7 +235,7 @@ void UnitBuilder::storeOutputs() {
           }))
         storeOther(row, output, {});
     } else if (roles.rowAxis &&
-        axes == (roles.batchAxes | AxisSet::of(*roles.rowAxis))) {
+               axes == (roles.batchAxes | AxisSet::of(*roles.rowAxis))) {
       filling.push_back(output);
     } else {
       storeOther(row, output, (axes - roles.batchAxes).list());
@@ -272,7 +275,7 @@ static LogicalResult buildLaunch(KernelOp kernel) {
       result = UnitBuilder(b, rows, launch).build(unit, step);
     };
     for (const Addition &addition : rows.getAdditions())
-        clearOutput(b, rows, addition.output, unit);
+      clearOutput(b, rows, addition.output, unit);
     if (SmallVector<unsigned> serial = rows.listSerialAxes(); serial.empty())
       buildStep(nullptr);
     else

@@ -24,7 +24,8 @@ RangeOp softmax::buildRowRange(CodeBuilder &b, const RowSpace &rows,
   if (head)
     range.getHeadMutable().assign(head);
   range.setKeep(s.residency == Residency::Scratch);
-  range.setQuickMax(s.quickMax && (!rows.roles.tilesProducts || s.tilesAlong()));
+  range.setQuickMax(s.quickMax &&
+                    (!rows.roles.tilesProducts || s.tilesAlong()));
   // The ends of an interleaved row lie outside the bounds of their block.
   range.setSkip(s.skip && (s.isContiguous() || s.isAcross()));
   range.setPairs(s.pairs && s.tilesAlong());
@@ -101,8 +102,9 @@ Value softmax::buildDepthRange(CodeBuilder &b, const RowSpace &rows,
                                unsigned axis) {
   const Schedule &s = rows.schedule;
   return RangeOp::create(b, b.index(0), rows.extents[axis],
-                         rows.roles.tilesProducts ? tileWholeAxis(s, true)
-                                                  : tileInRegisters(s, s.depth));
+                         rows.roles.tilesProducts
+                             ? tileWholeAxis(s, true)
+                             : tileInRegisters(s, s.depth));
 }
 
 Value softmax::buildMemberRange(CodeBuilder &b, const RowSpace &rows) {

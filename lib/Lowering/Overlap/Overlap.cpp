@@ -63,7 +63,10 @@ static void addPrefetches(LaunchOp launch) {
         }))
       accesses.push_back(access);
   });
-  if (accesses.empty())
+  // Tiled products ask as they load.
+  if (accesses.empty() ||
+      llvm::any_of(listOps<RangeOp>(launch),
+                   [](RangeOp range) { return getTiling(range).products; }))
     return;
   Variance variance(launch);
   llvm::MapVector<Value, SmallVector<Operation *>> anchors;

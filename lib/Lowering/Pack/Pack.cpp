@@ -9,6 +9,7 @@
 //
 // One copy of a block's factor then serves all strips of the other.
 
+#include "Pack/Pairs.h"
 #include "Pack/Panels.h"
 #include "Support/Products.h"
 #include "Support/Slices.h"
@@ -70,12 +71,13 @@ Packer::Packer(SweepOp sweep)
 
 /// Whether a load of `factor` that has several axes is contiguous along `axis`.
 bool Packer::isReadAlong(Value factor, Value axis) {
-  return llvm::any_of(
-      findSlice(factor.getDefiningOp(), [&](Value each) { return varies(each); }),
-      [&](Operation *op) {
-        return isa<LoadOp>(op) && isContiguous(cast<LoadOp>(op), axis, variance) &&
-               variance.axesOf(op->getResult(0)).size() > 1;
-      });
+  return llvm::any_of(findSlice(factor.getDefiningOp(),
+                                [&](Value each) { return varies(each); }),
+                      [&](Operation *op) {
+                        return isa<LoadOp>(op) &&
+                               isContiguous(cast<LoadOp>(op), axis, variance) &&
+                               variance.axesOf(op->getResult(0)).size() > 1;
+                      });
 }
 
 bool Packer::needsCopy(ContractOp contract, Value factor) {
@@ -115,39 +117,39 @@ void Packer::prefetchNextBlock() {
       }));
 }
 
-/// The copy has `lanes` last if the factor has that axis, and otherwise the axis
-/// in which its source is contiguous.
+/// The copy has `lanes` last if the factor has that axis, and otherwise the
+/// axis in which its source is contiguous.
 Stash Packer::packForBlock(Value factor, Value lanes) {
   Value block = sweep.getAxis();
   Values axes(variance.axesOf(factor));
-  llvm::erase(axes, block);
   bool hasLanes = lanes && variance.varies(factor, lanes);
-  bool endsInBlock = hasLanes ? lanes == block : isReadAlong(factor, block);
-  axes.insert(endsInBlock ? axes.end() : axes.begin(), block);
+  if (hasLanes || isReadAlong(factor, block)) {
+    llvm::erase(axes, hasLanes ? lanes : block);
+    axes.push_back(hasLanes ? lanes : block);
+  } else {
+    llvm::erase(axes, block);
+    axes.insert(axes.begin(), block);
+  }
   Stash stash(launch, factor.getType(), axes);
 
   CodeBuilder b(work);
   Values places = getPlaces(b, axes);
   IRMapping copies;
-  auto enterStrip = [&](Value axis, int64_t width, int64_t count, bool masked) {
-    auto strip = StripOp::create(b, TypeRange(), axis, width, count, masked);
-    copies.map(axis, strip.getAxis());
-    b.setInsertionPointToEnd(strip.getBody());
-    b.setInsertionPoint(YieldOp::create(b));
-  };
   Value last = axes.back();
-  bool transposes = hasLanes && axes.size() == 2 && !isReadAlong(factor, last) &&
+  bool transposes = hasLanes && axes.size() == 2 &&
+                    !isReadAlong(factor, last) &&
                     isReadAlong(factor, axes.front());
   int64_t simd = getTiling(hasLanes ? lanes : queries).simd;
   if (transposes) {
-    enterStrip(last, simd, 1, false);
-    enterStrip(axes.front(), 1, kQuad, false);
+    enterStrip(b, last, copies, simd);
+    enterStrip(b, axes.front(), copies, 1, kQuad);
   } else {
     for (Value axis : ArrayRef(axes).drop_back())
-      enterStrip(axis, 1, 1, false);
+      enterStrip(b, axis, copies, 1);
     // The lanes past the end of a value must not look like a sum of NaN.
     bool fillsTiles = hasLanes && last != block;
-    enterStrip(last, fillsTiles ? getTiling(last).lanes : simd, 1, fillsTiles);
+    enterStrip(b, last, copies, fillsTiles ? getTiling(last).lanes : simd, 1,
+               fillsTiles);
   }
   cloneSlice(b, factor.getDefiningOp(), copies,
              [&](Value each) { return varies(each); });
@@ -164,8 +166,11 @@ Stash Packer::packForBlock(Value factor, Value lanes) {
 void Packer::packQueryValues() {
   SetVector<Value> inputs(llvm::from_range, getInputs(sweep));
   for (Value value : inputs) {
+    auto load = value.getDefiningOp<LoadOp>();
     if (variance.axesOf(value) != ArrayRef(queries) ||
-        !(isa<FloatType>(value.getType()) || value.getDefiningOp<arith::CmpFOp>()))
+        (load && load.getPadded()) ||
+        !(isa<FloatType>(value.getType()) ||
+          value.getDefiningOp<arith::CmpFOp>()))
       continue;
     Stash stash = packInPlace(value);
     CodeBuilder b(sweep);
@@ -179,6 +184,13 @@ void Packer::run() {
   if (!queries)
     return;
   prefetchNextBlock();
+  RangeOp range = getRange(sweep.getOuter());
+  bool takesPairs = range.getPairs();
+  if (takesPairs) {
+    range.setPairs(false);
+    pairProducts(sweep, work);
+    variance = Variance(launch);
+  }
   // All is decided first, as the snapshot does not know the copies.
   struct Use {
     ContractOp contract;
@@ -188,7 +200,7 @@ void Packer::run() {
   for (ContractOp contract : listOps<ContractOp>(sweep))
     for (Value factor : contract->getOperands().take_front(2))
       if (isTiledProduct(contract, variance) &&
-          needsCopy(contract, factor))
+          !(takesPairs && contract.getWhere()) && needsCopy(contract, factor))
         uses.push_back({contract, factor,
                         isInSweep(factor) && !variance.varies(factor, queries)
                             ? findLaneAxis(contract, variance)
@@ -205,7 +217,8 @@ void Packer::run() {
   for (ContractOp contract : listOps<ContractOp>(sweep))
     for (OpOperand &use : contract->getOpOperands().take_front(2)) {
       CodeBuilder b(contract);
-      if (auto own = packed.lookup({use.get(), findLaneAxis(contract, variance)}))
+      if (auto own =
+              packed.lookup({use.get(), findLaneAxis(contract, variance)}))
         use.set(own->load(b));
       else if (auto shared = packed.lookup({use.get(), Value()}))
         readFactorFrom(contract, use.get(), *shared);

@@ -2,6 +2,8 @@
 
 #include "Strip/Bounds.h"
 
+#include "Strip/Search.h"
+
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -16,8 +18,8 @@ struct Interval {
 
 class BoundsBuilder {
 public:
-  BoundsBuilder(CodeBuilder &b, const Variance &variance)
-      : b(b), variance(variance) {}
+  BoundsBuilder(CodeBuilder &b, const Variance &variance, bool mayVisit)
+      : b(b), variance(variance), mayVisit(mayVisit) {}
 
   Value isAlways(bool outcome, Value condition) {
     return remember(always[outcome], condition,
@@ -49,6 +51,7 @@ private:
 
   CodeBuilder &b;
   const Variance &variance;
+  bool mayVisit;
   std::array<DenseMap<Value, Value>, 2> always;
   DenseMap<Value, std::optional<Interval>> intervals;
 };
@@ -118,10 +121,13 @@ std::optional<Interval> BoundsBuilder::computeBound(Value value) {
   Type type = value.getType();
   Interval interval;
   Operation *op = value.getDefiningOp();
+  auto toIndex = [&](Value integer) {
+    return type.isIndex()
+               ? integer
+               : b.fold<arith::IndexCastOp>(b.getIndexType(), integer);
+  };
   if (isFixed(value)) {
-    interval.low = interval.high =
-        type.isIndex() ? value
-                       : b.fold<arith::IndexCastOp>(b.getIndexType(), value);
+    interval.low = interval.high = toIndex(value);
   } else if (getRange(value)) {
     auto window = WindowOp::create(b, value);
     return Interval{window.getFirst(), window.getLast(), nullptr};
@@ -142,6 +148,24 @@ std::optional<Interval> BoundsBuilder::computeBound(Value value) {
     interval.high =
         adds ? b.add(left->high, right->high) : b.sub(left->high, right->low);
     interval.valid = b.both(left->valid, right->valid);
+  } else if (isa_and_nonnull<arith::MaxSIOp, arith::MinSIOp>(op) &&
+             variance.axesOf(value).size() > 1) {
+    std::optional<Interval> left = bound(op->getOperand(0)),
+                            right = bound(op->getOperand(1));
+    if (!left || !right)
+      return std::nullopt;
+    auto choose = [&](Value lhs, Value rhs) {
+      return isa<arith::MaxSIOp>(op) ? b.max(lhs, rhs) : b.min(lhs, rhs);
+    };
+    interval = {choose(left->low, right->low), choose(left->high, right->high),
+                b.both(left->valid, right->valid)};
+  } else if (Values extremes =
+                 mayVisit ? findExtremes(b, value, variance) : Values();
+             !extremes.empty()) {
+    // The values between them need not all occur.
+    hasGaps = true;
+    interval.low = toIndex(extremes[0]);
+    interval.high = toIndex(extremes[1]);
   } else {
     return std::nullopt;
   }
@@ -156,9 +180,10 @@ std::optional<Interval> BoundsBuilder::computeBound(Value value) {
   return interval;
 }
 
-BoundedAnswer softmax::answerFromBounds(MaybeOp op, const Variance &variance) {
+BoundedAnswer softmax::answerFromBounds(MaybeOp op, const Variance &variance,
+                                        bool mayVisit) {
   CodeBuilder b(op);
-  BoundsBuilder bounds(b, variance);
+  BoundsBuilder bounds(b, variance, mayVisit);
   Value never = bounds.isAlways(false, op.getCondition());
   if (!never)
     return {nullptr, false};

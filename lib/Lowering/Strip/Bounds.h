@@ -15,7 +15,10 @@ struct BoundedAnswer {
   bool coversAll;
 };
 
-BoundedAnswer answerFromBounds(MaybeOp op, const Variance &variance);
+/// With `mayVisit`, an integer of one axis, such as a document's number, is
+/// bounded by computing it throughout that axis's window.
+BoundedAnswer answerFromBounds(MaybeOp op, const Variance &variance,
+                               bool mayVisit);
 
 } // namespace mlir::softmax
 

@@ -1,5 +1,6 @@
 #include "Strip/Search.h"
 
+#include "Support/Buffers.h"
 #include "Support/Combine.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
@@ -8,10 +9,10 @@ using namespace mlir;
 using namespace mlir::softmax;
 
 /// The axes that are walked, and not in registers throughout.
-static Values listWalkedAxes(MaybeOp op, const Variance &variance) {
-  return llvm::filter_to_vector<4>(
-      variance.axesOf(op.getCondition()),
-      [](Value axis) { return !getTiling(axis).unrolled; });
+static Values listWalkedAxes(Value value, const Variance &variance) {
+  return llvm::filter_to_vector<4>(variance.axesOf(value), [](Value axis) {
+    return !getTiling(axis).unrolled;
+  });
 }
 
 bool softmax::canSearch(MaybeOp op, const Variance &variance) {
@@ -23,35 +24,44 @@ bool softmax::canSearch(MaybeOp op, const Variance &variance) {
 }
 
 namespace {
-class Search {
+/// Computes one value for all indices in the windows of its axes.
+class Visitor {
 public:
-  Search(MaybeOp op, const Variance &variance);
-  /// Searches `axes`, with the others at the indices that they were given.
-  Value build(ArrayRef<Value> axes);
+  Visitor(CodeBuilder &b, Value value, const Variance &variance);
 
-  CodeBuilder b;
-  /// The last gets lanes.
+  /// Whether it is true anywhere along `axes`, with any other axis at the index
+  /// that it was given.
+  Value search(ArrayRef<Value> axes);
+  /// A result for each of `kinds`.
+  Values reduce(Value axis, ArrayRef<ReduceKind> kinds);
+
+  /// The last is the best for lanes.
   Values walked;
 
 private:
-  Value copyCondition();
-  Value searchByVectors(Value first, Value end, Value axis);
+  Value copyValue();
 
-  Value condition;
+  CodeBuilder &b;
+  Value value;
   const Variance &variance;
   IRMapping copies;
   int64_t simd = 1;
 };
 } // namespace
 
-Search::Search(MaybeOp op, const Variance &variance)
-    : b(op), walked(listWalkedAxes(op, variance)), condition(op.getCondition()),
+Visitor::Visitor(CodeBuilder &b, Value value, const Variance &variance)
+    : walked(listWalkedAxes(value, variance)), b(b), value(value),
       variance(variance) {
-  for (RangeOp range : listOps<RangeOp>(op->getParentOfType<LaunchOp>()))
+  for (RangeOp range : listOps<RangeOp>(
+           b.getInsertionBlock()->getParent()->getParentOfType<LaunchOp>()))
     simd = std::max(simd, getTiling(range).simd);
+  if (walked.size() < 2)
+    return;
   auto loads = llvm::filter_to_vector(
-      findSlice(op.getOperation(),
-                [&](Value value) { return !getRange(value) && !variance.axesOf(value).empty(); }),
+      findSlice(value.getDefiningOp(),
+                [&](Value each) {
+                  return !getRange(each) && !variance.axesOf(each).empty();
+                }),
       llvm::IsaPred<LoadOp>);
   auto countGathers = [&](Value axis) {
     return llvm::count_if(loads, [&](Operation *load) {
@@ -59,71 +69,79 @@ Search::Search(MaybeOp op, const Variance &variance)
              !isContiguous(cast<LoadOp>(load), axis, variance);
     });
   };
-  if (walked.size() > 1 &&
-      countGathers(walked.front()) < countGathers(walked.back()))
+  if (countGathers(walked.front()) < countGathers(walked.back()))
     std::swap(walked.front(), walked.back());
 }
 
-Value Search::copyCondition() {
-  auto isWalked = [&](Value value) {
-    return llvm::any_of(walked, [&](Value axis) {
-      return variance.varies(value, axis);
-    });
+Value Visitor::copyValue() {
+  auto isWalked = [&](Value each) {
+    return llvm::any_of(
+        walked, [&](Value axis) { return variance.varies(each, axis); });
   };
-  if (isWalked(condition))
-    cloneSlice(b, condition.getDefiningOp(), copies, isWalked);
-  return copies.lookupOrDefault(condition);
+  if (isWalked(value))
+    cloneSlice(b, value.getDefiningOp(), copies, isWalked);
+  return copies.lookupOrDefault(value);
 }
 
-Value Search::searchByVectors(Value first, Value end, Value axis) {
+Values Visitor::reduce(Value axis, ArrayRef<ReduceKind> kinds) {
   Tiling tiling;
-  tiling.capacity = getTiling(axis).block;
-  tiling.simd = simd;
-  // A vector of bytes.
-  tiling.lanes = simd == 1 ? 1 : 4 * simd;
-  while (tiling.lanes > std::max(simd, tiling.capacity))
-    tiling.lanes /= 2;
-  auto strip = StripOp::create(b, b.getI1Type(),
-                               RangeOp::create(b, first, end, tiling).getAxis(),
-                               tiling.lanes, 1);
+  tiling.capacity = countIndices(axis);
+  // A vector of bytes, unless the window has fewer.
+  tiling.lanes = tiling.simd = simd;
+  while (value.getType().isInteger(1) && simd > 1 && tiling.lanes < 4 * simd &&
+         2 * tiling.lanes <= tiling.capacity)
+    tiling.lanes *= 2;
+  auto window = WindowOp::create(b, axis);
+  Value range =
+      RangeOp::create(b, window.getFirst(), b.add(window.getLast(), 1), tiling);
+  auto strip =
+      StripOp::create(b, SmallVector<Type>(kinds.size(), value.getType()),
+                      range, tiling.lanes, 1);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToEnd(strip.getBody());
   copies.map(axis, strip.getAxis());
-  Value any =
-      ReduceOp::create(b, ReduceKind::Or, copyCondition(), strip.getAxis());
-  YieldOp::create(b, any);
-  return strip.getResult(0);
+  Value copy = copyValue();
+  YieldOp::create(b, llvm::map_to_vector(kinds, [&](ReduceKind kind) -> Value {
+                    return ReduceOp::create(b, kind, copy, strip.getAxis());
+                  }));
+  return Values(strip.getResults());
 }
 
-Value Search::build(ArrayRef<Value> axes) {
-  if (axes.empty())
-    return AnyOp::create(b, copyCondition());
+Value Visitor::search(ArrayRef<Value> axes) {
+  if (axes.size() < 2)
+    return AnyOp::create(
+        b, axes.empty() ? value : reduce(axes.front(), ReduceKind::Or).front());
   auto window = WindowOp::create(b, axes.front());
-  Value first = window.getFirst(), end = b.add(window.getLast(), 1);
-  if (axes.size() == 1)
-    return AnyOp::create(b, searchByVectors(first, end, axes.front()));
   return b
-      .loop(first, end, b.index(1), b.constant(b.getBoolAttr(false)),
+      .loop(window.getFirst(), b.add(window.getLast(), 1), b.index(1),
+            b.constant(b.getBoolAttr(false)),
             [&](Value index, const Values &found) {
               copies.map(axes.front(), index);
               return b.update(b.negate(found.front()), found, [&] {
-                return Values{build(axes.drop_front())};
+                return Values{search(axes.drop_front())};
               });
             })
       .front();
 }
 
+Values softmax::findExtremes(CodeBuilder &b, Value value,
+                             const Variance &variance) {
+  Visitor visitor(b, value, variance);
+  if (visitor.walked.size() != 1 || variance.axesOf(value).size() != 1 ||
+      value.getType().isInteger(1))
+    return {};
+  return visitor.reduce(visitor.walked.front(),
+                        {ReduceKind::Min, ReduceKind::Max});
+}
+
 Value softmax::searchInstances(MaybeOp op, Value worthwhile,
                                const Variance &variance) {
-  Search search(op, variance);
-  CodeBuilder &b = search.b;
-  Value found;
-  if (!worthwhile || search.walked.empty())
-    found = b.both(worthwhile, search.build(search.walked));
-  else
-    found = b.choose(
-        worthwhile, [&] { return search.build(search.walked); },
-        [&] { return worthwhile; });
+  CodeBuilder b(op);
+  Visitor visitor(b, op.getCondition(), variance);
+  auto search = [&] { return visitor.search(visitor.walked); };
+  Value found = worthwhile && !visitor.walked.empty()
+                    ? b.choose(worthwhile, search, [&] { return worthwhile; })
+                    : b.both(worthwhile, search());
   // A warp exchanges sums under the branch, so all of it must take that.
   for (Value axis : variance.axesOf(op.getCondition())) {
     const Tiling &tiling = getTiling(axis);

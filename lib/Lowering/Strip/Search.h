@@ -13,6 +13,10 @@ namespace mlir::softmax {
 
 bool canSearch(MaybeOp op, const Variance &variance);
 
+/// The least and the greatest of an integer that varies along one axis, in that
+/// axis's window. Empty for any other value.
+Values findExtremes(CodeBuilder &b, Value value, const Variance &variance);
+
 /// Builds the search, which runs only if `worthwhile` holds or is null.
 Value searchInstances(MaybeOp op, Value worthwhile, const Variance &variance);
 

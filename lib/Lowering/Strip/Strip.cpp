@@ -59,7 +59,8 @@ static StripShape shapeAmongProducts(Value axis, ArrayRef<Operation *> ops,
     isTransposed |=
         load && isa<BlockArgument>(axis) && transposes(load, axis, variance);
     op->walk([&](LoadOp inner) {
-      gathers |= variance.varies(inner, axis) && !isContiguous(inner, axis, variance);
+      gathers |=
+          variance.varies(inner, axis) && !isContiguous(inner, axis, variance);
     });
     op->walk([&](ContractOp contract) {
       if (isTiledProduct(contract, variance))
@@ -77,8 +78,9 @@ static StripShape shapeAmongProducts(Value axis, ArrayRef<Operation *> ops,
     return {tiling.lanes, tiling.copies, false};
   // The rows of a strip of queries give a block's scores enough to overlap, and
   // a factor that is transposed on its way needs the registers.
-  return (tiled && !gathers) || tiling.block == 0 ? StripShape{tiling.lanes, 1, true}
-                                    : StripShape{tiling.simd, 1, false};
+  return (tiled && !gathers) || tiling.block == 0
+             ? StripShape{tiling.lanes, 1, true}
+             : StripShape{tiling.simd, 1, false};
 }
 
 static void cutIntoStrips(Value axis, bool hasProducts) {
@@ -110,9 +112,10 @@ static void answerMaybes(LaunchOp launch) {
         branches.push_back(branch);
         guardsProduct |= !listOps<ContractOp>(branch).empty();
       }
-    auto [answer, coversAll] = answerFromBounds(op, variance);
+    bool searches = guardsProduct && canSearch(op, variance);
+    auto [answer, coversAll] = answerFromBounds(op, variance, searches);
     CodeBuilder b(op);
-    if (!coversAll && guardsProduct && canSearch(op, variance))
+    if (searches && !coversAll)
       answer = searchInstances(op, answer, variance);
     op.replaceAllUsesWith(answer ? answer : b.constant(b.getBoolAttr(true)));
     op.erase();

@@ -67,7 +67,11 @@ SmallVector<int64_t> softmax::getPaddedShape(ArrayRef<Value> axes) {
       size = llvm::alignTo(
           size, getTiling(axis).block == 0 ? 1 : getTiling(axis).simd);
     else if (axis == axes.back())
-      size = llvm::alignTo(llvm::alignTo(size, getTiling(axis).products ? getTiling(axis).lanes : 1), kLine) + std::max(kLine, getTiling(axis).simd);
+      size = llvm::alignTo(llvm::alignTo(size, getTiling(axis).products
+                                                   ? getTiling(axis).lanes
+                                                   : 1),
+                           kLine) +
+             std::max(kLine, getTiling(axis).simd);
     else
       size += kProductRows;
     shape.push_back(size);

@@ -18,12 +18,21 @@ Value softmax::findLaneAxis(ContractOp contract, const Variance &variance) {
   return found;
 }
 
+void softmax::enterStrip(CodeBuilder &b, Value axis, IRMapping &copies,
+                         int64_t lanes, int64_t count, bool masked) {
+  auto strip = StripOp::create(b, TypeRange(), axis, lanes, count, masked);
+  copies.map(axis, strip.getAxis());
+  b.setInsertionPointToEnd(strip.getBody());
+  b.setInsertionPoint(YieldOp::create(b));
+}
+
 void softmax::readFactorFrom(ContractOp contract, Value factor,
                              const Stash &stash) {
   CodeBuilder b(contract);
   Value loaded = stash.load(b);
   factor.replaceUsesWithIf(loaded, [&](OpOperand &use) {
-    Operation *user = contract->getBlock()->findAncestorOpInBlock(*use.getOwner());
+    Operation *user =
+        contract->getBlock()->findAncestorOpInBlock(*use.getOwner());
     return user && !user->isBeforeInBlock(contract);
   });
 }

@@ -11,8 +11,8 @@ struct RowSpace {
   /// Builds the extents, outside any launch.
   RowSpace(CodeBuilder &b, KernelOp kernel, const Schedule &schedule);
 
-  /// The batch axes that were not merged, from the fastest to the slowest; those
-  /// of them that number the units; and those that each unit walks.
+  /// The batch axes that were not merged, from the fastest to the slowest;
+  /// those of them that number the units; and those that each unit walks.
   SmallVector<unsigned> listBatchAxes() const;
   SmallVector<unsigned> listUnitAxes() const;
   SmallVector<unsigned> listSerialAxes() const;
@@ -20,8 +20,9 @@ struct RowSpace {
     return roles.product && roles.product->serial.contains(axis);
   }
   ArrayRef<Addition> getAdditions() const {
- return roles.product ? ArrayRef(roles.product->additions) : ArrayRef<Addition>();
-}
+    return roles.product ? ArrayRef(roles.product->additions)
+                         : ArrayRef<Addition>();
+  }
   /// The indices of `axis` that one unit takes.
   int64_t getTileSize(unsigned axis) const;
   /// Whether the schedule's conditions leave `axis` just one.
@@ -30,8 +31,8 @@ struct RowSpace {
   Value countTiles(CodeBuilder &b, ArrayRef<unsigned> axes) const;
   /// The number of rows, or of tiles of rows where tiles lie across them.
   Value countUnits(CodeBuilder &b) const {
- return countTiles(b, listUnitAxes());
-}
+    return countTiles(b, listUnitAxes());
+  }
 
   /// Whether neighbouring indices of `axis` are neighbours in a buffer.
   bool isContiguous(unsigned buffer, unsigned axis) const;

@@ -41,6 +41,14 @@ Values Accumulator::buildTerms(const Share &share, unsigned number) {
   return monoid.mask(b, tile.active, terms);
 }
 
+static Value addProduct(CodeBuilder &b, ContractOp contract, Value lhs,
+                        Value rhs, Value sum) {
+  if (!contract->hasAttr(ContractOp::kPairs))
+    return b.fma(lhs, rhs, sum);
+  int64_t lanes = lanesOf(sum);
+  return DotOp::create(b, b.spread(lhs, lanes), b.spread(rhs, lanes), sum);
+}
+
 /// Each term is one multiply-add: into the loop's sum in a register tile of a
 /// matrix product, and otherwise into the first tile's term.
 void Accumulator::addProducts(ContractOp contract, bool isTiled) {
@@ -57,7 +65,9 @@ void Accumulator::addProducts(ContractOp contract, bool isTiled) {
       Value &sum = (isTiled ? share.running : share.terms.back()).front();
       Value counts =
           b.both(given.getWhere(), grid.getTile(op.getAxis(), point).active);
-      sum = b.select(counts, b.fma(given.getLhs(), given.getRhs(), sum), sum);
+      sum = b.select(
+          counts, addProduct(b, contract, given.getLhs(), given.getRhs(), sum),
+          sum);
     }
 }
 

@@ -1,8 +1,8 @@
 #include "Vectorize/Evaluator.h"
 
 #include "Support/Buffers.h"
-#include "Support/Slices.h"
 #include "Support/Combine.h"
+#include "Support/Slices.h"
 #include "Vectorize/LaneComparison.h"
 #include "Vectorize/ShiftedLoads.h"
 #include "Vectorize/Transposed.h"
@@ -192,7 +192,9 @@ Place Evaluator::getPlace(AccessOpInterface access, const Point &point) {
     for (Value axis : axes)
       if (Value nearest = grid.getTile(axis, point).nearest;
           nearest && llvm::all_of(indices, [&](Value index) {
-            return index == axis || !grid.variance.varies(index, axis);
+            // A pick has chosen an index that is in range.
+            return index == axis || index.getDefiningOp<arith::SelectOp>() ||
+                   !grid.variance.varies(index, axis);
           }))
         repeated[axis] = nearest;
     llvm::erase_if(axes, [&](Value axis) { return repeated.contains(axis); });

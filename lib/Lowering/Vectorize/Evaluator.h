@@ -45,7 +45,8 @@ private:
   void buildMerge(MergeOp op, const Point &point);
   void add(StoreOp op);
   /// With `quadAxis`, `op` transposes four of its tiles from `column` on.
-  void prefetchAhead(LoadOp op, Place place, Value quadAxis = nullptr, Value column = nullptr);
+  void prefetchAhead(LoadOp op, Place place, Value quadAxis = nullptr,
+                     Value column = nullptr);
   void buildLoad(LoadOp op, const Point &point);
   Value spellOut(const Tile &tile, Value first);
 

@@ -62,6 +62,11 @@ static LogicalResult verifyOp(Operation *op, const Variance &variance) {
     return verifyLoop(op);
   if (auto range = dyn_cast<RangeOp>(op))
     return verifyLength(range);
+  if (auto contract = dyn_cast<ContractOp>(op);
+      contract && op->hasAttr(ContractOp::kPairs) &&
+      !(contract.getType().isF32() && getTiling(contract.getAxis()).products &&
+        !hasLanes(contract.getAxis())))
+    return op->emitOpError("has 'pairs', which need a tiled product of f32");
   if (isa<WindowOp>(op))
     return success();
   Values axes = variance.axesOf(op->getOperands());

@@ -239,7 +239,7 @@ SmallVector<TileRun> Walk::getRuns(CodeBuilder &b, const Window &window,
   run.first.slot = b.sub(run.first.index, begin);
   run.first.width = run.step = run.slotStep = lanes;
   run.first.usuallyFull = run.ragged =
- !tiling.whole || lanes != tiling.lanes || copies > 1;
+      !tiling.whole || lanes != tiling.lanes || copies > 1;
   run.end = b.add(window.last, 1);
   run.copies = copies;
   run.longest = INT64_MAX;

@@ -11,48 +11,14 @@
 
 #include "../KernelRewriter.h"
 #include "Derivatives.h"
+#include "Scores.h"
 #include "Shifts.h"
-#include "softmax/Schedule/Products.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
-
-namespace {
-/// The results of a kernel's sums that were too many to save, as attention's
-/// scores are. Nothing of their size is stored in the backward pass either.
-struct Scores {
-  explicit Scores(KernelOp kernel);
-  bool areSpannedBy(AxisSet others) const {
-    return llvm::any_of(matrices,
-                        [&](AxisSet own) { return others.contains(own); });
-  }
-
-  /// For each such sum, the axes of its rows and columns.
-  SmallVector<AxisSet, 1> matrices;
-  /// All of those, and all that any of the sums vary along.
-  AxisSet sides, axes;
-};
-} // namespace
-
-Scores::Scores(KernelOp kernel) {
-  AxisAnalysis analysis(kernel);
-  for (auto op : kernel.getBody()->getOps<ReductionOpInterface>()) {
-    if (llvm::is_contained(kernel.getYielded(), op->getResult(0)))
-      continue;
-    AxisSet all = analysis.axesOf(op->getResult(0)), matrix = all;
-    if (auto term = ProductTerm::match(op)) {
-      AxisSet lhs = analysis.axesOf(term->lhs), rhs = analysis.axesOf(term->rhs);
-      if (!lhs.contains(rhs) && !rhs.contains(lhs))
-        matrix = all - (lhs & rhs);
-    }
-    matrices.push_back(matrix);
-    sides = sides | matrix;
-    axes = axes | all;
-  }
-}
 
 namespace {
 /// What the instances of some axes add to a value's cotangent.
@@ -214,7 +180,7 @@ Cotangent Adjoint::sumScores(Cotangent terms, AxisSet axes) {
   order.append((axes & scores.sides).list());
   auto isLarge = [&] {
     AxisSet own = tape.axesOf(terms.value);
-    return scores.areSpannedBy(own) || own.list().size() > kMaxRank ||
+    return scores.isMatrix(own) || own.list().size() > kMaxRank ||
            (scatters && !(own & axes & scores.sides).empty());
   };
   do {
@@ -235,7 +201,7 @@ Cotangent Adjoint::sumAlong(Cotangent terms, AxisSet axes) {
   AxisSet spanned = tape.axesOf(terms.value);
   for (Value condition : terms.conditions)
     spanned = spanned | tape.axesOf(condition);
-  AxisSet ofScores = scores.areSpannedBy(spanned) ? axes & scores.axes : AxisSet();
+  AxisSet ofScores = scores.isMatrix(spanned) ? axes & scores.axes : AxisSet();
   SmallVector<unsigned> positions = (axes - ofScores).list();
   for (unsigned position : llvm::reverse(positions))
     terms = sumAlong(terms, tape.getAxis(position));
@@ -250,7 +216,7 @@ Cotangent Adjoint::sumAlong(Cotangent terms, AxisSet axes) {
 Cotangent Adjoint::spreadOverPicked(PickOp op, const Cotangent &result) {
   Value index = op.getIndex(), isPicked = b.equal(op.getAxis(), index);
   // A score that read outside a table is NaN, and so is its row's cotangent.
-  if (scores.areSpannedBy(tape.axesOf(index))) {
+  if (scores.isMatrix(tape.axesOf(index))) {
     scattered = scattered | tape.axesOf(op.getAxis());
     return result.where(isPicked);
   }
@@ -286,7 +252,8 @@ Cotangent Adjoint::spreadOverTies(ReduceOp op, const Cotangent &result) {
       .where(isTied);
 }
 
-LogicalResult Adjoint::pullBackCollective(CollectiveOpInterface op, const Term &term) {
+LogicalResult Adjoint::pullBackCollective(CollectiveOpInterface op,
+                                          const Term &term) {
   Value axis = op.getAxis();
   AxisSet axes = term.axes | tape.axesOf(axis);
   const Cotangent &result = term.cotangent;
@@ -305,11 +272,13 @@ LogicalResult Adjoint::pullBackCollective(CollectiveOpInterface op, const Term &
 
 LogicalResult Adjoint::pullBackElementwise(Operation *op, const Term &term) {
   auto [axes, result] = term;
-  // The adjoints of a matrix product must be plain products too. Those of scores
-  // keep their masks, by which they skip blocks and leave out hidden keys.
-  if (isa<arith::MulFOp>(op) && !scores.areSpannedBy(axes) &&
-      llvm::none_of(op->getOperands(),
-                    [&](Value factor) { return tape.axesOf(factor) == term.axes; }))
+  // The adjoints of a matrix product must be plain products too. Those of
+  // scores keep their masks, by which they skip blocks and leave out hidden
+  // keys.
+  if (isa<arith::MulFOp>(op) && !scores.isMatrix(axes) &&
+      llvm::none_of(op->getOperands(), [&](Value factor) {
+        return tape.axesOf(factor) == term.axes;
+      }))
     result = {result.applyAll(b), {}};
   for (OpOperand &operand : op->getOpOperands()) {
     if (!active.contains(operand.get()))
@@ -323,10 +292,11 @@ LogicalResult Adjoint::pullBackElementwise(Operation *op, const Term &term) {
 }
 
 /// The sum of the terms whose `divided` index is `group`.
-Cotangent Adjoint::sumGroups(const Cotangent &terms, Index divided, Value group) {
+Cotangent Adjoint::sumGroups(const Cotangent &terms, Index divided,
+                             Value group) {
   Value extent = tape.getExtent(divided.axis);
-  Value member = tape.addAxis(
-      outside.createOrFold<arith::MinSIOp>(b.getLoc(), divided.divisor, extent));
+  Value member = tape.addAxis(outside.createOrFold<arith::MinSIOp>(
+      b.getLoc(), divided.divisor, extent));
   Value index = b.add(b.mul(group, divided.divisor), member);
   Cotangent picked{PickOp::create(b, terms.applyAll(b), index, divided.axis),
                    {b.less(index, extent)}};
@@ -397,9 +367,11 @@ LogicalResult Adjoint::run(ArrayRef<Value> cotangents,
     for (OpResult result : op->getResults()) {
       // A bias that heads share is summed over them last, once it is small.
       AxisSet kept = tape.axesOf(result);
-      if (scores.areSpannedBy(kept))
+      if (scores.isMatrix(kept))
         kept = kept | scores.axes | scattered;
       auto collective = dyn_cast<CollectiveOpInterface>(op);
+      if (collective)
+        kept = kept - tape.axesOf(collective.getAxis());
       for (const Term &term : collect(result, kept))
         if (failed(collective ? pullBackCollective(collective, term)
                               : pullBackElementwise(op, term)))
@@ -421,7 +393,8 @@ LogicalResult Adjoint::run(ArrayRef<Value> cotangents,
       continue;
     Tape::Write write = scatter(tensor, destination, *cotangent);
     gradients.push_back({tensor, tape.axesOf(write.indices), write});
-    if (scores.areSpannedBy(tape.axesOf(write.value)) && write.value.getDefiningOp() &&
+    if (scores.isMatrix(tape.axesOf(write.value)) &&
+        write.value.getDefiningOp() &&
         tape.axesOf(write.value) == gradients.back().axes)
       tape.store(write.value, write.indices, /*sharesKernel=*/true);
   }

@@ -134,7 +134,8 @@ static Value isChosen(CodeBuilder &b, math::ClampFOp clamp, unsigned operand) {
 /// Cotangents under the same condition must see that it is the same.
 static Value negateOnce(CodeBuilder &b, Value condition) {
   for (Operation *user : condition.getUsers())
-    if (isa<arith::XOrIOp>(user) && matchPattern(user->getOperand(1), m_One()) &&
+    if (isa<arith::XOrIOp>(user) &&
+        matchPattern(user->getOperand(1), m_One()) &&
         user->getBlock() == b.getInsertionBlock())
       return user->getResult(0);
   return b.negate(condition);

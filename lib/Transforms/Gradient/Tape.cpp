@@ -172,11 +172,13 @@ SmallVector<Value> Tape::write(ArrayRef<Write> writes) {
   auto isStored = [&](const Write &write) {
     flush(write.value);
     auto found = stored.find(write.value);
-    return shared.contains(write.value) && found->second.indices == write.indices;
+    return shared.contains(write.value) &&
+           found->second.indices == write.indices;
   };
   auto others = llvm::filter_to_vector<1>(
       writes, [&](const Write &write) { return !isStored(write); });
-  SmallVector<Value> built = others.empty() ? SmallVector<Value>() : buildKernel(others);
+  SmallVector<Value> built =
+      others.empty() ? SmallVector<Value>() : buildKernel(others);
   ArrayRef<Value> rest = built;
   return llvm::map_to_vector(writes, [&](const Write &write) {
     return isStored(write) ? stored[write.value].tensor : rest.consume_front();
@@ -256,10 +258,13 @@ void Tape::flush(Value value) {
   if (!waiting.contains(value))
     return;
   auto needsAnother = [&](Value sum) {
-    return llvm::any_of(llvm::drop_begin(getSliceInBlock(sum.getDefiningOp())),
-                        [&](Operation *op) { return shared.contains(op->getResult(0)); });
+    return llvm::any_of(
+        llvm::drop_begin(getSliceInBlock(sum.getDefiningOp())),
+        [&](Operation *op) { return shared.contains(op->getResult(0)); });
   };
-  auto joins = [&](Value sum) { return shared.contains(sum) && !needsAnother(sum); };
+  auto joins = [&](Value sum) {
+    return shared.contains(sum) && !needsAnother(sum);
+  };
   SmallVector<Write, 1> writes;
   for (auto &[sum, indices] : waiting)
     if (sum == value || (joins(value) && joins(sum)))

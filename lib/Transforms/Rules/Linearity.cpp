@@ -6,6 +6,7 @@
 #include "Rules.h"
 
 #include "mlir/IR/Matchers.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -46,6 +47,8 @@ private:
   KernelRewriter &rewriter;
   unsigned splits = 0;
   bool moved = false;
+  /// The type of a rounding that was dropped, which the lowering may put back.
+  Attribute rounding = sum->getAttr(OnlineOp::kRounds);
 };
 } // namespace
 
@@ -110,9 +113,13 @@ Value EarlySum::build(Factors others, Value value) {
 }
 
 Value EarlySum::buildPlain(const Factors &summand) {
-  if (!summand.factors.empty())
-    return rewriter.reduce(
+  if (!summand.factors.empty()) {
+    Value plain = rewriter.reduce(
         ReduceKind::Add, summand.build(nullptr, sum.getType(), rewriter), axis);
+    if (rounding)
+      plain.getDefiningOp()->setAttr(OnlineOp::kRounds, rounding);
+    return plain;
+  }
   Value count = arith::IndexCastOp::create(rewriter, rewriter.getI64Type(),
                                            rewriter.extentOf(axis));
   return arith::SIToFPOp::create(rewriter, sum.getType(), count);
@@ -126,6 +133,8 @@ Value EarlySum::buildThrough(const Factors &others, Value late) {
     if (!dropRounding)
       return decline("the summand is rounded, and 'drop-rounding' is off");
     moved = true;
+    llvm::SaveAndRestore<Attribute> dropped(rounding,
+                                            TypeAttr::get(round.getType()));
     return build(others, round.getIn());
   }
   if (++splits > kMaxSplits)

@@ -59,6 +59,8 @@ LogicalResult rules::rebase(Operation *op, KernelRewriter &rewriter) {
   auto online =
       OnlineOp::create(rewriter, max.score,
                        weight.build(nullptr, sum.getType(), rewriter), axis);
+  if (Attribute rounding = sum->getAttr(OnlineOp::kRounds))
+    online->setAttr(OnlineOp::kRounds, rounding);
   // The factor stays even for r = m, where it is 1 unless m is infinite: it is
   // what makes such a row NaN.
   Value factor = shifted->chain.applyTo(online.getMax(), rewriter);

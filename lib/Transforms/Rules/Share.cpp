@@ -118,6 +118,17 @@ LogicalResult rules::share(Operation *op, KernelRewriter &rewriter) {
   auto shared = OnlineOp::create(
       rewriter, first.getScore(), ValueRange(weights.getArrayRef()),
       first.getAxis(), (first.getBlock() ? first : second).getBlockAttr());
+  auto getRounding = [](OnlineOp own, OnlineOp other) {
+    Attribute rounding = own->getAttr(OnlineOp::kRounds);
+    return other.hasUnitWeights() ||
+                   other->getAttr(OnlineOp::kRounds) == rounding
+               ? rounding
+               : nullptr;
+  };
+  for (Attribute rounding :
+       {getRounding(first, second), getRounding(second, first)})
+    if (rounding)
+      shared->setAttr(OnlineOp::kRounds, rounding);
   for (OnlineOp old : {first, second}) {
     old.getMax().replaceAllUsesWith(shared.getMax());
     for (auto [weight, sum] : llvm::zip(old.getWeights(), old.getSums()))

@@ -51,7 +51,9 @@ class Attention:
             axis.size = trace.extent(size)
             trace.positions[index.buffer] = axis, size
 
-    def finish(self, score: Any, is_seen: Any, sinks: Traced | None, return_lse: bool) -> Any:
+    def finish(
+        self, score: Any, is_seen: Any, sinks: Traced | None, return_lse: bool, rounds: bool = False
+    ) -> Any:
         (q, k, v), real = self._operands, self.real
         score, is_seen = _single(score, "a score", real), _single(is_seen, "a mask", real)
         if is_seen.dtype != "i1":
@@ -75,7 +77,8 @@ class Attention:
             inliner.define(self.score.buffer, product.sum(d) * evaluate(scale, real))
             masked = where(evaluate(is_seen, "i1"), evaluate(score, real), -math.inf)
             sink = None if sinks is None else s.read(sinks, [h], real)
-            o, lse = attend(masked, s.read(v, [b, key_head, j, w], real), j, sink)
+            value = s.read(v, [b, key_head, j, w], real)
+            o, lse = attend(masked, value, j, sink, q.dtype if rounds else None)
             output = s.write(o, [b, h, i, w], (*q.shape[:3], v.shape[3]), q.dtype)
             return (output, s.write(lse, [b, h, i], q.shape[:3], real)) if return_lse else output
 

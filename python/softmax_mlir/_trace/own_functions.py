@@ -73,6 +73,7 @@ def _plain_attention(
     softcap: Any = None,
     sinks: Traced | None = None,
     return_lse: Any = False,
+    round_probabilities: Any = False,
 ) -> Any:
     def hide(s: Value, i: Value, j: Value, offset: Value, reach: Value) -> Value:
         return hide_by_position(s, i + offset, j, bool(causal), None if window is None else reach)
@@ -88,7 +89,7 @@ def _plain_attention(
     score = _score(attention.score, None, real, None, softcap, mask)
     operands = [score, *indices[2:], offset, derive(_attention.check_positions, offset, window)]
     score = elementwise.apply(hide, operands, real, [real, *["i64"] * 4])
-    return attention.finish(score, True, sinks, bool(return_lse))
+    return attention.finish(score, True, sinks, bool(return_lse), bool(round_probabilities))
 
 
 def _call(

@@ -46,12 +46,14 @@ def _autocast(q: Tensor, k: Tensor, v: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 def _attend_fused(q: Tensor, k: Tensor, v: Tensor, scoring: Scoring) -> Tensor:
     batch, heads, queries, _ = q.shape
+    # Each of the library's own implementations rounds them.
+    options = {**scoring._asdict(), "round_probabilities": True}
     # A gradient rules out `out=`, and the result of one query needs no copy.
     if torch.is_grad_enabled() or queries == 1:
-        result: Tensor = attention(q, k, v, **scoring._asdict())
+        result: Tensor = attention(q, k, v, **options)
         return result.transpose(1, 2).contiguous()
     result = q.new_empty(batch, queries, heads, v.shape[3])
-    attention(q, k, v, **scoring._asdict(), out=result.transpose(1, 2))
+    attention(q, k, v, **options, out=result.transpose(1, 2))
     return result
 
 
