@@ -158,10 +158,19 @@ StoreOp Instance::store(unsigned output, Value value) {
 std::optional<ProductTerm> Instance::findProduct(const Addition &addition) {
   unsigned query = *rows.roles.product->query;
   std::optional<ProductTerm> term = ProductTerm::match(addition.term);
-  return addition.summed.contains(query) && addition.scattered.empty() &&
-                 rows.analysis.varies(addition.term, query)
-             ? term
-             : std::nullopt;
+  if (!term || !addition.summed.contains(query) || !addition.scattered.empty())
+    return std::nullopt;
+  // One factor is as the scores are, and the other a vector for each query.
+  AxisSet vectors = rows.roles.product->getVectorAxes();
+  auto isMatrixProduct = [&](Value score, Value vector) {
+    AxisSet own = rows.analysis.axesOf(score), other = rows.analysis.axesOf(vector);
+    AxisSet swept = AxisSet::of(*rows.roles.rowAxis);
+    return own.contains(swept | AxisSet::of(query)) && (own & vectors).empty() &&
+           (!term->where || own.contains(rows.analysis.axesOf(term->where))) &&
+           !other.contains(swept) && !(other & vectors).empty();
+  };
+  return isMatrixProduct(term->lhs, term->rhs) || isMatrixProduct(term->rhs, term->lhs)
+             ? term : std::nullopt;
 }
 
 /// An index that is out of range becomes 0, where its term is 0.

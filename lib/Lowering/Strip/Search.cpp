@@ -78,8 +78,16 @@ Value Visitor::copyValue() {
     return llvm::any_of(
         walked, [&](Value axis) { return variance.varies(each, axis); });
   };
-  if (isWalked(value))
-    cloneSlice(b, value.getDefiningOp(), copies, isWalked);
+  if (!isWalked(value))
+    return value;
+  // These tiles do not start where the row's do.
+  for (Operation *op : findSlice(value.getDefiningOp(), [&](Value each) {
+         return !copies.contains(each) && isWalked(each);
+       }))
+    if (auto load = dyn_cast<LoadOp>(b.clone(*op, copies))) {
+      load.removeAlignmentAttr();
+      load.setShifted(false);
+    }
   return copies.lookupOrDefault(value);
 }
 
@@ -92,8 +100,9 @@ Values Visitor::reduce(Value axis, ArrayRef<ReduceKind> kinds) {
          2 * tiling.lanes <= tiling.capacity)
     tiling.lanes *= 2;
   auto window = WindowOp::create(b, axis);
-  Value range =
-      RangeOp::create(b, window.getFirst(), b.add(window.getLast(), 1), tiling);
+  // A head is a short block, whose window starts before the row.
+  Value first = b.max(window.getFirst(), getRange(axis).getBegin());
+  Value range = RangeOp::create(b, first, b.add(window.getLast(), 1), tiling);
   auto strip =
       StripOp::create(b, SmallVector<Type>(kinds.size(), value.getType()),
                       range, tiling.lanes, 1);

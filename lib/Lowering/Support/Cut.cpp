@@ -1,5 +1,7 @@
 #include "Support/Cut.h"
 
+#include "Support/Products.h"
+
 #include "Support/Steps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -127,7 +129,9 @@ void Cutter::cutBlock(Block &block) {
         close(group);
       group.sinks.push_back(op);
       group.pending.insert_range(op->getResults());
-      group.written.insert_range(listAffected<MemoryEffects::Write>(op));
+      // A query reads back only what it stored, until a product sums them all.
+      if (!(isQueries(axis) && getTiling(axis).products))
+        group.written.insert_range(listAffected<MemoryEffects::Write>(op));
       if (standsAlone(op))
         close(group);
     } else if (kind == Kind::HoldsSinks) {
