@@ -34,7 +34,8 @@ Tensor = torch.Tensor
 
 
 def _attend(q: Tensor, k: Tensor, v: Tensor, scale: float) -> Tensor:
-    return sm.attention(q, k, v, causal=True, scale=scale)
+    result: Tensor = sm.attention(q, k, v, causal=True, scale=scale)
+    return result
 
 
 def _register(name: str, attend: Callable[[Tensor, Tensor, Tensor, float], Tensor]) -> None:

@@ -52,10 +52,17 @@ static Choices combine(const Choices &firsts, const Choices &seconds) {
 static const Choices kResidencies = {
     "residency = registers", "residency = scratch", "residency = streaming"};
 
-/// Only rows that share their keys have one.
+/// Only rows that share their keys have one. Tiles along the keys must be named
+/// again, or a pinned size would be taken for one of tiles across the queries.
 static Choices varyBundle(const PinnedFields &best) {
-  return best.get<int64_t>("bundle", 1) == 1 ? Choices()
-                                             : scale(best, "bundle", {1, 2, 8});
+  if (best.get<int64_t>("bundle", 1) == 1)
+    return {};
+  Choices bundles = scale(best, "bundle", {1, 2, 8});
+  if (best.get<int64_t>("across", -1) >= 0)
+    return bundles;
+  append_range(bundles, combine(scale(best, "bundle", {4}),
+                                scale(best, "block", {2, 8})));
+  return combine({"across = -1"}, bundles);
 }
 
 static constexpr Round kCpuRounds[] = {

@@ -140,7 +140,9 @@ def test_a_key_that_is_seen_passes_its_nan_on():
 def test_nothing_to_attend(empty):
     batch, heads, queries, keys = (0 if n == empty else 2 for n in range(4))
     q, k, v = (torch.ones(batch, heads, n, 4, requires_grad=True) for n in (queries, keys, keys))
-    for tensor, gradient in zip((q, k, v), torch.autograd.grad(sm.attention(q, k, v).sum(), (q, k, v))):
+    for tensor, gradient in zip(
+        (q, k, v), torch.autograd.grad(sm.attention(q, k, v).sum(), (q, k, v))
+    ):
         assert torch.equal(gradient, torch.zeros_like(tensor))
 
 

@@ -173,7 +173,7 @@ def Softmax_LoadOp : Softmax_AccessOp<"load", [
     | --- | --- |
     | `alignment` | a whole tile of neighbouring elements starts at a multiple of this many bytes |
     | `padded` | even the instances that do not exist have a place in the buffer |
-    | `ahead` | what `--softmax-overlap` adds to the indices for a prefetch |
+    | `ahead` | what is added to the indices for a prefetch, which `--softmax-overlap` places; in a tiled product it goes with the load |
     | `shifted` | a warp reads aligned vectors, and passes their elements from worker to worker |
 
     ```mlir

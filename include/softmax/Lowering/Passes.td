@@ -57,7 +57,8 @@ def DecomposePass : LoweringPass<"decompose"> {
   let description = [{
     A blocked `softmax.online` becomes a max, exponentials and sums over one block, and a
     `softmax.merge` into the state that the sweep carries. Sums of floats are compensated. A block
-    that a mask may hide goes under a `softmax.maybe`.
+    that a mask may hide goes under a `softmax.maybe`, and a tiled product applies its mask only if
+    its sum is NaN.
   }];
 }
 
@@ -73,7 +74,8 @@ def PackPass : LoweringPass<"pack"> {
   let summary = "Copy operands into buffers that suit their tiles (optional)";
   let description = [{
     The factors of a tiled contraction are copied to scratch, which is where their strides and
-    narrow types end. Short rows that lie side by side are transposed into panels on the stack.
+    narrow types end. If a range says `pairs`, products of bf16 take two terms at a time. Short rows
+    that lie side by side are transposed into panels on the stack.
   }];
 }
 
@@ -82,7 +84,8 @@ def StripPass : LoweringPass<"strip"> {
   let description = [{
     Whatever varies along an axis that is not in registers moves into a `softmax.strip` of it, one
     axis at a time. A cheap value that two strips need is computed twice, and a costly one is stored.
-    Contractions get register tiles. Each `softmax.maybe` becomes a test of bounds.
+    Contractions get register tiles. Each `softmax.maybe` becomes a test of bounds, a search of the
+    mask, or both.
   }];
 }
 

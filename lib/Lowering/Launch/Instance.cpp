@@ -163,14 +163,18 @@ std::optional<ProductTerm> Instance::findProduct(const Addition &addition) {
   // One factor is as the scores are, and the other a vector for each query.
   AxisSet vectors = rows.roles.product->getVectorAxes();
   auto isMatrixProduct = [&](Value score, Value vector) {
-    AxisSet own = rows.analysis.axesOf(score), other = rows.analysis.axesOf(vector);
+    AxisSet own = rows.analysis.axesOf(score),
+            other = rows.analysis.axesOf(vector);
     AxisSet swept = AxisSet::of(*rows.roles.rowAxis);
-    return own.contains(swept | AxisSet::of(query)) && (own & vectors).empty() &&
+    return own.contains(swept | AxisSet::of(query)) &&
+           (own & vectors).empty() &&
            (!term->where || own.contains(rows.analysis.axesOf(term->where))) &&
            !other.contains(swept) && !(other & vectors).empty();
   };
-  return isMatrixProduct(term->lhs, term->rhs) || isMatrixProduct(term->rhs, term->lhs)
-             ? term : std::nullopt;
+  return isMatrixProduct(term->lhs, term->rhs) ||
+                 isMatrixProduct(term->rhs, term->lhs)
+             ? term
+             : std::nullopt;
 }
 
 /// An index that is out of range becomes 0, where its term is 0.
