@@ -27,6 +27,7 @@ from . import (
     robustness,
     softmax,
     traced,
+    variants,
 )
 from .bench import Bench
 from .shapes import SUITE, Shape
@@ -39,6 +40,10 @@ _SECTIONS = {
     "values": robustness.run_values,
     "growth": robustness.run_growth,
     "attention": attention.run,
+    "attention-bf16": attention.run_bf16,
+    "attention-gradient": attention.run_gradient,
+    "masks": attention.run_masks,
+    "variants": variants.run,
     "products": products.run,
     "formulas": traced.run_formulas,
     "gradients": traced.run_gradients,
@@ -79,8 +84,8 @@ def _parse_options() -> argparse.Namespace:
         type=int,
         default=[1, cores],
         metavar="N",
-        help="for softmax, between and attention; loops, model and first-token set none, and the "
-        f"others use 1 (default: 1 and {cores})",
+        help="for softmax, between and the five of attention; loops, model and first-token set "
+        f"none, and the others use 1 (default: 1 and {cores})",
     )
     parser.add_argument(
         "--seconds",
@@ -92,7 +97,7 @@ def _parse_options() -> argparse.Namespace:
         "--seed",
         type=int,
         default=0,
-        help="draws sizes for loops, products, formulas and gradients (default: %(default)s)",
+        help="draws the sizes that no schedule was tuned on (default: %(default)s)",
     )
     parser.add_argument(
         "--output",

@@ -38,7 +38,7 @@ class Expected:
         return Expected(self.values, self.bound, length / 2 * EPSILON)
 
 
-def _last_place(values: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+def last_place(values: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
     return values.abs().log2_().floor_().exp2_().mul_(torch.finfo(dtype).eps)
 
 
@@ -62,7 +62,7 @@ def softmax(scores: torch.Tensor, axis: int = -1) -> Expected:
     values /= values.sum(axis, keepdim=True)
     bound = shifted.mul_(-2).add_(32).mul_(EPSILON).mul_(values)
     if scores.dtype != torch.float32:
-        bound += _last_place(values, scores.dtype)
+        bound += last_place(values, scores.dtype)
     bound.masked_fill_(values < _SMALLEST, _SMALLEST).masked_fill_(values == 0, _EXACT)
     return Expected(values, bound)
 
@@ -75,7 +75,7 @@ def log_softmax(scores: torch.Tensor) -> Expected:
 def logsumexp(scores: torch.Tensor) -> Expected:
     largest = scores.amax(-1).double()
     total = _absolute(largest + _shifted(scores, -1).exp().sum(-1).log())
-    return Expected(total.values, total.bound + _last_place(largest, scores.dtype))
+    return Expected(total.values, total.bound + last_place(largest, scores.dtype))
 
 
 def cross_entropy(scores: torch.Tensor, labels: torch.Tensor) -> Expected:
@@ -97,7 +97,7 @@ def hide_future(scores: torch.Tensor) -> torch.Tensor:
 
 def product(q: torch.Tensor, k: torch.Tensor) -> Expected:
     result = q.double() @ k.double().T
-    return Expected(result, 2e-5 * result.abs().max() + _last_place(result, q.dtype))
+    return Expected(result, 2e-5 * result.abs().max() + last_place(result, q.dtype))
 
 
 def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool) -> Expected:

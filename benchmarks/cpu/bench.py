@@ -30,7 +30,7 @@ class Contestant:
     call: Call
     # A copy or a loop of FMAs has nothing to compare.
     expected: Sequence[Expected] = ()
-    # What the call writes. With none, the tensor that it returns is compared.
+    # What the call writes. With none, the tensors that it returns are compared.
     outputs: Sequence[torch.Tensor] = ()
 
     def error(self) -> float:
@@ -38,7 +38,8 @@ class Contestant:
         for output in self.outputs:
             output.fill_(math.nan if output.is_floating_point() else -1)
         returned = self.call()
-        outputs = self.outputs or [torch.as_tensor(returned)]
+        results = returned if isinstance(returned, tuple) else [returned]
+        outputs = self.outputs or [torch.as_tensor(result) for result in results]
         return max(each.share_of_bound(output) for each, output in zip(self.expected, outputs))
 
 

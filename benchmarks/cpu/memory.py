@@ -13,7 +13,8 @@ import torch
 from report import PER_ELEMENT, format_table
 
 from . import machine, ours
-from .attention import Problem
+from .attention import differentiate
+from .attention_problems import Problem
 from .bench import Bench, Goal
 from .robustness import GROWTH
 from .shapes import VOCABULARY
@@ -23,6 +24,7 @@ _MIB = 1 << 20
 # Linux counts resident pages in batches, so a smaller amount is not told from none.
 _RESOLUTION_MIB = 1
 _LONG_HEAD = Problem(1, 32768, 32768, 64)
+_TRAINED_HEAD = Problem(1, 16384, 16384, 64)
 
 
 def _status_bytes(key: str) -> int:
@@ -55,8 +57,8 @@ def run(bench: Bench) -> None:
     bench.use_threads(1)
     extras: dict[str, float] = {}
 
-    def measure(name: str, call: Call) -> float:
-        extras[name] = _extra_mib(bench, name, call)
+    def measure(name: str, call: Call, results_mib: float = 0) -> float:
+        extras[name] = _extra_mib(bench, name, call) - results_mib
         rows = [(name, f"{extra:.1f}") for name, extra in extras.items()]
         table = format_table(["problem", "MiB"], rows)
         report.set_section("Beyond the inputs and outputs, on 1 thread", table)
@@ -84,3 +86,11 @@ def run(bench: Bench) -> None:
     name = f"attention, {_LONG_HEAD}"
     extra = measure(name, partial(sm.attention, q, k, v, out=torch.empty_like(q)))
     require(f"{name.capitalize()}: under 64 MiB extra", [extra], 64)
+
+    leaves = [each.requires_grad_() for each in _TRAINED_HEAD.operands()]
+    attend = partial(sm.attention, *leaves)
+    name = f"attention with its gradient, {_TRAINED_HEAD}"
+    # The output and three gradients are each as large as q.
+    results = 4 * leaves[0].nbytes / _MIB
+    extra = measure(name, partial(differentiate, attend, leaves, leaves[0].detach()), results)
+    require(f"{name.capitalize()}: under 32 MiB extra", [extra], 32)

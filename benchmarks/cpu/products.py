@@ -11,7 +11,8 @@ import torch
 from report import MICROSECONDS, Report, Result
 
 from . import accuracy, machine, ours
-from .attention import PEAK, RATE, Problem
+from .attention import PEAK, RATE
+from .attention_problems import Problem
 from .bench import Bench, Contestant, ratio, times
 from .shapes import DTYPES
 

@@ -63,6 +63,7 @@ private:
     return lhs && rhs ? b.either(lhs, rhs) : lhs ? lhs : rhs;
   }
   Value build(Value value);
+  Value buildScaled(Operation *op);
   Value build(arith::SelectOp select);
 
   CodeBuilder &b;
@@ -89,13 +90,29 @@ Value MaskFinder::build(Value value) {
     hasSum |= hidden != nullptr;
     return hidden;
   }
-  if (APFloat factor(0.0);
-      isa<arith::MulFOp, arith::DivFOp>(op) &&
-      matchPattern(op->getOperand(1), m_ConstantFloat(&factor)) &&
-      factor.isFiniteNonZero() && !factor.isNegative())
-    return isHidden(op->getOperand(0));
+  if (isa<arith::MulFOp, arith::DivFOp>(op))
+    return buildScaled(op);
   auto select = dyn_cast<arith::SelectOp>(op);
   return select ? build(select) : nullptr;
+}
+
+/// A positive, finite factor leaves -inf as it is. Only before a product does
+/// it pay to ask that when the kernel runs.
+Value MaskFinder::buildScaled(Operation *op) {
+  Value scaled = op->getOperand(0), factor = op->getOperand(1);
+  if (isa<arith::MulFOp>(op) && waitsForReduction(factor))
+    std::swap(scaled, factor);
+  if (APFloat known(0.0); matchPattern(factor, m_ConstantFloat(&known)))
+    return known.isFiniteNonZero() && !known.isNegative() ? isHidden(scaled)
+                                                          : nullptr;
+  Value hidden =
+      losesNaN && !waitsForReduction(factor) ? isHidden(scaled) : nullptr;
+  if (!hidden)
+    return nullptr;
+  Type type = factor.getType();
+  Value isPositive = b.less(b.real(0, type), factor);
+  return b.both(hidden,
+                b.both(isPositive, b.less(factor, b.real(INFINITY, type))));
 }
 
 Value MaskFinder::build(arith::SelectOp select) {
@@ -128,7 +145,7 @@ Value softmax::buildIsSeen(CodeBuilder &b, Value score, bool losesNaN) {
 Value softmax::applyAddedMasks(CodeBuilder &b, Value score) {
   MaskFinder masks(b, /*losesNaN=*/true);
   Value hidden = masks.isHidden(score);
-  return masks.hasSum
+  return hidden && masks.hasSum
              ? b.select(hidden, b.real(-INFINITY, score.getType()), score)
              : score;
 }

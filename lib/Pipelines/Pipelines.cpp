@@ -141,7 +141,8 @@ static void addStage(OpPassManager &passes, const PipelineOptions &options,
     // After the rules, which need a sum and its quotient in one kernel.
     return passes.nest<func::FuncOp>().addPass(
         createHoistPass({/*rowStarts=*/options.target == "cpu",
-                         /*additions=*/options.target == "cpu"}));
+                         /*additions=*/options.target == "cpu",
+                         /*scores=*/options.form == Form::Auto}));
   case Stage::Block:
     if (options.blockSize != 0)
       passes.nest<func::FuncOp>().addPass(createBlockPass({options.blockSize}));

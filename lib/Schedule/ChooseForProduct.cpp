@@ -1,6 +1,6 @@
-// Schedules for a sweep that sums products. With many queries a CPU is bound
-// by arithmetic, and takes them a tile at a time. With few, any machine is
-// bound by memory: lanes lie along the depth, and the keys are split.
+// Schedules for a sweep that sums products. With several queries a CPU takes
+// them in register tiles. With one, any machine is bound by memory: lanes lie
+// along the depth, and the keys are split.
 
 #include "Problem.h"
 
@@ -11,6 +11,10 @@ using namespace mlir::softmax;
 static constexpr int64_t kFewestTiledQueries = 4;
 /// With this many, the last tile's idle rows hardly matter.
 static constexpr int64_t kManyQueries = 72;
+/// With about 256, packing the keys costs 2%. A product over the queries skips
+/// only what is hidden from them all, so it takes fewer.
+static constexpr int64_t kQueriesPerTile = 44 * kProductRows,
+                         kSummedQueries = 32 * kProductRows;
 /// With this many, a product's operands fit the cache.
 static constexpr int64_t kKeysPerBlock = 16 * kProductRows;
 /// With this many, packing the other factor for each tile costs little.
@@ -27,8 +31,8 @@ static int64_t countTileVectors(const Machine &machine) {
   return machine.isX86() && machine.vectorBytes < 64 ? 2 : 4;
 }
 
-static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
-                        Schedule &s) {
+static void chooseTilesAcross(const Problem &problem, const ProductSizes &sizes,
+                              Schedule &s) {
   const Machine &machine = problem.machine;
   s.across = *problem.profile.product->query;
   s.simd = machine.vectorBytes / problem.profile.computeBytes;
@@ -67,6 +71,7 @@ static void chooseTiles(const Problem &problem, const ProductSizes &sizes,
 /// The rows of a register tile that leave the fewest idle, where a tile with
 /// fewer rows loads more for each multiply-add.
 static int64_t chooseRowsOfTile(int64_t queries) {
+  // A strip costs about a quarter of a row beyond its rows.
   auto getCost = [&](int64_t rows) {
     return llvm::divideCeilSigned(queries, rows) * (4 * rows + 1);
   };
@@ -80,9 +85,9 @@ static int64_t chooseRowsOfTile(int64_t queries) {
 /// A short block wastes less where a mask's edge crosses it, and a long one
 /// less on merging.
 static int64_t chooseKeysOfBlock(const Problem &problem) {
-  if (!problem.profile.product->hasMask)
+  if (!problem.profile.product->mayHaveMask)
     return 256;
-  return problem.length <= 1024 ? 64 : problem.length <= 8192 ? 128 : 256;
+  return problem.length <= 768 ? 64 : problem.length <= 8192 ? 128 : 256;
 }
 
 /// Wider tiles of queries share the packing of keys, as long as all threads get
@@ -92,8 +97,7 @@ static int64_t chooseQueriesOfTile(const Problem &problem,
   const ProductAxes &axes = *problem.profile.product;
   if (sizes.queries <= kMostUnpackedStrips * rows)
     return kMostUnpackedStrips * rows;
-  // A product over the queries skips only what is hidden from them all.
-  int64_t queries = (axes.additions.empty() ? 44 : 32) * kProductRows;
+  int64_t queries = axes.additions.empty() ? kQueriesPerTile : kSummedQueries;
   while (queries > kManyQueries && problem.machine.cores > 1 &&
          !axes.serial.contains(*axes.query) &&
          problem.rows / sizes.values / queries < 4 * problem.machine.cores)
@@ -201,6 +205,18 @@ static bool pinsAllowTilesAlong(const PinnedFields &pinned) {
          !pinned.has("bundle") && pinned.get<int64_t>("splits", 1) == 1;
 }
 
+static bool prefersTilesForFewQueries(const Problem &problem,
+                                      const ProductSizes &sizes) {
+  const ProductAxes &axes = *problem.profile.product;
+  // The backward pass is tiled, and must round each score as its max saw it.
+  if (!axes.hasVectorRows() || axes.savesMax || problem.pinned.has("across"))
+    return true;
+  // Lanes along the depth read keys and values side by side, which is faster
+  // from memory but not from a cache.
+  return sizes.queries > 1 && !problem.batchInvariant &&
+         problem.trafficBytes <= problem.machine.sharedCacheBytes / 2;
+}
+
 bool softmax::chooseForProduct(const Problem &problem,
                                const ProductSizes &sizes, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
@@ -212,14 +228,8 @@ bool softmax::chooseForProduct(const Problem &problem,
       (isAlone || std::max(sizes.depth, sizes.values) <= kMaxTiledDepth);
   bool wantsTiles = mayTile && sizes.queries >= kFewestTiledQueries &&
                     !problem.batchInvariant;
-  // Lanes along the depth read keys and values side by side, which is faster
-  // from memory but not from a cache.
-  bool hasCachedPairs =
-      sizes.queries > 1 && !problem.batchInvariant &&
-      problem.trafficBytes <= problem.machine.sharedCacheBytes / 2;
   if (mayTile && !isAlone && pinsAllowTilesAlong(problem.pinned) &&
-      (wantsTiles || hasCachedPairs || !axes.hasVectorRows() ||
-       problem.pinned.has("across"))) {
+      (wantsTiles || prefersTilesForFewQueries(problem, sizes))) {
     chooseTilesAlong(problem, sizes, schedule);
     return true;
   }
@@ -228,7 +238,7 @@ bool softmax::chooseForProduct(const Problem &problem,
   int64_t across = problem.pinned.get<int64_t>(
       "across", wantsTiles ? *axes.query : *axes.value);
   if (mayTile && across == *axes.query) {
-    chooseTiles(problem, sizes, schedule);
+    chooseTilesAcross(problem, sizes, schedule);
     return !isAlone || (sizes.values >= kFewestTiledQueries &&
                         keepsPins(problem, schedule));
   }

@@ -319,7 +319,11 @@ std::optional<ProductAxes> ProductFinder::find() {
       (axes.depths.empty() && !axes.additions.empty()) || !coversOutputs())
     return std::nullopt;
   findSharing(axes, kernel);
-  axes.hasMask = llvm::any_of(*kernel.getBody(), [&](Operation &op) {
+  axes.savesMax = llvm::any_of(kernel.getYielded(), [](Value value) {
+    auto online = value.getDefiningOp<OnlineOp>();
+    return online && online.getMax() == value;
+  });
+  axes.mayHaveMask = llvm::any_of(*kernel.getBody(), [&](Operation &op) {
     return isa<arith::SelectOp, arith::AddFOp, arith::AndIOp>(op) &&
            llvm::any_of(op.getOperands(), [&](Value operand) {
              return analysis.varies(operand, axes.swept) &&

@@ -8,6 +8,7 @@
 
 #include "KernelRewriter.h"
 #include "Separate.h"
+#include "softmax/Schedule/Products.h"
 #include "softmax/Transforms/KernelDraft.h"
 #include "softmax/Transforms/Passes.h"
 
@@ -51,6 +52,29 @@ static CollectiveOpInterface findRepeated(KernelOp kernel) {
     if (op.needsSweep() && isSmall &&
         (servesManyRows || alternates(op, analysis)))
       return op;
+  }
+  return nullptr;
+}
+
+/// A reduction that a later one would repeat for each of its columns, as no
+/// tiles serve the two together. With `isProduct`, only a matrix product.
+static CollectiveOpInterface findRepeatedByColumns(KernelOp kernel,
+                                                   bool isProduct) {
+  AxisAnalysis analysis(kernel);
+  if (ProductAxes::find(kernel, analysis))
+    return nullptr;
+  for (auto op : kernel.getBody()->getOps<ReductionOpInterface>()) {
+    std::optional<ProductTerm> term = ProductTerm::match(op);
+    if (isProduct && !(term && term->isMatrixProduct(analysis)))
+      continue;
+    AxisSet axes = analysis.axesOf(op.getOperation());
+    SetVector<Operation *> users;
+    getForwardSlice(op, &users);
+    if (llvm::any_of(users, [&](Operation *user) {
+          return isa<ReductionOpInterface>(user) &&
+                 !axes.contains(analysis.axesOf(user));
+        }))
+      return cast<CollectiveOpInterface>(*op);
   }
   return nullptr;
 }
@@ -125,6 +149,13 @@ struct Hoist : softmax::impl::HoistPassBase<Hoist> {
     getOperation()->walk([&](KernelOp kernel) {
       if (!kernel.hasPureTensorSemantics() || kernel.getSchedule())
         return;
+      // Once its scores are stored, so are their sums, which leaves a product.
+      for (bool isFirst = true; scores && kernel; isFirst = false) {
+        CollectiveOpInterface op = findRepeatedByColumns(kernel, isFirst);
+        if (!op)
+          break;
+        kernel = hoist(kernel, op->getResults());
+      }
       while (CollectiveOpInterface op = kernel ? findRepeated(kernel) : nullptr)
         kernel = hoist(kernel, op->getResults());
       if (!kernel || !rowStarts)

@@ -5,7 +5,7 @@ import pytest
 import reference
 import softmax_mlir as sm
 import torch
-from support import ROOT, normal, to_f64
+from support import ROOT, normal, run_python, to_f64
 
 
 def operands(queries=9, keys=21, key_heads=2, element="f32"):
@@ -67,8 +67,9 @@ def test_half_precision(element):
         ({"causal": True, "offset": 9}, lambda queries: slice(9 + queries, None)),
         ({"window": 5, "offset": 40}, lambda queries: np.r_[:36, 44 + queries : 64]),
         ({"mask": np.arange(64) % 3 > 0, "softcap": 2.0}, lambda queries: slice(None, None, 3)),
+        ({"mask": np.where(np.arange(64) < 40, 1, -np.inf)}, lambda queries: slice(40, None)),
     ],
-    ids=["causal", "window", "mask"],
+    ids=["causal", "window", "mask", "added"],
 )
 def test_unseen_keys_may_hold_anything(queries, options, unseen):
     q, k, v = operands(queries, 64)
@@ -117,3 +118,65 @@ def test_mistakes_are_named():
         sm.attention(q, k, v.astype(np.float16))
     with pytest.raises(ValueError, match="window must be at least 1"):
         sm.attention(q, k, v, window=0)
+    with pytest.raises(ValueError, match=r"sinks has shape \(2,\), but q has 4 heads"):
+        sm.attention(q, k, v, sinks=np.zeros(2, "f"))
+
+
+@pytest.mark.parametrize("queries", [1, 9, 40])
+def test_sinks_and_logsumexp(queries):
+    q, k, v = operands(queries)
+    sinks = np.array([-np.inf, 0, 3, 1000], "f")
+    o, lse = sm.attention(q, k, v, causal=True, offset=-1, sinks=sinks, return_lse=True)
+    scores = to_f64(q) @ np.repeat(to_f64(k), 2, 1).swapaxes(2, 3) / 4
+    scores[..., np.arange(21) >= np.arange(queries)[:, None]] = -np.inf
+    keys_alone = np.logaddexp.reduce(scores, -1)
+    expected = np.logaddexp(keys_alone, sinks[:, None])
+    np.testing.assert_allclose(lse, expected, rtol=1e-6, atol=1e-6)
+    share = np.exp(keys_alone - np.where(np.isinf(expected), 0, expected))
+    reference.assert_near(o, expect(q, k, v, causal=True, offset=-1) * share[..., None])
+
+
+@pytest.mark.parametrize(("element", "epsilon"), [("f16", 2**-10), ("bf16", 2**-7)])
+def test_rounded_probabilities(element, epsilon):
+    q, k, v = operands(40, 301, element=element)
+    v = np.ascontiguousarray(v[..., :16])
+    o, expected = sm.attention(q, k, v, round_probabilities=True), expect(q, k, v)
+    bound = epsilon * (expect(q, k, abs(to_f64(v))) + abs(expected))
+    assert (abs(to_f64(o) - expected) <= bound).all()
+
+
+UNREADABLE = """
+import ctypes, mmap, softmax_mlir as sm, torch
+from softmax_mlir.torch import flex_attention
+
+def with_a_hole(values):
+    # Keys 256 to 1,791, of 256 bytes each, are pages that end the process if they are read.
+    pages = torch.frombuffer(mmap.mmap(-1, values.nbytes), dtype=values.dtype).view(values.shape)
+    start = ctypes.c_void_p(pages.copy_(values).data_ptr() + 256 * 256)
+    assert ctypes.CDLL(None).mprotect(start, 1536 * 256, 0) == 0
+    return pages.requires_grad_()
+
+whole = [torch.randn(1, 1, 2048, 64, requires_grad=True) for _ in range(2)]
+k, v = (with_a_hole(each.detach()) for each in whole)
+seen = (torch.arange(2048) < 200) | (torch.arange(2048) >= 1800)
+owner = (~seen).long()
+added = torch.zeros(2048).where(seen, -torch.inf)
+for queries, attend in (
+    (1, lambda q: sm.attention(q, k, v, mask=seen)),
+    (30, lambda q: sm.attention(q, k, v, mask=seen.repeat(30, 1))),
+    (5, lambda q: sm.attention(q, k, v, mask=added)),
+    (30, lambda q: flex_attention(q, k, v, None, lambda b, h, i, j: owner[i] == owner[j])),
+    (5, lambda q: flex_attention(q, k, v, None, lambda b, h, i, j: (j - 200) % 2048 >= 1600)),
+):
+    q = torch.randn(1, 1, queries, 64, requires_grad=True)
+    ours = attend(q)
+    theirs = torch.nn.functional.scaled_dot_product_attention(q, *whole, seen[None])
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(
+        torch.autograd.grad(ours.sum(), (q, k, v)), torch.autograd.grad(theirs.sum(), (q, *whole))
+    )
+"""
+
+
+def test_hidden_blocks_are_not_read():
+    run_python("-c", UNREADABLE)

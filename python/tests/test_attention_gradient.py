@@ -168,3 +168,22 @@ def test_no_matrix_of_scores_is_stored():
     """It would take 1,024 MiB. The output and the three gradients take 16."""
     grown = float(run_python("-c", MEMORY, MALLOC_MMAP_THRESHOLD_="65536"))
     assert 12 <= grown < 16 + 32
+
+
+def test_a_second_derivative_with_grouped_heads_and_sinks():
+    shapes = (1, 2, 9, 8), (1, 1, 11, 8), (1, 1, 11, 8), (2,)
+    q, k, v, sinks = leaves = [torch.randn(s).double().requires_grad_() for s in shapes]
+
+    def differentiate_twice(o):
+        first = torch.autograd.grad((o * o).sum(), leaves, create_graph=True)
+        return torch.autograd.grad(sum((each * each).sum() for each in first), leaves)
+
+    ours = differentiate_twice(sm.attention(q, k, v, sinks=sinks))
+    torch.testing.assert_close(ours, differentiate_twice(dense(q, k, v, sinks)[0]))
+
+
+def test_the_backward_pass_sees_the_scores_that_the_max_saw():
+    """With one query too. A score that came out larger would have a probability far over 1."""
+    q, k, v = (torch.randn(1, 4, n, 64) * 1e4 for n in (1, 300, 300))
+    (dv,) = torch.autograd.grad(sm.attention(q, k, v.requires_grad_()).sum(), v)
+    torch.testing.assert_close(dv.sum(2), torch.ones(1, 4, 64))

@@ -200,3 +200,40 @@ def test_a_traced_function_may_call_attention(options):
 
     check(function, *operands(2))
     assert sweeps(function, *operands(2)) == [1]
+
+
+def assert_as_eager(function, *shapes):
+    """Gives the kernels, once the result and the gradients agree with PyTorch's in f64."""
+    leaves = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in shapes]
+    compiled = sm.jit(function)
+    ours, theirs = compiled(*leaves), function(*leaves)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(o.sum(), leaves) for o in (ours, theirs)))
+    return compiled.stats(*leaves)["kernels"]
+
+
+def test_a_choice_after_an_added_tensor_is_no_mask():
+    assert_as_eager(
+        lambda q, k, v, bias: (q @ k.mT + bias).clamp(-1, 2).softmax(-1) @ v,
+        *[(9, 8), (20, 8), (20, 5), (9, 20)],
+    )
+
+
+def test_scores_that_no_tiles_serve_are_stored():
+    """Or else the last product would compute them again for each of its columns."""
+    kernels = assert_as_eager(
+        lambda q, k, v: (q @ k.mT).softmax(-1).nan_to_num() @ v, (9, 8), (20, 8), (20, 5)
+    )
+    assert [kernel["plan"]["tiles"]["depth"] > 0 for kernel in kernels] == [True, False, True]
+
+
+def test_a_mask_hides_its_keys_through_a_scale():
+    q, k, v = (torch.randn(n, 16) for n in (9, 20, 20))
+    seen = torch.arange(20) < 12
+    attend = sm.jit(
+        lambda q, k, v, t: ((q @ k.mT).masked_fill(~seen, -torch.inf) / t).softmax(-1) @ v
+    )
+    expected = (q @ k[:12].mT / 4).softmax(-1) @ v[:12]
+    v[12:] = torch.nan
+    torch.testing.assert_close(attend(q, k, v, 4.0), expected)
+    assert attend(q, k, v.nan_to_num(), -4.0).isnan().all()

@@ -139,6 +139,17 @@ class Attention(unittest.TestCase):
             allowance = 1 + 0.02 * heads * queries / groups
             self.assertLess(traffic, allowance * (qkv[1].nbytes + qkv[2].nbytes))
 
+    @unittest.skipUnless("cuda-sim" in TARGETS, "counts the simulator's traffic")
+    def test_a_gpu_reads_no_keys_that_a_mask_hides(self):
+        source = (EXAMPLES.parent / "test/Lowering/products.mlir").read_text()
+        qkv = [each[0] for each in operands(1, 200, 200, 64, type="bf16")]
+        read = {}
+        for live in (200, 4):
+            seen = np.tile(np.arange(200) < live, (200, 1))
+            done = run(source, [*qkv, seen], "--target=cuda-sim", "--check")
+            read[live] = done.stats["global_bytes_read"]
+        self.assertLess(read[4], read[200] / 3)
+
     @on_every_target
     def test_bundles_divide_the_rows_that_share_keys(self, *options):
         cases = [(6, 1, 2, 3), (4, 3, 2, 6), (11, 1, 1, 1), (12, 1, 1, 6), (3, 1, 3, 1)]

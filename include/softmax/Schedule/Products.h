@@ -14,6 +14,12 @@ struct ProductTerm {
   /// Of a `softmax.contract`, or of a sum of floats with such terms.
   static std::optional<ProductTerm> match(Operation *sum);
 
+  /// Whether each factor varies along an axis that the other lacks.
+  bool isMatrixProduct(const AxisAnalysis &analysis) const {
+    AxisSet left = analysis.axesOf(lhs), right = analysis.axesOf(rhs);
+    return !left.contains(right) && !right.contains(left);
+  }
+
   Value lhs, rhs, where;
 };
 
@@ -69,8 +75,11 @@ struct ProductAxes {
   /// for as many indices of the next as this divisor of the kernel says.
   AxisSet sharing;
   std::optional<unsigned> groupDivisor;
-  /// Whether a choice in the sweep, or an added element, could hide a block.
-  bool hasMask = false;
+  /// Whether the sweep has a select or a sum with something that needs no
+  /// score, as any mask is. It only guides the size of blocks.
+  bool mayHaveMask = false;
+  /// Whether an output is a max of the scores, as the backward pass reads one.
+  bool savesMax = false;
   /// Whether a factor of an inner sum is f64, and whether both of one are bf16.
   bool multipliesDoubles = false, multipliesBF16 = false;
 };

@@ -125,7 +125,10 @@ def HoistPass : Pass<"softmax-hoist"> {
     Option<"rowStarts", "row-starts", "bool", "false",
            "Also move the costly values that each row starts with, as suits a CPU">,
     Option<"additions", "additions", "bool", "false",
-           "Keep outputs together if a lone worker can add to them in memory, as a CPU's can">
+           "Keep outputs together if a lone worker can add to them in memory, as a CPU's can">,
+    Option<"scores", "scores", "bool", "false",
+           "Store a matrix of scores that no tiles serve, rather than compute it for each column "
+           "of a later product">
   ];
   let dependentDialects = ["tensor::TensorDialect"];
 }

@@ -98,7 +98,10 @@ static Value buildSum(CodeBuilder &b, Value exp, Value weight, Value axis,
                       Value seen) {
   if (matchPattern(weight, m_OneFloat()))
     return ReduceOp::create(b, ReduceKind::Add, exp, axis);
-  if (!seen || !getTiling(axis).products)
+  // A lone worker would branch on the mask for each term of a vector.
+  const Tiling &tiling = getTiling(axis);
+  if (!seen || !(tiling.products ||
+                 (tiling.order == Order::Contiguous && tiling.lanes == 1)))
     return ContractOp::create(b, exp, weight, axis, seen);
   return buildTiledSum(b, exp, weight, axis, [&] { return seen; });
 }

@@ -43,7 +43,7 @@ private:
   Stash packInPlace(Value factor);
   Stash packForBlock(Value factor, Value lanes);
   void packQueryValues();
-  void prefetchNextBlock();
+  void addPrefetches();
 
   SweepOp sweep;
   LaunchOp launch;
@@ -105,8 +105,9 @@ Stash Packer::packInPlace(Value factor) {
   return stash;
 }
 
-/// Each load of the block asks for the same part of the next.
-void Packer::prefetchNextBlock() {
+/// Each load of the block asks for the same part of the next, unless its lanes
+/// lie across the queries.
+void Packer::addPrefetches() {
   Value block = sweep.getAxis();
   for (LoadOp load : listOps<LoadOp>(sweep))
     if (llvm::is_contained(load.getIndices(), block) &&
@@ -183,7 +184,7 @@ void Packer::packQueryValues() {
 void Packer::run() {
   if (!queries)
     return;
-  prefetchNextBlock();
+  addPrefetches();
   RangeOp range = getRange(sweep.getOuter());
   bool takesPairs = range.getPairs();
   if (takesPairs) {

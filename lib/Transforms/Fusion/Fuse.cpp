@@ -5,6 +5,7 @@
 #include "Merge.h"
 #include "Parts.h"
 #include "Reshapes.h"
+#include "softmax/Schedule/Products.h"
 #include "softmax/Transforms/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -90,6 +91,13 @@ static bool isContractedAgain(KernelOp producer, KernelOp consumer,
   });
 }
 
+/// Blocks can add to an output in memory only while it is a plain sum.
+static bool spoilsAddition(KernelOp producer, KernelOp merged) {
+  auto before = ProductAxes::find(producer, AxisAnalysis(producer));
+  return before && !before->additions.empty() &&
+         !ProductAxes::find(merged, AxisAnalysis(merged));
+}
+
 /// Has the uses of `consumer`, and of the `kept` results, use `merged`.
 static void replace(KernelOp consumer, ArrayRef<OpResult> kept,
                     KernelOp merged) {
@@ -132,6 +140,7 @@ KernelOp Fuser::mergeIfGainful(KernelOp producer, KernelOp consumer,
       both.ops > std::max({kMaxFusedOps, first.ops, second.ops}) ||
       (addsSweep && both.sweeps > kMaxFusedSweeps) ||
       (sweepsAgain && round < Round::Chains) ||
+      (first.reductions > 1 && spoilsAddition(producer, merged)) ||
       (!options.kept.empty() && !both.outputsShareRows && !finishesResult)) {
     merged.erase();
     return nullptr;
@@ -232,8 +241,9 @@ KernelOp Fuser::absorbKeeping(KernelOp producer, KernelOp consumer) {
   KernelOp merged = absorbWithScores(producer, consumer, options);
   if (!merged)
     merged = mergeIfGainful(producer, consumer, options);
-  for (Operation *op :
-       llvm::reverse(merged ? early : SmallVector<Operation *>())) {
+  if (!merged)
+    return nullptr;
+  for (Operation *op : llvm::reverse(early)) {
     op->moveAfter(merged);
     positions[op] = position;
   }

@@ -44,6 +44,7 @@ private:
   std::optional<Cotangent> collect(Value value);
   Cotangent sumAlong(Cotangent terms, AxisSet axes);
   Cotangent sumAlong(Cotangent terms, Value axis);
+  Indices findInputLike(Value sum);
   Cotangent sumScores(Cotangent terms, AxisSet axes);
   Value findOffset(Value index, Value axis);
   Cotangent spreadOverPicked(PickOp op, const Cotangent &result);
@@ -63,8 +64,6 @@ private:
   Scores scores;
   /// The axes of picks from tables, at indices that differ among the scores.
   AxisSet scattered;
-  /// Those of the input whose cotangent is being summed.
-  Indices destination;
 };
 } // namespace
 
@@ -160,6 +159,21 @@ Cotangent Adjoint::sumAlong(Cotangent terms, Value axis) {
   return terms.with(sum);
 }
 
+/// The indices of an active input with the most axes of `sum`, and no others.
+/// The sum is likely its gradient, which then needs no copy.
+Indices Adjoint::findInputLike(Value sum) {
+  Indices best;
+  for (unsigned input = 0; input < kernel.getInputs().size(); ++input) {
+    Indices indices = getIndices(program, input);
+    AxisSet axes = tape.axesOf(indices);
+    if (active.contains(program.getElement(input)) &&
+        tape.axesOf(sum).contains(axes) &&
+        axes.list().size() > tape.axesOf(best).list().size())
+      best = indices;
+  }
+  return best;
+}
+
 /// Sums along axes of the scores. The sums that first leave less than a matrix
 /// share one kernel, so that it computes the scores once for all of them.
 Cotangent Adjoint::sumScores(Cotangent terms, AxisSet axes) {
@@ -190,7 +204,7 @@ Cotangent Adjoint::sumScores(Cotangent terms, AxisSet axes) {
     terms.value = ReduceOp::create(b, ReduceKind::Add, terms.value, axis);
   } while (!order.empty() && isLarge());
   if (!isLarge())
-    tape.store(terms.value, destination, /*sharesKernel=*/true);
+    tape.store(terms.value, findInputLike(terms.value), /*sharesKernel=*/true);
   for (unsigned position : llvm::reverse(order))
     terms = sumAlong(terms, tape.getAxis(position));
   return terms.with(scalars.convert(terms.value, type));
@@ -306,6 +320,7 @@ Cotangent Adjoint::sumGroups(const Cotangent &terms, Index divided,
 /// A divided or repeated index becomes an axis of its own and a condition.
 Tape::Write Adjoint::scatter(Value tensor, Indices indices,
                              Cotangent cotangent) {
+  const Indices original = indices;
   AxisSet read, kept;
   for (auto [dim, index] : llvm::enumerate(indices)) {
     if (!index.axis)
@@ -318,7 +333,7 @@ Tape::Write Adjoint::scatter(Value tensor, Indices indices,
     }
     Value axis = tape.addAxis(
         outside.createOrFold<tensor::DimOp>(b.getLoc(), tensor, dim));
-    if (llvm::count_if(destination, [&](Index other) {
+    if (llvm::count_if(original, [&](Index other) {
           return own == tape.axesOf(Indices{other});
         }) == 1) {
       cotangent = sumGroups(cotangent, index, axis);
@@ -387,18 +402,16 @@ LogicalResult Adjoint::run(ArrayRef<Value> cotangents,
   };
   SmallVector<Gradient, 0> gradients;
   for (auto [input, tensor] : llvm::enumerate(kernel.getInputs())) {
-    destination = getIndices(program, input);
     std::optional<Cotangent> cotangent = collect(program.getElement(input));
     if (!cotangent)
       continue;
-    Tape::Write write = scatter(tensor, destination, *cotangent);
+    Tape::Write write = scatter(tensor, getIndices(program, input), *cotangent);
     gradients.push_back({tensor, tape.axesOf(write.indices), write});
     if (scores.isMatrix(tape.axesOf(write.value)) &&
         write.value.getDefiningOp() &&
         tape.axesOf(write.value) == gradients.back().axes)
       tape.store(write.value, write.indices, /*sharesKernel=*/true);
   }
-  destination.clear();
   for (Value scalar : scalars)
     if (std::optional<Cotangent> cotangent = collect(scalar))
       gradients.push_back({scalar, {}, {cotangent->applyAll(b), {}}});

@@ -12,11 +12,9 @@ Scores::Scores(KernelOp kernel) {
       continue;
     AxisSet all = results.emplace_back(analysis.axesOf(op->getResult(0)));
     std::optional<ProductTerm> term = ProductTerm::match(op);
-    if (!term)
+    if (!term || !term->isMatrixProduct(analysis))
       continue;
     AxisSet lhs = analysis.axesOf(term->lhs), rhs = analysis.axesOf(term->rhs);
-    if (lhs.contains(rhs) || rhs.contains(lhs))
-      continue;
     sides = sides | matrices.emplace_back(all - (lhs & rhs));
     axes = axes | all;
   }
