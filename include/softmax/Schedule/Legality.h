@@ -11,7 +11,7 @@ namespace mlir::softmax {
 constexpr int64_t kMaxTiledBlock = 1024, kMaxTiledDepth = 2048;
 
 /// So few strips of queries read keys and values where they lie.
-constexpr int64_t kMostUnpackedStrips = 2;
+constexpr int64_t kMostUnpackedStrips = 3;
 
 /// The lanes of a tile along a value or a depth, if products are tiled along
 /// the row: the most, up to the `width`, that divide the `depth` evenly.
