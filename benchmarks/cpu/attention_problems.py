@@ -80,7 +80,7 @@ class Problem(NamedTuple):
 
         # A head of k and v at a time, to bound the memory.
         q, k, v = (each.double() for each in operands)
-        heads = zip(q.split(self.group, 1), k.split(1, 1), v.split(1, 1))
+        heads = zip(torch.split(q, self.group, 1), torch.split(k, 1, 1), torch.split(v, 1, 1))
         return torch.cat([dense(*each, change) for each in heads], 1)
 
     def expect(self, operands: Operands, mask: Tensor | None, rounds: bool = False) -> Expected:

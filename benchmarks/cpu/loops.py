@@ -78,7 +78,7 @@ def _torch_attention(sizes: Sizes, seconds: float) -> Measurement:
         return (a @ w).view(shape).transpose(1, 2)
 
     fused = torch.nn.functional.scaled_dot_product_attention
-    calls = {
+    calls: dict[str, Callable[[], torch.Tensor]] = {
         ours.NAME: lambda: sm.attention(queries(), k, v, causal=True),
         PYTORCH: lambda: fused(queries(), k, v, is_causal=True),
     }

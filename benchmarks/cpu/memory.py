@@ -87,10 +87,9 @@ def run(bench: Bench) -> None:
     extra = measure(name, partial(sm.attention, q, k, v, out=torch.empty_like(q)))
     require(f"{name.capitalize()}: under 64 MiB extra", [extra], 64)
 
-    leaves = [each.requires_grad_() for each in _TRAINED_HEAD.operands()]
-    attend = partial(sm.attention, *leaves)
+    q, k, v = (each.requires_grad_() for each in _TRAINED_HEAD.operands())
+    step = partial(differentiate, partial(sm.attention, q, k, v), (q, k, v), q.detach())
     name = f"attention with its gradient, {_TRAINED_HEAD}"
     # The output and three gradients are each as large as q.
-    results = 4 * leaves[0].nbytes / _MIB
-    extra = measure(name, partial(differentiate, attend, leaves, leaves[0].detach()), results)
+    extra = measure(name, step, results_mib=4 * q.nbytes / _MIB)
     require(f"{name.capitalize()}: under 32 MiB extra", [extra], 32)

@@ -12,6 +12,8 @@
 #include "Support/StridedView.h"
 #include "softmax/Lowering/Passes.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 namespace mlir::softmax {
 #define GEN_PASS_DEF_LAUNCHPASS
 #include "softmax/Lowering/Passes.h.inc"

@@ -67,6 +67,10 @@ static LogicalResult verifyOp(Operation *op, const Variance &variance) {
       !(contract.getType().isF32() && getTiling(contract.getAxis()).products &&
         !hasLanes(contract.getAxis())))
     return op->emitOpError("has 'pairs', which need a tiled product of f32");
+  if (auto store = dyn_cast<StoreOp>(op);
+      store && store.getAdds() &&
+      !isa<Float32Type, Float64Type>(store.getValue().getType()))
+    return op->emitOpError("has 'adds', which needs f32 or f64");
   if (isa<WindowOp>(op))
     return success();
   Values axes = variance.axesOf(op->getOperands());
