@@ -137,6 +137,12 @@ static KernelOp hoist(KernelOp kernel, ValueRange values) {
   return rest;
 }
 
+static KernelOp hoistRepeated(KernelOp kernel) {
+  while (CollectiveOpInterface op = kernel ? findRepeated(kernel) : nullptr)
+    kernel = hoist(kernel, op->getResults());
+  return kernel;
+}
+
 namespace {
 struct Hoist : softmax::impl::HoistPassBase<Hoist> {
   using Base::Base;
@@ -149,6 +155,7 @@ struct Hoist : softmax::impl::HoistPassBase<Hoist> {
     getOperation()->walk([&](KernelOp kernel) {
       if (!kernel.hasPureTensorSemantics() || kernel.getSchedule())
         return;
+      kernel = hoistRepeated(kernel);
       // Once its scores are stored, so are their sums, which leaves a product.
       for (bool isFirst = true; scores && kernel; isFirst = false) {
         CollectiveOpInterface op = findRepeatedByColumns(kernel, isFirst);
@@ -156,8 +163,7 @@ struct Hoist : softmax::impl::HoistPassBase<Hoist> {
           break;
         kernel = hoist(kernel, op->getResults());
       }
-      while (CollectiveOpInterface op = kernel ? findRepeated(kernel) : nullptr)
-        kernel = hoist(kernel, op->getResults());
+      kernel = hoistRepeated(kernel);
       if (!kernel || !rowStarts)
         return;
       if (SmallVector<Value> starts = findRowStarts(kernel); !starts.empty())

@@ -145,7 +145,7 @@ def test_calls_with_no_gradient_refuse_to_lose_one():
         lambda: sm.softmax(x.detach(), out=x),
         lambda: sm.compile(example("logsumexp"))(x, out=torch.empty(3)),
         lambda: sm.cross_entropy_grad(x, LABELS),
-        lambda: sm.attention(q.detach(), q.detach(), q),
+        lambda: sm.attention(q.detach(), q.detach(), q, out=torch.empty_like(q)),
     ):
         with pytest.raises(sm.GradientError, match="requires grad"):
             call()

@@ -148,7 +148,10 @@ def draw_call(seed, is_gpu):
     follower = f"i{axis + 1}" if draw_shape is a_few_interleaved_rows else None
     kinds = [*KINDS, *["softmax"] * 7, *["attention"] * 5, "matrix_product"]
     kinds += ["attention_gradient"] * 2 + ["rounded_attention"]
-    kind = str(rng.choice(["softmax", "log_softmax", "gradient"] if follower else kinds))
+    # The kinds take turns, so that none is left out.
+    kind = kinds[(seed - seed // len(SHAPES)) % len(kinds)]
+    if follower:
+        kind = str(rng.choice(["softmax", "log_softmax", "gradient"]))
     element = str(rng.choice(["f32", "f32", "f32", "bf16", "f16", "f64"]))
     kernel = KINDS[kind](rng, shape, axis, element)
     kernel.static = rng.random() < 0.25

@@ -154,7 +154,8 @@ class Attention(unittest.TestCase):
     def test_bundles_divide_the_rows_that_share_keys(self, *options):
         cases = [(6, 1, 2, 3), (4, 3, 2, 6), (11, 1, 1, 1), (12, 1, 1, 6), (3, 1, 3, 1)]
         for heads, queries, groups, bundle in cases:
-            done = self.check(operands(heads, queries, 700, 40, 24, groups=groups), *options)
+            qkv = operands(heads, queries, 700, 40, 24, groups=groups)
+            done = self.check(qkv, *options, "--schedule=across=4")
             self.assertEqual(done.schedule["bundle"], str(bundle))
         done = self.check(operands(2, 3, 100, 32), *options, "--schedule=bundle=2", window=2)
         self.assertEqual(done.schedule["bundle"], "1")

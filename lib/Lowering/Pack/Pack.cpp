@@ -1,10 +1,10 @@
 // Copies the factors of tiled products into buffers of their own, which is
 // where their strides and narrow types end:
 //
-//                                    store q, Q[d, i]
+//                                    store q, Q[i, d]
 //   sweep block in j {               sweep block in j {
-//     contract q, k over d     =>      store k, K[block, d]
-//   }                                  contract Q[d, i], K[block, d] over d
+//     contract q, k over d     =>      store k, K[d, block]
+//   }                                  contract Q[i, d], K[d, block] over d
 //                                    }
 //
 // One copy of a block's factor then serves all strips of the other.
