@@ -9,6 +9,7 @@ softmax_library(SoftmaxConversion
   SoftmaxToNVVM/Mailbox.cpp
   SoftmaxToNVVM/PredicatedAccess.cpp
   SoftmaxToNVVM/SoftmaxToGPU.cpp
+  SoftmaxToNVVM/TensorCores.cpp
   Support/CodeGen.cpp
   Support/Leftovers.cpp
   Support/MathPatterns.cpp

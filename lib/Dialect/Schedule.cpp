@@ -25,10 +25,13 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
         Field{"rows", s.rows, 1, 1024, true},
         Field{"cluster", s.cluster, 1, 16, true},
         Field{"splits", s.splits, 1, 1024, false},
+        Field{"warps", s.warps, 1, s.usesTensorCores() ? 8 : 1, true},
+        Field{"stages", s.stages, 1, s.usesTensorCores() ? 4 : 1, false},
         Field{"block", s.block, 1, 1 << 30, false},
         Field{"capacity", s.capacity, 0, any, false},
         Field{"max_rows", s.maxRows, 0, any, false},
-        Field{"depth", s.depth, 0, 4096, s.depth != 0 && !s.isContiguous()},
+        Field{"depth", s.depth, 0, 4096,
+              s.depth != 0 && s.order == Order::Interleaved},
         Field{"bundle", s.bundle, 1, mostBundled, false},
         Field{"fold", s.fold, 1, 16, true},
         Field{"unaligned", s.unaligned, 0, UINT32_MAX, false}})
@@ -41,9 +44,28 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
   return success();
 }
 
+static LogicalResult
+verifyTensorCores(const Schedule &s,
+                  function_ref<InFlightDiagnostic()> emitError) {
+  if (s.block % kMatrixSize != 0 || s.block > 128 || s.depth == 0 ||
+      s.depth % kMatrixSize != 0 || s.depth > kMaxFragmentDepth)
+    return emitError() << "on tensor cores 'block' and 'depth' are multiples "
+                          "of 16, up to 128 and "
+                       << kMaxFragmentDepth;
+  if (s.unroll > 2 || s.stages < 2)
+    return emitError() << "tensor cores need an 'unroll' of 1 or 2, and at "
+                          "least 2 'stages'";
+  if (s.isAcross() || s.width * s.workers * s.rows * s.bundle > 1 ||
+      s.alignment == Alignment::Peeled)
+    return emitError() << "on tensor cores 'across' is -1, 'width', 'workers', "
+                          "'rows' and 'bundle' are 1, and nothing is peeled";
+  return success();
+}
+
 LogicalResult
 Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
-  if (failed(verifyRanges(*this, emitError)))
+  if (failed(verifyRanges(*this, emitError)) ||
+      (usesTensorCores() && failed(verifyTensorCores(*this, emitError))))
     return failure();
   if (getThreadsPerGroup() > 1024)
     return emitError() << "a group has at most 1024 workers, but 'workers' "
@@ -52,7 +74,8 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
   if (cluster > 1 && (rows > 1 || workers < 32))
     return emitError() << "a cluster needs 'rows' = 1 and at least 32 workers";
   if (order == Order::Masked)
-    return emitError() << "'order' must be contiguous or interleaved";
+    return emitError()
+           << "'order' must be contiguous or interleaved, or fragments";
   if (isContiguous() && getThreadsPerGroup() > 1)
     return emitError() << "'simd' lanes need a group of one worker, so on a "
                           "CPU 'workers' and 'rows' are 1";
@@ -73,7 +96,7 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
   if (isContiguous() && residency == Residency::Registers &&
       alignment == Alignment::Peeled)
     return emitError() << "a row in 'simd' registers cannot be peeled";
-  if (splits > 64 * getWorkersPerRow())
+  if (splits > 64 * (usesTensorCores() ? 4 : getWorkersPerRow()))
     return emitError() << "a worker merges at most 64 'splits'";
   if (!isAcross() && (!isContiguous() || alignment == Alignment::Peeled) &&
       block % getAlignmentUnit() != 0)

@@ -17,9 +17,11 @@ static constexpr auto forEachField = [](Tiling &t, auto visit) {
   visit("group", t.group);
   visit("rows", t.rows);
   visit("splits", t.splits);
+  visit("stages", t.stages);
   visit("once", t.once);
   visit("unrolled", t.unrolled);
   visit("whole", t.whole);
+  visit("full", t.full);
   visit("shifts", t.shifts);
   visit("products", t.products);
 };
@@ -35,7 +37,7 @@ llvm::hash_code softmax::hash_value(const Tiling &tiling) {
 LogicalResult TilingAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  Tiling t) {
   for (int64_t count : {t.lanes, t.copies, t.simd, t.fold, t.workers, t.stride,
-                        t.group, t.rows, t.splits})
+                        t.group, t.rows, t.splits, t.stages})
     if (count < 1 || count > 1 << 14)
       return emitError() << "a tiling's counts must be from 1 to 2^14";
   if (t.capacity < 0 || t.block < 0 || t.block > 1 << 30)
@@ -49,6 +51,11 @@ LogicalResult TilingAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     return emitError() << "interleaved tiles need a 'block' of whole tiles";
   if (t.order == Order::Masked && t.workers > 1 && !t.unrolled)
     return emitError() << "masked tiles that workers share must be 'unrolled'";
+  if (t.isFragments() &&
+      !(t.unrolled && llvm::isPowerOf2_64(t.workers * t.stride) &&
+        t.group % kWarp == 0 && t.group % (t.workers * t.stride) == 0))
+    return emitError() << "fragments must be 'unrolled', over a power of two "
+                          "of the threads of a 'group' of whole warps";
   if (t.unrolled && (t.block == 0 ? t.copies : t.block / t.lanes) > 256)
     return emitError() << "at most 256 tiles can be unrolled";
   return success();

@@ -210,8 +210,11 @@ FailureOr<Variant> Specializer::choose(ArrayRef<SoftmaxRtBuffer> buffers,
     summary.form = entry.profile.getForm(first);
     summary.sweeps = entry.profile.sweeps;
     summary.schedule = describeSchedule(first);
+    // The flat spelling has no fields for tensor cores.
     llvm::raw_string_ostream(summary.attribute)
-        << ScheduleAttr::flatten(kernel.getContext(), first);
+        << (first.usesTensorCores()
+                ? (*chosen)[0]
+                : ScheduleAttr::flatten(kernel.getContext(), first));
     summary.plan = describePlan(first);
   }
   return Variant{builder.getArrayAttr(described),

@@ -1,6 +1,7 @@
 softmax_library(SoftmaxLowering
   Decompose/Blocked.cpp
   Decompose/Decompose.cpp
+  Decompose/Halves.cpp
   Decompose/Hidden.cpp
   Decompose/Recurrence.cpp
   Decompose/TopK.cpp
@@ -16,13 +17,16 @@ softmax_library(SoftmaxLowering
   Pack/Pack.cpp
   Pack/Pairs.cpp
   Pack/Panels.cpp
+  Pack/Stages.cpp
   Strip/Bounds.cpp
+  Strip/Clear.cpp
   Strip/Search.cpp
   Strip/Stashes.cpp
   Strip/Strip.cpp
   Support/Buffers.cpp
   Support/Combine.cpp
   Support/Cut.cpp
+  Support/Fragments.cpp
   Support/Products.cpp
   Support/RowSpace.cpp
   Support/Slices.cpp
@@ -35,6 +39,7 @@ softmax_library(SoftmaxLowering
   Vectorize/Grid.cpp
   Vectorize/LaneComparison.cpp
   Vectorize/Legality.cpp
+  Vectorize/Matrices.cpp
   Vectorize/Memory.cpp
   Vectorize/Offer.cpp
   Vectorize/ShiftedLoads.cpp

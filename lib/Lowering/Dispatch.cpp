@@ -50,6 +50,7 @@ private:
   void requireNested(unsigned outer, unsigned inner, Value count);
   Values listSteps(unsigned buffer);
   void requireAlignment();
+  void requireAlignedFactors();
   void requireDepth();
   void requireBundles();
 
@@ -133,6 +134,31 @@ void Test::requireAlignment() {
   }
 }
 
+/// On tensor cores, each row of an aligned buffer starts on a boundary.
+void Test::requireAlignedFactors() {
+  const ProductAxes &axes = *rows.roles.product;
+  for (unsigned axis : axes.getVectorAxes().list())
+    requireMultiple(rows.extents[axis], 2);
+  for (unsigned buffer = 0; buffer < views.size(); ++buffer) {
+    if (!rows.isAligned(buffer))
+      continue;
+    int64_t unit = getAlignedElements(axes, buffer);
+    requireMultiple(views[buffer].getAddress(b, {}), unit);
+    AxisSet columns = axes.getVectorAxes() | AxisSet::of(axes.swept);
+    for (auto [index, stride] :
+         llvm::zip(kernel.getMap(buffer).getResults(), views[buffer].strides)) {
+      auto axis = dyn_cast<AffineDimExpr>(index);
+      if (isa<AffineConstantExpr>(index) ||
+          (axis && columns.contains(axis.getPosition()) &&
+           rows.isContiguous(buffer, axis.getPosition())))
+        continue;
+      Value steps =
+          axis ? b.less(b.index(1), rows.extents[axis.getPosition()]) : Value();
+      requireMultiple(b.select(steps, stride, b.index(0)), unit);
+    }
+  }
+}
+
 /// The axes that a product holds whole must fit the room that they have.
 void Test::requireDepth() {
   const ProductAxes &axes = *rows.roles.product;
@@ -146,6 +172,9 @@ void Test::requireDepth() {
     require(b.less(b.index(0), rows.extents[axis]));
   if (axes.value && rows.hasOneTile(*axes.value))
     requireAtMost(rows.extents[*axes.value], rows.getTileSize(*axes.value));
+  if (std::optional<unsigned> axis = rows.getGroupAxis())
+    require(b.equal(b.rem(rows.extents[*axis], b.max(rows.group, b.index(1))),
+                    b.index(0)));
   if (s.tilesAlong() && s.alignment == Alignment::Whole)
     for (unsigned axis : axes.getVectorAxes().list())
       requireMultiple(rows.extents[axis], countValueLanes(s));
@@ -172,7 +201,7 @@ Value Test::build() {
     requireNested(*rowAxis, s.across, folded);
   }
   if (s.alignment != Alignment::None && rowAxis && !s.tilesAlong())
-    requireAlignment();
+    s.usesTensorCores() ? requireAlignedFactors() : requireAlignment();
   if (rows.roles.product)
     requireDepth();
   if (s.getMembers() > 1)

@@ -139,10 +139,11 @@ static void addStage(OpPassManager &passes, const PipelineOptions &options,
     return addOnline(passes, options.form);
   case Stage::Hoist:
     // After the rules, which need a sum and its quotient in one kernel.
-    return passes.nest<func::FuncOp>().addPass(
-        createHoistPass({/*rowStarts=*/options.target == "cpu",
-                         /*additions=*/options.target == "cpu",
-                         /*scores=*/options.form == Form::Auto}));
+    return passes.nest<func::FuncOp>().addPass(createHoistPass(
+        {/*rowStarts=*/options.target == "cpu",
+         /*additions=*/options.target == "cpu",
+         /*scores=*/options.form == Form::Auto,
+         /*factors=*/options.target == "cuda" && options.prefersBlocks()}));
   case Stage::Block:
     if (options.blockSize != 0)
       passes.nest<func::FuncOp>().addPass(createBlockPass({options.blockSize}));

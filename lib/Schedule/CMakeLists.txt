@@ -4,10 +4,12 @@ softmax_library(SoftmaxSchedule
   ChooseForCPU.cpp
   ChooseForGPU.cpp
   ChooseForProduct.cpp
+  ChooseForTensorCores.cpp
   Fields.cpp
   KernelProfile.cpp
   Legality.cpp
   Machine.cpp
+  Matrices.cpp
   Products.cpp
   Roles.cpp
   RowMaxima.cpp

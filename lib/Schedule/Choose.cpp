@@ -128,6 +128,13 @@ static ProductSizes measureProduct(const ProductAxes &axes,
     sizes.depth = std::max(sizes.depth, getSize(axis));
   for (unsigned axis : axes.getVectorAxes().list())
     sizes.grain = std::gcd(sizes.grain, getSize(axis));
+  if (axes.matrices) {
+    int64_t heads = getSize(axes.matrices->group);
+    std::optional<unsigned> divisor = axes.matrices->divisor;
+    sizes.group = divisor ? call.divisors[*divisor] : heads;
+    if (sizes.group <= 0 || heads % sizes.group != 0)
+      sizes.group = 0;
+  }
   return sizes;
 }
 
@@ -177,9 +184,12 @@ static std::optional<Schedule> chooseWithDepth(const KernelProfile &profile,
   Schedule schedule = startSchedule(profile, machine, preferences);
   schedule.merged = geometry.getMerged();
   schedule.skip = profile.hasOnline || !axes.depths.empty();
-  if (!chooseForProduct(measure(profile, geometry, machine, preferences,
-                                axes.value.value_or(axes.swept), /*fold=*/1),
-                        measureProduct(axes, geometry, call), schedule))
+  Problem problem = measure(profile, geometry, machine, preferences,
+                            axes.value.value_or(axes.swept), /*fold=*/1);
+  ProductSizes sizes = measureProduct(axes, geometry, call);
+  if (chooseForTensorCores(problem, geometry, sizes, schedule))
+    return schedule;
+  if (!chooseForProduct(problem, sizes, schedule))
     return std::nullopt;
   chooseAlignmentForDepth(profile, geometry, schedule);
   return schedule;

@@ -24,6 +24,8 @@ static void forEachField(ScheduleT &schedule, Visit visit) {
   visit("trailing", schedule.trailing);
   visit("bundle", schedule.bundle);
   visit("pairs", schedule.pairs);
+  visit("warps", schedule.warps);
+  visit("stages", schedule.stages);
 }
 
 /// The words for a field's values in order, or none for a number.
@@ -80,7 +82,8 @@ void PinnedFields::applyTo(Schedule &schedule) const {
 std::string softmax::describeSchedule(const Schedule &schedule) {
   SmallVector<std::string> items;
   forEachField(schedule, [&](StringRef name, auto field) {
-    if (name == "pairs" && !schedule.tilesAlong())
+    if ((name == "pairs" && !schedule.tilesAlong()) ||
+        ((name == "warps" || name == "stages") && !schedule.usesTensorCores()))
       return;
     SmallVector<StringRef> words = getWords<decltype(field)>();
     auto number = static_cast<int64_t>(field);

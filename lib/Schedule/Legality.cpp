@@ -103,11 +103,18 @@ int64_t softmax::countValueLanes(const Schedule &s) {
   return lanes;
 }
 
+int64_t softmax::getAlignedElements(const ProductAxes &axes, unsigned buffer) {
+  return llvm::is_contained(axes.sharedInputs, buffer) ? kCopiedElements : 2;
+}
+
 static LogicalResult verifyDepth(const Roles &roles, const Schedule &s,
                                  function_ref<InFlightDiagnostic()> emitError) {
   const std::optional<ProductAxes> &product = roles.product;
+  if (s.usesTensorCores() && !(product && product->matrices))
+    return emitError() << "tensor cores need a sweep that sums matrix products "
+                          "of f16 or bf16 in f32";
   if (!product || (s.tilesAlong() && product->depths.empty()) ||
-      !(roles.tilesProducts ||
+      !(roles.tilesProducts || s.usesTensorCores() ||
         (s.across == product->value && product->hasVectorRows())))
     return emitError() << "'depth' needs a sweep that sums products, and "
                           "tiles across an axis that one factor lacks";
@@ -120,7 +127,11 @@ static LogicalResult verifyDepth(const Roles &roles, const Schedule &s,
     auto online = dyn_cast<OnlineOp>(op);
     return !online || s.blocked || online.getBlock();
   });
-  if (s.tilesAlong()) {
+  if (s.usesTensorCores()) {
+    if (!hasBlocks || (s.splits > 1 && product->depths.empty()))
+      return emitError() << "tensor cores need the blocked form, and cannot "
+                            "split a product that stands alone";
+  } else if (s.tilesAlong()) {
     if (!s.isContiguous() || s.splits > 1 || s.unroll > kProductRows ||
         s.block > kMaxTiledBlock || s.alignment == Alignment::Peeled ||
         !hasBlocks)

@@ -59,7 +59,13 @@ struct ProductSizes {
   int64_t sharers;
   /// What all depths and `values` are multiples of.
   int64_t grain = 0;
+  /// The rows of each query on tensor cores, or 0 if the last has fewer.
+  int64_t group = 1;
 };
+
+/// False if the kernel, the sizes or the pinned fields do not suit them.
+bool chooseForTensorCores(const Problem &problem, const Geometry &geometry,
+                          const ProductSizes &sizes, Schedule &schedule);
 
 /// For a profile with a product. False if the sizes or the pinned fields leave
 /// it to the choices above, under which the inner sum is a loop.

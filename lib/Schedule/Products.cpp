@@ -182,10 +182,16 @@ bool ProductFinder::findAddition(unsigned output) {
          analysis.sweepsBefore(addition.term, axes.swept) == 0;
 }
 
-Value softmax::getWidenedBF16(Value value) {
+Value softmax::getWidenedHalf(Value value) {
   auto widening = value.getDefiningOp<arith::ExtFOp>();
-  return widening && widening.getIn().getType().isBF16() ? widening.getIn()
-                                                         : Value();
+  return widening && isa<Float16Type, BFloat16Type>(widening.getIn().getType())
+             ? widening.getIn()
+             : Value();
+}
+
+Value softmax::getWidenedBF16(Value value) {
+  Value half = getWidenedHalf(value);
+  return half && half.getType().isBF16() ? half : Value();
 }
 
 /// False unless `op` belongs to the one sweep, or is a sum inside it.
@@ -319,6 +325,7 @@ std::optional<ProductAxes> ProductFinder::find() {
       (axes.depths.empty() && !axes.additions.empty()) || !coversOutputs())
     return std::nullopt;
   findSharing(axes, kernel);
+  axes.matrices = findMatrixAxes(kernel, analysis, axes);
   axes.savesMax = llvm::any_of(kernel.getYielded(), [](Value value) {
     auto online = value.getDefiningOp<OnlineOp>();
     return online && online.getMax() == value;

@@ -32,6 +32,7 @@ struct Scenario {
   int64_t rows = kUsualExtent;
   /// The most that its schedule is to serve, or 0 for any.
   int64_t maxRows = 0;
+  int64_t depth = kUsualDepth;
 };
 } // namespace
 
@@ -62,7 +63,7 @@ static CallShape imagineCall(KernelOp kernel, const KernelProfile &profile,
     else if (axis == profile.rowAxis)
       extent = scenario.length;
     else if (product && product->getVectorAxes().contains(axis))
-      extent = kUsualDepth;
+      extent = scenario.depth;
     else if (product && product->sharing.contains(axis))
       extent =
           axis == product->query && scenario.maxRows == 0 ? kUsualExtent : 1;
@@ -84,6 +85,21 @@ static CallShape imagineCall(KernelOp kernel, const KernelProfile &profile,
   return call;
 }
 
+/// Fragments take registers and time whether or not the depth fills them, so
+/// with `byDepth` the common ones get plans of their own.
+static SmallVector<Scenario> listProductScenarios(bool mayDecode,
+                                                  bool byDepth) {
+  SmallVector<Scenario> scenarios;
+  for (int64_t depth : {int64_t(64), int64_t(128), kUsualDepth}) {
+    if (depth != kUsualDepth && !byDepth)
+      continue;
+    if (mayDecode)
+      scenarios.push_back({kUsualExtent, kFewRows - 1, kFewQueries, depth});
+    scenarios.push_back({kUsualExtent, kUsualExtent, 0, depth});
+  }
+  return scenarios;
+}
+
 /// One short of each bucket's end, shortest first.
 static SmallVector<Scenario> listScenarios(KernelOp kernel,
                                            const KernelProfile &profile,
@@ -94,9 +110,12 @@ static SmallVector<Scenario> listScenarios(KernelOp kernel,
   };
   bool rowsMayBeFew =
       !batchInvariant && llvm::any_of(profile.batchAxes.list(), isDynamic);
-  if (profile.product && profile.product->hasVectorRows() && rowsMayBeFew)
-    return {{kUsualExtent, kFewRows - 1, kFewQueries}, {}};
-  if (profile.product || !profile.rowAxis)
+  if (profile.product)
+    return listProductScenarios(
+        profile.product->hasVectorRows() && rowsMayBeFew,
+        machine.isGpu() && profile.product->matrices &&
+            llvm::any_of(profile.product->depths.list(), isDynamic));
+  if (!profile.rowAxis)
     return {Scenario()};
 
   bool isGpu = machine.isGpu();
@@ -125,8 +144,9 @@ struct SchedulePass : softmax::impl::SchedulePassBase<SchedulePass> {
     if (fallbackOnly)
       return {chooseFallback(profile, machine, preferences)};
 
-    // Only a CPU tiles products in registers.
-    if (profile.product && !profile.product->hasVectorRows() && machine.isGpu())
+    // A GPU tiles products only on tensor cores.
+    if (profile.product && !profile.product->hasVectorRows() &&
+        !profile.product->matrices && machine.isGpu())
       profile.product.reset();
     KernelProfile rows = profile.product ? profile.asProduct() : profile;
     SmallVector<Scenario> scenarios =

@@ -19,6 +19,7 @@ softmax_library(SoftmaxTransforms
   KernelRewriter.cpp
   Online.cpp
   Overflow.cpp
+  Regroup.cpp
   Rules/Base.cpp
   Rules/Cap.cpp
   Rules/Centre.cpp

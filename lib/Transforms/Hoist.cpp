@@ -7,6 +7,7 @@
 // is scalar code that the row must wait for, and outside it fills vectors.
 
 #include "KernelRewriter.h"
+#include "Regroup.h"
 #include "Separate.h"
 #include "softmax/Schedule/Products.h"
 #include "softmax/Transforms/KernelDraft.h"
@@ -149,8 +150,11 @@ struct Hoist : softmax::impl::HoistPassBase<Hoist> {
 
   void runOnOperation() override {
     getOperation()->walk([&](KernelOp kernel) {
-      if (kernel.hasPureTensorSemantics() && !kernel.getSchedule())
-        separateOutputs(kernel, additions);
+      if (!kernel.hasPureTensorSemantics() || kernel.getSchedule())
+        return;
+      if (factors)
+        regroupFactors(kernel);
+      separateOutputs(kernel, additions);
     });
     getOperation()->walk([&](KernelOp kernel) {
       if (!kernel.hasPureTensorSemantics() || kernel.getSchedule())

@@ -48,6 +48,8 @@ softmax::buildSafeForm(Operation *op,
   if (moments && moments.getRate())
     exponent = arith::MulFOp::create(b, exponent, moments.getRate());
   Value exp = math::ExpOp::create(b, exponent);
+  if (Attribute rounding = op->getAttr(OnlineOp::kRounds))
+    exp.getDefiningOp()->setAttr(OnlineOp::kRounds, rounding);
   if (moments) {
     addMoments(moments, exp, results);
     return results;

@@ -24,7 +24,7 @@ def Softmax_Alignment : Softmax_Enum<"Alignment", "how tiles meet vector boundar
 
 def Softmax_Order : Softmax_Enum<"Order", "how the indices of a block are dealt to tiles", [
   I32EnumAttrCase<"Contiguous", 0, "contiguous">, I32EnumAttrCase<"Interleaved", 1, "interleaved">,
-  I32EnumAttrCase<"Masked", 2, "masked">]>;
+  I32EnumAttrCase<"Masked", 2, "masked">, I32EnumAttrCase<"Fragments", 3, "fragments">]>;
 
 // An attribute that holds one struct, whose fields are listed once, in C++.
 class Softmax_StructAttr<string name, string attrMnemonic, string struct>
@@ -63,12 +63,12 @@ def Softmax_PlanAttr : Softmax_StructAttr<"Plan", "plan", "Schedule"> {
     | `across` | -1 | the axis whose neighbouring rows share a tile; -1 lays tiles along the row |
     | `width` | 1 | lanes in a tile; a power of two, unless it has `simd` and lies across rows |
     | `simd` | 1 | lanes that one instruction computes, and that a mask can switch off |
-    | `unroll` | 1 | tiles that one step of a loop handles side by side; a power of two, unless products are tiled along the row, where each is another row's |
+    | `unroll` | 1 | tiles that one step of a loop handles side by side; a power of two, unless products are tiled along the row, where each is another row's; on tensor cores, a warp's tiles of 16 rows |
     | `block` | 32 | indices of the row that a worker takes at a time |
     | `depth` | 0 | the lanes of an inner contraction that a worker holds or, if products are tiled, the longest inner axis; 0 leaves them loops |
     | `bundle` | 1 | with `depth`, neighbouring rows that a worker takes together, so that it reads once what they share; at most 16 if tiles lie `across` an axis |
     | `fold` | 1 | indices of the row that a tile takes of each of a few rows, if those interleave and `width` is their number times this |
-    | `order` | `interleaved` | `contiguous`: a lone worker takes neighbouring tiles, and masks the last. `interleaved`: workers take whole tiles in turn |
+    | `order` | `interleaved` | `contiguous`: a lone worker takes neighbouring tiles, and masks the last. `interleaved`: workers take whole tiles in turn. `fragments`: products run on tensor cores, and `block` and `depth` are multiples of 16 |
 
     | `workers` | default | |
     | --- | --- | --- |
@@ -76,6 +76,7 @@ def Softmax_PlanAttr : Softmax_StructAttr<"Plan", "plan", "Schedule"> {
     | `rows` | 1 | rows, or tiles of rows, that one group handles at once; a power of two |
     | `cluster` | 1 | groups of one cluster that share a row; a power of two |
     | `splits` | 1 | slices of a row that run apart and meet in memory, a launch for each sweep |
+    | `warps` | 1 | on tensor cores, the warps of a group, each with rows of its own; a power of two |
 
     | `memory` | default | |
     | --- | --- | --- |
@@ -83,6 +84,7 @@ def Softmax_PlanAttr : Softmax_StructAttr<"Plan", "plan", "Schedule"> {
     | `nontemporal` | off | store results past the cache |
     | `overlap` | off | fetch the next block, or the next row, while computing this one's exponentials |
     | `trailing` | off | write each row during the next one's exponentials, if those are kept in scratch |
+    | `stages` | 1 | on tensor cores, the blocks that shared memory holds: one in use, and the others on their way |
 
     | `form` | default | |
     | --- | --- | --- |
@@ -100,7 +102,7 @@ def Softmax_TilingAttr : Softmax_StructAttr<"Tiling", "tiling", "Tiling"> {
 
     | field | default | |
     | --- | --- | --- |
-    | `order` | `contiguous` | `contiguous`: neighbouring tiles, and narrower ones at the end. `interleaved`: workers take whole tiles in turn, and then the ends one by one. `masked`: equal tiles, which may reach past the end |
+    | `order` | `contiguous` | `contiguous`: neighbouring tiles, and narrower ones at the end. `interleaved`: workers take whole tiles in turn, and then the ends one by one. `masked`: equal tiles, which may reach past the end. `fragments`: such tiles, in the registers of threads that act as the lanes of one worker |
     | `capacity` | 0 | the most indices that the range has; 0 for any |
     | `block` | 0 | indices that a worker takes at a time; with 0 the range has no sweeps |
     | `lanes`, `copies` | 1 | the indices of a tile, and the tiles of a strip |
@@ -110,9 +112,11 @@ def Softmax_TilingAttr : Softmax_StructAttr<"Tiling", "tiling", "Tiling"> {
     | `group` | 1 | the workers that share scratch |
     | `rows` | 1 | the launch's units that a group takes at once |
     | `splits` | 1 | slices that run apart |
+    | `stages` | 1 | blocks that are in shared memory at once |
     | `once` | off | the range has one block |
     | `unrolled` | off | all tiles of a block are in registers, so it needs no strips |
     | `whole` | off | the range is a multiple of its tiles |
+    | `full` | off | the range fills all of its tiles |
     | `shifts` | off | the tiles of a warp follow each other, for `shifted` loads |
     | `products` | off | contractions over the range are tiled in registers, and its `lanes` are an offer that each strip may decline |
   }];

@@ -114,7 +114,8 @@ def Softmax_OnlineOp : Softmax_ReductionOp<"online", [
     block may be short. The attribute `bits` is that of `softmax.decay`, for the blocked form.
     With `hides`, a mask that makes a score -inf hides its weights too, whatever they are, and an
     added mask of -inf hides the score that it is added to. With `rounds`, a type of 16-bit floats, an
-    exponential may be rounded to that type before it multiplies a weight that has more axes.
+    exponential may be rounded to that type before it multiplies a weight that has more axes. The gradient
+    gives the attribute to its `math.exp`, and a multiple of that may be rounded alike.
 
     ```mlir
     %m, %d = softmax.online %s weights(%one) over %j : f32

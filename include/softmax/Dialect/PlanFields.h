@@ -42,12 +42,14 @@ inline constexpr auto forEachField = [](auto &s, auto visit) {
     visit("rows", s.rows);
     visit("cluster", s.cluster);
     visit("splits", s.splits);
+    visit("warps", s.warps);
   }
   if constexpr (std::is_base_of_v<MemoryChoices, Fields>) {
     visit("residency", s.residency);
     visit("nontemporal", s.nontemporal);
     visit("overlap", s.overlap);
     visit("trailing", s.trailing);
+    visit("stages", s.stages);
   }
   if constexpr (std::is_base_of_v<FormChoices, Fields>) {
     visit("blocked", s.blocked);

@@ -11,6 +11,11 @@ namespace mlir::softmax {
 constexpr int64_t kMaxWidth = 512, kMaxBundle = 16;
 /// The workers that run in step on a GPU, and can read each other's registers.
 constexpr int64_t kWarp = 32;
+/// Tensor cores multiply squares of this size, and their factors are copied in
+/// pieces of this many elements.
+constexpr int64_t kMatrixSize = 16, kCopiedElements = 8;
+/// The longest inner sum, and the most values, whose fragments a thread holds.
+constexpr int64_t kMaxFragmentDepth = 256;
 
 // The groups of `#softmax.plan`, which documents their fields.
 
@@ -40,6 +45,7 @@ struct WorkerChoices {
   int64_t rows = 1;
   int64_t cluster = 1;
   int64_t splits = 1;
+  int64_t warps = 1;
 };
 
 struct MemoryChoices {
@@ -47,6 +53,7 @@ struct MemoryChoices {
   bool nontemporal = false;
   bool overlap = false;
   bool trailing = false;
+  int64_t stages = 1;
 };
 
 struct FormChoices {
@@ -63,8 +70,13 @@ struct Schedule : Conditions,
                   FormChoices {
   bool isContiguous() const { return order == Order::Contiguous; }
   bool isAcross() const { return across >= 0; }
+  bool usesTensorCores() const { return order == Order::Fragments; }
+  /// The rows that a group takes on tensor cores.
+  int64_t getRowsOfTile() const { return kMatrixSize * unroll * warps; }
   /// Whether products are tiled, with their lanes along the row.
-  bool tilesAlong() const { return depth != 0 && !isAcross(); }
+  bool tilesAlong() const {
+    return depth != 0 && !isAcross() && !usesTensorCores();
+  }
   /// The rows of a bundle that a worker holds in registers.
   int64_t getMembers() const { return isAcross() ? bundle : 1; }
   /// Whether a group's `rows` workers divide an inner sum among them.

@@ -175,6 +175,7 @@ def Softmax_LoadOp : Softmax_AccessOp<"load", [
     | `padded` | even the instances that do not exist have a place in the buffer |
     | `ahead` | what is added to the indices for a prefetch, which `--softmax-overlap` places; in a tiled product it goes with the load |
     | `shifted` | a warp reads aligned vectors, and passes their elements from worker to worker |
+    | `staged` | the buffer holds factors for tensor cores, as under `softmax.await`; only the right factor of a `softmax.contract` may extend the result |
 
     ```mlir
     %x = softmax.load %X[%i, %j] {alignment = 16} : memref<?x?xf32>
@@ -213,6 +214,28 @@ def Softmax_StoreOp : Softmax_AccessOp<"store", [Softmax_HasElementType<"value">
       build($_builder, $_state, value, buffer, indices, false, false, nullptr, false, nullptr);
     }]>
   ];
+}
+
+def Softmax_AwaitOp : Softmax_Op<"await", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for copies into shared memory, and then for the group";
+  let description = [{
+    A `staged` store is complete only some time later. This op closes a batch of those that came since
+    the last one, and waits for all batches but the `pending` latest. Then the threads of the group
+    meet, and see each other's stores.
+
+    A `staged` access has a buffer of 16-bit floats, and three indices: the number of a stage, and two
+    axes, each counted from its first index. Instances that do not exist store 0. The elements of a stage
+    lie in panels of 16 columns, and the halves of a row change places in every other four rows. So
+    neither a copy nor a load of matrices meets a bank twice.
+
+    ```mlir
+    softmax.store %k, %K[%free, %next, %d] {staged} : memref<2x65x64xf16>
+    softmax.await pending 0
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative, IntMaxValue<7>]>:$pending);
+  let assemblyFormat = "`pending` $pending attr-dict";
+  let extraClassDeclaration = [{ static constexpr StringLiteral kStaged = "staged"; }];
 }
 
 def Softmax_PrefetchOp : Softmax_AccessOp<"prefetch", [MemoryEffects<[MemWrite]>]> {

@@ -29,14 +29,17 @@ struct Tiling {
   int64_t group = 1;
   int64_t rows = 1;
   int64_t splits = 1;
+  int64_t stages = 1;
   bool once = false;
   bool unrolled = false;
   bool whole = false;
+  bool full = false;
   bool shifts = false;
   bool products = false;
 
   /// The indices that all workers take in one block each.
   int64_t getBlockSpan() const { return block * workers; }
+  bool isFragments() const { return order == Order::Fragments; }
   /// Whether a worker has all of its indices in registers at once.
   bool isResident() const { return unrolled && (once || block == 0); }
 

@@ -76,6 +76,9 @@ def PackPass : LoweringPass<"pack"> {
     The factors of a tiled contraction are copied to scratch, which is where their strides and
     narrow types end. If a range says `pairs`, products of bf16 take two terms at a time. Short rows
     that lie side by side are transposed into panels on the stack.
+
+    On tensor cores the pass is not optional. Each block's right factors are copied to shared memory
+    while the blocks before it are computed.
   }];
 }
 

@@ -3,7 +3,7 @@
 #ifndef SOFTMAX_SCHEDULE_LEGALITY_H
 #define SOFTMAX_SCHEDULE_LEGALITY_H
 
-#include "softmax/Dialect/AxisAnalysis.h"
+#include "softmax/Schedule/Products.h"
 
 namespace mlir::softmax {
 
@@ -16,6 +16,10 @@ constexpr int64_t kMostUnpackedStrips = 3;
 /// The lanes of a tile along a value or a depth, if products are tiled along
 /// the row: the most, up to the `width`, that divide the `depth` evenly.
 int64_t countValueLanes(const Schedule &schedule);
+
+/// What the rows of an aligned buffer start at a multiple of, on tensor cores.
+/// Right factors are copied in pieces, and anything else moves in pairs.
+int64_t getAlignedElements(const ProductAxes &axes, unsigned buffer);
 
 /// Pairs of an outer and an inner axis that can be walked as one if the strides
 /// agree: the body mentions neither, and every buffer has both or neither. They

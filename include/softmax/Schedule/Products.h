@@ -23,8 +23,20 @@ struct ProductTerm {
   Value lhs, rhs, where;
 };
 
-/// The bf16 that `value` extends, or null.
+/// The f16 or bf16 that `value` extends, or null.
+Value getWidenedHalf(Value value);
+/// The same, if it is a bf16.
 Value getWidenedBF16(Value value);
+
+/// How a kernel's products run on tensor cores. Each has a left factor with a
+/// row for each query, and a right factor of 16 bits that all rows share.
+struct MatrixAxes {
+  /// Another axis whose indices have the same right factors: all of them, or as
+  /// many neighbours as that divisor of the kernel says. A tile then has a row
+  /// for each query of each of those.
+  std::optional<unsigned> group, divisor;
+  int64_t rightFactors = 0, innerSums = 0;
+};
 
 /// An output that sums what the sweep computes along other axes than the
 /// sweep's own. It starts at 0, and each block adds to it in memory.
@@ -75,6 +87,8 @@ struct ProductAxes {
   /// for as many indices of the next as this divisor of the kernel says.
   AxisSet sharing;
   std::optional<unsigned> groupDivisor;
+  /// Set if tensor cores can take all products.
+  std::optional<MatrixAxes> matrices;
   /// Whether the sweep has a select or a sum with something that needs no
   /// score, as any mask is. It only guides the size of blocks.
   bool mayHaveMask = false;
@@ -83,6 +97,10 @@ struct ProductAxes {
   /// Whether a factor of an inner sum is f64, and whether both of one are bf16.
   bool multipliesDoubles = false, multipliesBF16 = false;
 };
+
+std::optional<MatrixAxes> findMatrixAxes(KernelOp kernel,
+                                         const AxisAnalysis &analysis,
+                                         const ProductAxes &axes);
 
 } // namespace mlir::softmax
 

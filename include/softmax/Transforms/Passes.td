@@ -128,7 +128,10 @@ def HoistPass : Pass<"softmax-hoist"> {
            "Keep outputs together if a lone worker can add to them in memory, as a CPU's can">,
     Option<"scores", "scores", "bool", "false",
            "Store a matrix of scores that no tiles serve, rather than compute it for each column "
-           "of a later product">
+           "of a later product">,
+    Option<"factors", "factors", "bool", "false",
+           "Take what scales a 16-bit factor out of a matrix product, or give it to the other "
+           "factor, as suits tensor cores">
   ];
   let dependentDialects = ["tensor::TensorDialect"];
 }

@@ -80,6 +80,10 @@ public:
         inWarp(std::clamp<int64_t>(kWarp / stride, 1, inBlock)) {}
 
   void lower() {
+    if (isVoteOfBlock()) {
+      op.replaceAllUsesWith(ValueRange(vote()));
+      return op.erase();
+    }
     Values tuple = reduce({Values(op.getValues())}, inWarp);
     if (inBlock * cluster > inWarp)
       tuple = exchange(tuple);
@@ -102,6 +106,24 @@ private:
     return llvm::map_to_vector<4>(
         body.getTerminator()->getOperands(),
         [&](Value value) { return mapping.lookupOrDefault(value); });
+  }
+
+  bool isVoteOfBlock() {
+    Block &body = op.getRegion().front();
+    auto either = dyn_cast<arith::OrIOp>(body.front());
+    return either && either.getType().isInteger(1) && op.getNumResults() == 1 &&
+           body.getOperations().size() == 2 && cluster == 1 &&
+           inBlock == threads && threads >= kWarp;
+  }
+
+  Value vote() {
+    Value any =
+        NVVM::BarrierOp::create(
+            b, b.getI32Type(), Value(), Value(),
+            b.getAttr<NVVM::BarrierReductionAttr>(NVVM::BarrierReduction::OR),
+            arith::ExtUIOp::create(b, b.getI32Type(), op.getValues().front()))
+            .getRes();
+    return b.negate(b.equal(any, i32(0)));
   }
 
   bool isMerge() {

@@ -19,6 +19,12 @@ void lowerAllReduces(gpu::GPUFuncOp kernel, int64_t threads, int64_t cluster);
 /// Turns a load or store whose lanes share one condition into predicated PTX.
 void populatePredicatedAccessPatterns(RewritePatternSet &patterns);
 
+/// Gives `softmax.mma`, and the ops that feed it, their instructions.
+void populateTensorCorePatterns(RewritePatternSet &patterns);
+
+/// A pointer in an address space to an element of a memref of rank 1.
+Value getAddress(CodeBuilder &b, Value flat, Value index, unsigned space);
+
 /// Tells ptxas that it may keep all loads of a resident row in flight.
 void grantRegisters(gpu::GPUFuncOp kernel, int64_t threads);
 

@@ -27,6 +27,24 @@ static bool isGlobal(Value buffer) {
   return true;
 }
 
+Value softmax::getAddress(CodeBuilder &b, Value flat, Value index,
+                          unsigned space) {
+  Type element = cast<MemRefType>(flat.getType()).getElementType();
+  Value start = memref::ExtractStridedMetadataOp::create(b, flat).getOffset();
+  Value address = b.add(memref::ExtractAlignedPointerAsIndexOp::create(b, flat),
+                        b.mul(start, getByteSize(element)));
+  Value generic = LLVM::IntToPtrOp::create(
+      b, LLVM::LLVMPointerType::get(b.getContext()),
+      arith::IndexCastOp::create(b, b.getI64Type(), address).getResult());
+  generic = LLVM::GEPOp::create(
+      b, generic.getType(), element.isIndex() ? b.getI64Type() : element,
+      generic,
+      ValueRange(
+          arith::IndexCastOp::create(b, b.getI64Type(), index).getResult()));
+  return LLVM::AddrSpaceCastOp::create(
+      b, LLVM::LLVMPointerType::get(b.getContext(), space), generic);
+}
+
 namespace {
 /// One masked access, as a series of instructions that each move `bytes`.
 class Access {
@@ -139,22 +157,8 @@ private:
   }
 
   Value getPointer(int64_t byteOffset) {
-    Value start = memref::ExtractStridedMetadataOp::create(b, base).getOffset();
-    Value address =
-        b.add(memref::ExtractAlignedPointerAsIndexOp::create(b, base),
-              b.mul(start, getByteSize(element)));
-    Value generic = LLVM::IntToPtrOp::create(
-        b, LLVM::LLVMPointerType::get(b.getContext()),
-        arith::IndexCastOp::create(b, b.getI64Type(), address).getResult());
-    generic = LLVM::GEPOp::create(
-        b, generic.getType(), element.isIndex() ? b.getI64Type() : element,
-        generic,
-        ValueRange(arith::IndexCastOp::create(
-                       b, b.getI64Type(),
-                       b.add(index, byteOffset / getByteSize(element)))
-                       .getResult()));
-    return LLVM::AddrSpaceCastOp::create(
-        b, LLVM::LLVMPointerType::get(b.getContext(), kGlobalSpace), generic);
+    return getAddress(b, base, b.add(index, byteOffset / getByteSize(element)),
+                      kGlobalSpace);
   }
 
   LLVM::InlineAsmOp emit(Type result, ValueRange operands,

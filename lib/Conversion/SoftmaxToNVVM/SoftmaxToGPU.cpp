@@ -13,6 +13,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::softmax {
@@ -164,25 +165,35 @@ static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
 }
 
 /// One multiplication and the special function unit, which is right at both
-/// infinities and at NaN.
+/// infinities and at NaN. A factor that is a power of two joins the exponent.
 template <typename Op>
 static LogicalResult useEx2(Op op, PatternRewriter &rewriter) {
   if (!getElementTypeOrSelf(op.getType()).isF32())
     return failure();
   CodeBuilder b(op.getLoc(), rewriter);
+  Operation *last = op;
+  APFloat factor(1.0);
+  if (Operation *user = op->hasOneUse() ? *op->user_begin() : nullptr;
+      isa<DecayOp>(op) && isa_and_nonnull<arith::MulFOp>(user) &&
+      matchPattern(user->getOperand(1), m_ConstantFloat(&factor)) &&
+      factor.getExactLog2() > 0 && factor.getExactLog2() < 16)
+    last = user;
+  Value log2e = b.real(llvm::numbers::log2e, b.getF32Type());
   Values lanes;
   for (int64_t lane = 0; lane < lanesOf(op); ++lane) {
-    Value power = b.mul(b.lane(op->getOperand(0), lane),
-                        b.real(llvm::numbers::log2e, b.getF32Type()));
+    Value power = b.lane(op->getOperand(0), lane);
+    power = last == op ? b.mul(power, log2e)
+                       : b.fma(power, log2e,
+                               b.real(factor.getExactLog2(), log2e.getType()));
     lanes.push_back(LLVM::CallIntrinsicOp::create(
                         b, b.getF32Type(),
                         b.getStringAttr("llvm.nvvm.ex2.approx.ftz.f32"), power)
                         .getResult(0));
   }
   rewriter.replaceOp(
-      op, isa<VectorType>(op.getType())
-              ? vector::FromElementsOp::create(b, op.getType(), lanes)
-              : lanes.front());
+      last, isa<VectorType>(op.getType())
+                ? vector::FromElementsOp::create(b, op.getType(), lanes)
+                : lanes.front());
   return success();
 }
 
@@ -220,6 +231,7 @@ static LogicalResult lowerArithmetic(gpu::GPUModuleOp module) {
                                              "asinh", "acosh", "atanh", "powf",
                                              "fpowi", "clampf"});
   populatePredicatedAccessPatterns(patterns);
+  populateTensorCorePatterns(patterns);
   if (failed(applyPatternsGreedily(module, std::move(patterns))))
     return failure();
 

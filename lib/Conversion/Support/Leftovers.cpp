@@ -33,7 +33,8 @@ LogicalResult softmax::verifyReadyForLLVM(Operation *root) {
                        [](Operation *op) { return isOf(op, {"linalg"}); })) ||
       failed(verifyHad(root,
                        "--convert-softmax-to-cpu or --convert-softmax-to-gpu",
-                       llvm::IsaPred<MergeOp, DecayOp, AllReduceOp>)) ||
+                       llvm::IsaPred<MergeOp, DecayOp, AllReduceOp, AwaitOp,
+                                     MmaOp, LoadMatricesOp, CopyAsyncOp>)) ||
       failed(verifyHad(root, "--softmax-lower-upstream", [](Operation *op) {
         return isOf(op, {"affine", "scf", "vector"}) ||
                isa<memref::SubViewOp, memref::ExpandShapeOp,

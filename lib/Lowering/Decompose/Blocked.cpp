@@ -1,5 +1,6 @@
 #include "Decompose/Blocked.h"
 
+#include "Decompose/Halves.h"
 #include "Decompose/Hidden.h"
 #include "Support/Slices.h"
 #include "softmax/Dialect/Masks.h"
@@ -194,6 +195,29 @@ Expansion softmax::expandBlocked(CodeBuilder &b, OnlineOp op,
   op->replaceAllUsesWith(expansion.results);
   op.erase();
   return expansion;
+}
+
+Values softmax::expandUnderRunningMax(CodeBuilder &b, OnlineOp op,
+                                      const Values &state,
+                                      const Variance &variance) {
+  Value score = op.getScore(), axis = op.getAxis();
+  Value seen = buildWeightIsSeen(b, op);
+  Values next =
+      Monoid::of(ReduceKind::Max, score.getType())
+          .combine(b, {state.front()}, {buildQuickMax(b, score, axis)});
+  Value factor = buildExp(b, state.front(), next.front(), nullptr);
+  Value exp = b.mul(buildExp(b, score, next.front(), nullptr),
+                    b.real(getBoost(op), score.getType()));
+  for (auto [weight, before] :
+       llvm::zip(op.getWeights(), llvm::drop_begin(state))) {
+    Value left = isRightFactor(weight, variance)
+                     ? roundIfAllowed(b, op, exp, weight)
+                     : exp;
+    next.push_back(
+        b.fma(before, factor, buildSum(b, left, weight, axis, seen)));
+  }
+  op.erase();
+  return next;
 }
 
 void softmax::expandMoments(MomentsOp op) {

@@ -21,6 +21,12 @@ struct Expansion {
 /// Any `softmax.split_exp` under its max gets those exponentials.
 Expansion expandBlocked(CodeBuilder &b, OnlineOp op, const Variance &variance);
 
+/// Replaces `op` by a block's step from `state`, which is its results so far.
+/// The exponentials lie under the running max, so one multiply-add both
+/// rescales a sum and extends it.
+Values expandUnderRunningMax(CodeBuilder &b, OnlineOp op, const Values &state,
+                             const Variance &variance);
+
 /// Replaces `op` by its maxima, exponentials and sums.
 void expandMoments(MomentsOp op);
 

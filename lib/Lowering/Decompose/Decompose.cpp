@@ -7,6 +7,7 @@
 //                                   }
 
 #include "Decompose/Blocked.h"
+#include "Decompose/Halves.h"
 #include "Decompose/Hidden.h"
 #include "Decompose/Recurrence.h"
 #include "Decompose/TopK.h"
@@ -97,8 +98,12 @@ void Decomposer::extend(Carried &carried) {
   b.setInsertionPointAfter(carried.reduction);
   Expansion block{Values(carried.reduction->getResults()), {}};
   Value seen;
-  if (auto online = dyn_cast<OnlineOp>(*carried.reduction);
-      online && online.getBlock()) {
+  auto online = dyn_cast<OnlineOp>(*carried.reduction);
+  if (online && getTiling(online.getAxis()).isFragments()) {
+    carried.state = expandUnderRunningMax(b, online, carried.state, variance);
+    return;
+  }
+  if (online && online.getBlock()) {
     b.setInsertionPoint(online);
     if (getRange(online.getAxis()).getSkip())
       seen =
@@ -177,12 +182,18 @@ void Decomposer::run() {
   for (ContractOp contract : listOps<ContractOp>(launch))
     if (OpOperand *factor = findMaskableFactor(contract, variance))
       masked.push_back(factor);
+  SmallVector<ContractOp> contracts = listOps<ContractOp>(launch);
   for (SweepOp sweep : llvm::reverse(sweeps)) {
     if (!sweep.getCarried().empty() || getTiling(sweep.getOuter()).once)
       continue;
     MaybeOp adds = getRange(sweep.getOuter()).getSkip()
                        ? askWhetherBlockAdds(sweep)
                        : nullptr;
+    // Staging needs a test to take ahead.
+    if (!adds && isColumns(sweep.getOuter())) {
+      CodeBuilder b(sweep.getBody()->getTerminator());
+      adds = MaybeOp::create(b, b.constant(b.getBoolAttr(true)));
+    }
     if (sweep.getNumResults() != 0)
       decompose(sweep);
     if (adds)
@@ -190,6 +201,8 @@ void Decomposer::run() {
   }
   for (OpOperand *factor : masked)
     maskFactor(*factor);
+  for (ContractOp contract : contracts)
+    prepareFactors(contract, variance);
   CodeBuilder b(launch);
   for (OnlineOp op : listOps<OnlineOp>(launch)) {
     if (op.getBlock())

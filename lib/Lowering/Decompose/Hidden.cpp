@@ -88,6 +88,12 @@ static Value weaken(CodeBuilder &b, Value condition, bool holds,
 
 /// Outside of which `term` is 0, or null.
 static Value getCondition(Value term) {
+  // Elsewhere each `online` has a test of its own.
+  if (auto online = term.getDefiningOp<OnlineOp>();
+      online && getTiling(online.getAxis()).isFragments()) {
+    CodeBuilder b(online);
+    return buildIsSeen(b, online.getScore(), online->hasAttr(OnlineOp::kHides));
+  }
   if (auto contract = term.getDefiningOp<ContractOp>())
     return contract.getWhere();
   if (auto sum = term.getDefiningOp<ReduceOp>();
@@ -101,8 +107,8 @@ static Value getCondition(Value term) {
 
 MaybeOp softmax::askWhetherBlockAdds(SweepOp sweep) {
   SetVector<Value> conditions;
-  for (Value sum : sweep.getYielded())
-    conditions.insert(getCondition(sum));
+  for (ReductionOpInterface sum : listYieldedReductions(sweep))
+    conditions.insert(getCondition(sum->getResult(0)));
   for (Operation &op : *sweep.getBody())
     if (auto store = dyn_cast<StoreOp>(op); store && store.getAdds())
       conditions.insert(getCondition(store.getValue()));

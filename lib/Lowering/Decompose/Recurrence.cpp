@@ -1,6 +1,9 @@
 #include "Decompose/Recurrence.h"
 
+#include "Decompose/Halves.h"
 #include "Support/Combine.h"
+
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -10,7 +13,18 @@ Recurrence::Recurrence(ReductionOpInterface reduction, const Variance &variance)
   const Tiling &tiling = getTiling(reduction.getAxis());
   bool hasFewBlocks =
       tiling.capacity != 0 && tiling.capacity <= kMostPlainTerms * tiling.block;
-  if (auto online = dyn_cast<OnlineOp>(*reduction); online && online.getBlock())
+  auto online = dyn_cast<OnlineOp>(*reduction);
+  // Registers have no room there for what a compensated sum has pending.
+  if (tiling.isFragments()) {
+    if (!online)
+      return;
+    kind = Kind::RunningOnline;
+    boost = getBoost(online);
+    for (Value weight : online.getWeights())
+      hasUnitWeight.push_back(matchPattern(weight, m_OneFloat()));
+    return;
+  }
+  if (online && online.getBlock())
     kind = tiling.products ? Kind::FactoredOnline : Kind::LazyOnline;
   else if (monoid.rounds && !(hasFewBlocks && tiling.products))
     kind = Kind::Compensated;
@@ -85,6 +99,7 @@ Values Recurrence::extendByFactors(CodeBuilder &b, Values state,
 Values Recurrence::extend(CodeBuilder &b, Values state, Values partial) const {
   switch (kind) {
   case Kind::Plain:
+  case Kind::RunningOnline:
     return monoid.combine(b, state, partial);
   case Kind::Widened:
     return monoid.combine(b, state,
@@ -104,7 +119,19 @@ Values Recurrence::extend(CodeBuilder &b, Values state, Values partial) const {
   llvm_unreachable("every kind returns");
 }
 
+/// A score of +inf has made a NaN of each sum.
+Values Recurrence::settleRunning(CodeBuilder &b, Values state) const {
+  Value max = state.front();
+  Value isFinite = b.less(max, b.real(INFINITY, max.getType()));
+  for (auto [sum, isUnit] : llvm::zip(llvm::drop_begin(state), hasUnitWeight))
+    sum = b.select(isUnit ? isFinite : Value(),
+                   b.mul(sum, b.real(1 / boost, max.getType())), max);
+  return state;
+}
+
 Values Recurrence::settle(CodeBuilder &b, const Values &state) const {
+  if (kind == Kind::RunningOnline)
+    return settleRunning(b, state);
   size_t count = monoid.identity.size();
   if (kind == Kind::Widened)
     return castAll<arith::TruncFOp>(b, b.getF32Type(), state);

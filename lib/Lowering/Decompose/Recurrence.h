@@ -32,7 +32,9 @@ private:
     LazyOnline,
     /// As `Plain`, but sums with more axes than the max are rescaled apart from
     /// it, so that their loops need no exponential.
-    FactoredOnline
+    FactoredOnline,
+    /// On tensor cores, where `expandUnderRunningMax` extends the state.
+    RunningOnline
   };
 
   Values extendLazily(CodeBuilder &b, const Values &state,
@@ -40,9 +42,12 @@ private:
   Values extendByFactors(CodeBuilder &b, Values state,
                          const Values &partial) const;
 
+  Values settleRunning(CodeBuilder &b, Values state) const;
+
   Kind kind = Kind::Plain;
   Monoid monoid;
-  SmallVector<bool> hasMoreAxes;
+  SmallVector<bool> hasMoreAxes, hasUnitWeight;
+  double boost = 1;
 };
 
 } // namespace mlir::softmax

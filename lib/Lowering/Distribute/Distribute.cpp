@@ -37,7 +37,7 @@ static bool needsOwnShare(OpOperand &use) {
 
 static void exchange(ReductionOpInterface reduction) {
   const Tiling &tiling = getTiling(reduction.getAxis());
-  if (tiling.workers * tiling.fold == 1)
+  if (tiling.workers * tiling.fold == 1 || tiling.isFragments())
     return;
   Operation *whole = getWholeOp(reduction, reduction.getAxis());
   Values partial = whole == reduction ? Values(whole->getResults())
@@ -163,6 +163,8 @@ static void shareAmongWorkers(LaunchOp launch) {
   if (tiling.group == 1)
     return;
   launch.setThreads(tiling.group);
+  if (tiling.isFragments())
+    return;
   launch.setCluster(
       std::max<int64_t>(tiling.workers * tiling.rows / tiling.group, 1));
   Value rowExists = groupRows(launch, row);

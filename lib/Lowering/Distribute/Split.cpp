@@ -3,9 +3,12 @@
 #include "Support/Buffers.h"
 #include "Support/Combine.h"
 #include "Support/Cut.h"
+#include "Support/Fragments.h"
 #include "Support/Steps.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -44,6 +47,7 @@ private:
     return cast<Op>(copies.lookup(op.getOperation()));
   }
   Values locate(CodeBuilder &b, Value result, Value slice);
+  void spreadRow(RangeOp rows);
   void moveScratch(CodeBuilder &b, Value slot);
 
   const Workspace &workspace;
@@ -53,6 +57,8 @@ private:
   Value unit, slice;
   /// The range of a bundle's rows, if a unit has just this one of them.
   Value bundle, member;
+  /// Whether a tile has that member. Null if it always does.
+  Value exists;
 };
 } // namespace
 
@@ -72,14 +78,33 @@ void Phase::moveScratch(CodeBuilder &b, Value slot) {
   launch.getScratchMutable().set(CodeBuilder(launch).index(0));
 }
 
+/// Leaves the unit just one row of a tile of fragments, whose columns all
+/// threads share. A warp would otherwise merge the slices of 16 rows alone.
+void Phase::spreadRow(RangeOp rows) {
+  CodeBuilder b(rows);
+  for (RangeOp range : getUnitLoop(launch).getOps<RangeOp>()) {
+    Tiling own = getTiling(range);
+    if (!own.isFragments() || range == row)
+      continue;
+    bool isOne = range == rows;
+    own.copies =
+        isOne ? 1 : llvm::divideCeilSigned(countIndices(range), own.group);
+    own.workers = isOne ? 1 : own.group;
+    own.lanes = own.stride = 1;
+    range.setTilingAttr(b.getAttr<TilingAttr>(own));
+  }
+  rows.getBeginMutable().set(b.add(rows.getBegin(), member));
+  exists = b.less(rows.getBegin(), rows.getEnd());
+}
+
 /// Only the sweep that reads what a bundle shares gains from taking it whole.
 void Phase::divideUnits(int64_t slices, bool keepsBundles) {
   scf::ForOp loop = getUnitLoop(launch);
   int64_t members = 1;
   for (RangeOp range : loop.getOps<RangeOp>())
     if (!keepsBundles && getTiling(range).block == 0 &&
-        getTiling(range).copies > 1)
-      std::tie(bundle, members) = std::pair(range, getTiling(range).copies);
+        getTiling(range).copies > 1 && !isColumns(range))
+      std::tie(bundle, members) = std::pair(range, countIndices(range));
 
   CodeBuilder b(launch);
   launch.getUnitsMutable().set(b.mul(launch.getUnits(), slices * members));
@@ -92,7 +117,9 @@ void Phase::divideUnits(int64_t slices, bool keepsBundles) {
   unit = b.div(slot, slices * members);
   for (OpOperand *use : uses)
     use->set(unit);
-  if (bundle)
+  if (bundle && tiling.isFragments())
+    spreadRow(getRange(bundle));
+  else if (bundle)
     bundle.replaceAllUsesWith(member);
   if (workspace.scratch)
     moveScratch(b, slot);
@@ -101,7 +128,8 @@ void Phase::divideUnits(int64_t slices, bool keepsBundles) {
 
   // Slices start on whole tiles, so a row's head is that of each.
   b.setInsertionPoint(row);
-  int64_t grain = tiling.lanes * tiling.workers;
+  int64_t grain = tiling.isFragments() ? tiling.getBlockSpan()
+                                       : tiling.lanes * tiling.workers;
   Value end = row.getEnd();
   Value length = b.mul(b.ceilDiv(end, slices * grain), grain);
   Value begin = b.min(b.mul(slice, length), end);
@@ -122,33 +150,41 @@ Values Phase::locate(CodeBuilder &b, Value result, Value number) {
 void Phase::loadPartials(SweepOp sweep) {
   SweepOp copy = getCopy(sweep);
   CodeBuilder b(copy);
-  Value worker =
-      tiling.workers == 1
-          ? b.index(0)
-          : b.rem(b.div(launch.getWorker(), tiling.stride), tiling.workers);
+  int64_t workers = tiling.isFragments() ? 1 : tiling.workers;
+  Value worker = workers == 1
+                     ? b.index(0)
+                     : b.rem(b.div(launch.getWorker(), tiling.stride), workers);
   for (ReductionOpInterface reduction : listYieldedReductions(sweep)) {
     Monoid monoid = reduction.getMonoid();
     Values results = getCombinedResults(sweep, reduction), total;
     auto load = [&](Value number) {
       return llvm::map_to_vector<4>(results, [&](Value result) -> Value {
-        return loadPadded(b, workspace.partials.at(result).buffer,
-                          locate(b, result, number));
+        LoadOp load = loadPadded(b, workspace.partials.at(result).buffer,
+                                 locate(b, result, number));
+        load.setPadded(!tiling.isFragments());
+        return load;
       });
     };
     // A pairwise sum is unrolled, which would be too much code for vectors.
     if (!workspace.partials.at(results.back()).axes.empty()) {
+      // One thread has all slices of fragments, so it asks for several at once.
+      int64_t batch = tiling.isFragments() ? std::gcd(tiling.splits, 16) : 1;
       total =
-          b.loop(worker, b.index(tiling.splits), b.index(tiling.workers),
-                 monoid.getIdentity(b), [&](Value number, const Values &state) {
-                   return monoid.combine(b, state, load(number));
+          b.loop(worker, b.select(exists, b.index(tiling.splits), worker),
+                 b.index(workers * batch), monoid.getIdentity(b),
+                 [&](Value number, const Values &state) {
+                   SmallVector<Values> parts;
+                   for (int64_t next = 0; next < batch; ++next)
+                     parts.push_back(load(b.add(number, next)));
+                   return monoid.combine(b, state, monoid.foldAll(b, parts));
                  });
     } else {
       SmallVector<Values> share;
-      for (int64_t first = 0; first < tiling.splits; first += tiling.workers) {
+      for (int64_t first = 0; first < tiling.splits; first += workers) {
         Value number = b.add(worker, first);
-        Value exists = b.less(number, b.index(tiling.splits));
-        share.push_back(
-            monoid.mask(b, exists, load(b.select(exists, number, b.index(0)))));
+        Value isSlice = b.less(number, b.index(tiling.splits));
+        share.push_back(monoid.mask(
+            b, isSlice, load(b.select(isSlice, number, b.index(0)))));
       }
       total = monoid.foldAll(b, share);
     }
@@ -175,7 +211,8 @@ void Phase::storePartials(SweepOp sweep) {
       total = use.getOwner()->getResult(use.getOperandNumber());
     }
     storePadded(b, total, workspace.partials.at(result).buffer,
-                locate(b, result, slice));
+                locate(b, result, slice))
+        .setPadded(!tiling.isFragments());
   }
 }
 

@@ -97,8 +97,8 @@ findPrefetch(const RowSpace &rows, unsigned buffer) {
   unsigned rowAxis = *rows.roles.rowAxis;
   AffineMap map = rows.kernel.getMap(buffer);
   bool isOutput = buffer >= rows.kernel.getInputs().size();
-  if (!s.overlap || rows.roles.tilesProducts || s.fold > 1 ||
-      (isOutput && s.nontemporal) ||
+  if (!s.overlap || rows.roles.tilesProducts || s.usesTensorCores() ||
+      s.fold > 1 || (isOutput && s.nontemporal) ||
       !map.getResultPosition(getAffineDimExpr(rowAxis, map.getContext())))
     return std::nullopt;
   if (rows.roles.product)
@@ -114,7 +114,10 @@ template <typename Access>
 void Instance::addHints(Access access, unsigned buffer) {
   int64_t bytes = getByteSize(access.getBuffer().getType().getElementType());
   if (rows.isAligned(buffer))
-    access.setAlignment(bytes * rows.schedule.getAlignmentUnit());
+    access.setAlignment(bytes *
+                        (rows.schedule.usesTensorCores()
+                             ? getAlignedElements(*rows.roles.product, buffer)
+                             : rows.schedule.getAlignmentUnit()));
   if (parent || !rows.roles.rowAxis)
     return;
   if (auto prefetch = findPrefetch(rows, buffer))

@@ -16,6 +16,9 @@ public:
   Instance(Instance &parent, unsigned axis, Value meaning);
 
   void bind(unsigned axis, Value meaning);
+  Value getAxis(unsigned axis) {
+    return getOwner(AxisSet::of(axis)).axes[axis];
+  }
   /// Reads a product's shared inputs where `other` does.
   void follow(Instance &other) { leader = &other; }
 
@@ -39,9 +42,6 @@ private:
 
   const Instance &getRoot() const { return parent ? parent->getRoot() : *this; }
   Instance &getOwner(AxisSet axes);
-  Value getAxis(unsigned axis) {
-    return getOwner(AxisSet::of(axis)).axes[axis];
-  }
   Value build(Value value);
   Value load(unsigned input);
   template <typename Access>

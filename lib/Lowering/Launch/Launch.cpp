@@ -100,6 +100,7 @@ public:
 
 private:
   void bindAxes(Value unit, Value step);
+  void bindGroup();
   Value findHead();
   void reduceRow();
   void addScores();
@@ -139,6 +140,8 @@ void UnitBuilder::bindAxes(Value unit, Value step) {
     bind(axis, b.index(0));
   for (unsigned axis : rows.listBatchAxes())
     bind(axis, buildBatchTile(b, rows, axis, tileNumbers[axis]));
+  if (rows.getGroupAxis())
+    bindGroup();
   AxisSet written, depths;
   if (roles.product) {
     written = roles.product->writtenDepths;
@@ -150,6 +153,17 @@ void UnitBuilder::bindAxes(Value unit, Value step) {
     bind(*roles.rowAxis, buildRowRange(b, rows, findHead()));
   for (unsigned axis : depths.list())
     bind(axis, buildDepthRange(b, rows, axis));
+}
+
+/// The rows of a query are neighbours, so a tile has few queries, and a mask by
+/// their position hides as many blocks from it as it can.
+void UnitBuilder::bindGroup() {
+  unsigned query = *roles.product->query, axis = *rows.getGroupAxis();
+  Value tile = row.getAxis(query), first = b.mul(tileNumbers[axis], rows.group);
+  row.bind(query, b.div(tile, rows.group));
+  row.bind(axis, b.add(first, b.rem(tile, rows.group)));
+  leader.bind(axis, first);
+  row.follow(leader);
 }
 
 /// How far the row's first aligned index is from its start.

@@ -1,5 +1,6 @@
 #include "Launch/Ranges.h"
 
+#include "Support/Fragments.h"
 #include "softmax/Schedule/Legality.h"
 #include "softmax/Schedule/RowTiling.h"
 
@@ -16,6 +17,11 @@ RangeOp softmax::buildRowRange(CodeBuilder &b, const RowSpace &rows,
     tiling.products = true;
     if (s.tilesAlong())
       std::tie(tiling.lanes, tiling.simd) = std::pair(s.width, s.simd);
+  } else if (s.usesTensorCores()) {
+    tiling = tileColumns(s.block, s.warps * kWarp);
+    tiling.block = std::exchange(tiling.copies, 1) * tiling.lanes;
+    tiling.splits = s.splits;
+    tiling.stages = s.stages;
   } else {
     tiling = tileRow(s, head != nullptr);
   }
@@ -27,7 +33,7 @@ RangeOp softmax::buildRowRange(CodeBuilder &b, const RowSpace &rows,
   range.setQuickMax(s.quickMax &&
                     (!rows.roles.tilesProducts || s.tilesAlong()));
   // The ends of an interleaved row lie outside the bounds of their block.
-  range.setSkip(s.skip && (s.isContiguous() || s.isAcross()));
+  range.setSkip(s.skip && (s.order != Order::Interleaved || s.isAcross()));
   range.setPairs(s.pairs && s.tilesAlong());
   // A block's ragged end would overwrite what the last row keeps of the next.
   range.setTrailing(s.trailing && range.getKeep() && s.isContiguous() &&
@@ -63,6 +69,13 @@ static Tiling tileWholeAxis(const Schedule &s, bool isDepth) {
   return tiling;
 }
 
+/// A value or a depth on tensor cores.
+static Tiling tileVectorColumns(const Schedule &s) {
+  Tiling tiling = tileColumns(s.depth, s.warps * kWarp);
+  tiling.whole = s.alignment == Alignment::Whole;
+  return tiling;
+}
+
 static Tiling tileQueries(const Schedule &s) {
   Tiling tiling;
   tiling.order = Order::Masked;
@@ -84,7 +97,13 @@ Value softmax::buildBatchTile(CodeBuilder &b, const RowSpace &rows,
   const Roles &roles = rows.roles;
   int64_t size = rows.getTileSize(axis);
   Tiling tiling;
-  if (roles.tilesProducts && axis == roles.product->query)
+  Value extent = rows.extents[axis];
+  if (s.usesTensorCores() && axis == roles.product->query) {
+    tiling = tileRows(size, s.warps * kWarp);
+    extent = b.mul(extent, rows.group);
+  } else if (s.usesTensorCores() && axis == roles.product->value)
+    tiling = tileVectorColumns(s);
+  else if (roles.tilesProducts && axis == roles.product->query)
     tiling = tileQueries(s);
   else if (roles.tilesProducts && axis == roles.product->value)
     tiling = tileWholeAxis(s, roles.product->depths.contains(axis));
@@ -94,7 +113,7 @@ Value softmax::buildBatchTile(CodeBuilder &b, const RowSpace &rows,
     return number;
   Value begin = b.mul(number, size), end = b.add(begin, size);
   if (s.fold == 1 && (!tiling.whole || tiling.workers > 1 || tiling.products))
-    end = b.min(end, rows.extents[axis]);
+    end = b.min(end, extent);
   return RangeOp::create(b, begin, end, tiling);
 }
 
@@ -102,7 +121,8 @@ Value softmax::buildDepthRange(CodeBuilder &b, const RowSpace &rows,
                                unsigned axis) {
   const Schedule &s = rows.schedule;
   return RangeOp::create(b, b.index(0), rows.extents[axis],
-                         rows.roles.tilesProducts
+                         s.usesTensorCores() ? tileVectorColumns(s)
+                         : rows.roles.tilesProducts
                              ? tileWholeAxis(s, true)
                              : tileInRegisters(s, s.depth));
 }

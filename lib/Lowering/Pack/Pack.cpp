@@ -11,6 +11,7 @@
 
 #include "Pack/Pairs.h"
 #include "Pack/Panels.h"
+#include "Pack/Stages.h"
 #include "Support/Products.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
@@ -240,6 +241,7 @@ static LogicalResult pack(LaunchOp launch) {
   for (SweepOp sweep : listOps<SweepOp>(launch))
     if (getTiling(sweep.getOuter()).products)
       Packer(sweep).run();
+  llvm::for_each(listFragmentSweeps(launch), stageFactors);
   for (RangeOp range : listOps<RangeOp>(launch))
     if (range.getPanels()) {
       range.setPanels(false);

@@ -61,7 +61,8 @@ private:
 bool BoundsBuilder::isFixed(Value value) {
   ArrayRef<Value> axes = variance.axesOf(value);
   if (!llvm::all_of(axes, [](Value axis) {
-        return getTiling(axis).unrolled && getTiling(axis).block == 0;
+        const Tiling &tiling = getTiling(axis);
+        return tiling.unrolled && tiling.block == 0 && !tiling.isFragments();
       }))
     return false;
   varies |= !axes.empty();
@@ -148,6 +149,12 @@ std::optional<Interval> BoundsBuilder::computeBound(Value value) {
     interval.high =
         adds ? b.add(left->high, right->high) : b.sub(left->high, right->low);
     interval.valid = b.both(left->valid, right->valid);
+  } else if (isa_and_nonnull<arith::DivUIOp>(op) &&
+             getRange(op->getOperand(0)) && isFixed(op->getOperand(1))) {
+    // The query of a row, where a group has several.
+    std::optional<Interval> rows = bound(op->getOperand(0));
+    return Interval{b.div(rows->low, op->getOperand(1)),
+                    b.div(rows->high, op->getOperand(1)), nullptr};
   } else if (isa_and_nonnull<arith::MaxSIOp, arith::MinSIOp>(op) &&
              variance.axesOf(value).size() > 1) {
     std::optional<Interval> left = bound(op->getOperand(0)),

@@ -18,7 +18,7 @@ static Values listWalkedAxes(Value value, const Variance &variance) {
 bool softmax::canSearch(MaybeOp op, const Variance &variance) {
   return llvm::all_of(variance.axesOf(op.getCondition()), [](Value axis) {
     const Tiling &tiling = getTiling(axis);
-    return tiling.unrolled ? tiling.lanes == 1
+    return tiling.unrolled ? tiling.lanes == 1 || tiling.isFragments()
                            : tiling.workers * tiling.fold == 1;
   });
 }
@@ -143,11 +143,27 @@ Values softmax::findExtremes(CodeBuilder &b, Value value,
                         {ReduceKind::Min, ReduceKind::Max});
 }
 
+/// Each thread looks at its own, and the group votes.
+static Value searchFragments(CodeBuilder &b, MaybeOp op, Value worthwhile) {
+  Value condition = op.getCondition();
+  if (!worthwhile)
+    return AnyOp::create(b, condition);
+  op.getConditionMutable().set(worthwhile);
+  Value found = b.choose(
+      worthwhile, [&]() -> Value { return AnyOp::create(b, condition); },
+      [&] { return worthwhile; });
+  sinkInto(found.getDefiningOp<scf::IfOp>());
+  return found;
+}
+
 Value softmax::searchInstances(MaybeOp op, Value worthwhile,
                                const Variance &variance) {
   CodeBuilder b(op);
   Visitor visitor(b, op.getCondition(), variance);
   auto search = [&] { return visitor.search(visitor.walked); };
+  if (llvm::any_of(variance.axesOf(op.getCondition()),
+                   [](Value axis) { return getTiling(axis).isFragments(); }))
+    return searchFragments(b, op, worthwhile);
   Value found = worthwhile && !visitor.walked.empty()
                     ? b.choose(worthwhile, search, [&] { return worthwhile; })
                     : b.both(worthwhile, search());

@@ -4,6 +4,7 @@
 //   d = sum exp(x - m)     =>    d = strip t in block { sum exp(x - m) over t }
 
 #include "Strip/Bounds.h"
+#include "Strip/Clear.h"
 #include "Strip/Search.h"
 #include "Strip/Stashes.h"
 #include "Support/Cut.h"
@@ -106,7 +107,9 @@ static void answerMaybes(LaunchOp launch) {
   Variance variance(launch);
   SmallVector<scf::IfOp> branches;
   for (MaybeOp op : ops) {
-    bool guardsProduct = false;
+    bool guardsProduct =
+        llvm::any_of(variance.axesOf(op.getCondition()),
+                     [](Value axis) { return getTiling(axis).isFragments(); });
     for (Operation *user : op->getUsers())
       if (auto branch = dyn_cast<scf::IfOp>(user)) {
         branches.push_back(branch);
@@ -138,6 +141,7 @@ static LogicalResult strip(LaunchOp launch) {
       cutIntoStrips(sweep.getAxis(), hasProducts);
     }
   });
+  llvm::for_each(listFragmentSweeps(launch), separateClearBlocks);
   answerMaybes(launch);
   return success();
 }

@@ -18,13 +18,21 @@ static Value takeScratch(LaunchOp launch, MemRefType type, ValueRange sizes,
                                 sizes);
 }
 
+Value softmax::allocateShared(LaunchOp launch, Type element,
+                              ArrayRef<int64_t> shape) {
+  auto type = MemRefType::get(shape, element);
+  return takeScratch(
+      launch, type, {},
+      CodeBuilder(launch).index(type.getNumElements() * getByteSize(element)));
+}
+
 Value softmax::allocate(LaunchOp launch, Type element,
                         ArrayRef<int64_t> shape) {
   CodeBuilder b(launch);
   auto type = MemRefType::get(shape, element);
   int64_t bytes = type.getNumElements() * getByteSize(element);
   if (bytes > kMostStackBytes)
-    return takeScratch(launch, type, {}, b.index(bytes));
+    return allocateShared(launch, element, shape);
   b.setInsertionPointToStart(launch.getBody());
   return memref::AllocaOp::create(b, type, b.getI64IntegerAttr(kLineBytes));
 }

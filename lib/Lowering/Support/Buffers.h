@@ -18,6 +18,8 @@ inline bool isPrivate(Value buffer) {
 
 /// On the stack if it is small, and otherwise in scratch.
 Value allocate(LaunchOp launch, Type element, ArrayRef<int64_t> shape);
+/// In scratch, which the workers of a group share.
+Value allocateShared(LaunchOp launch, Type element, ArrayRef<int64_t> shape);
 /// `count`, which is known outside the launch, comes before `shape`.
 Value allocateScratch(LaunchOp launch, Type element, Value count,
                       ArrayRef<int64_t> shape);

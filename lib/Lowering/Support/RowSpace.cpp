@@ -15,13 +15,19 @@ RowSpace::RowSpace(CodeBuilder &b, KernelOp kernel, const Schedule &schedule)
     extents[inner] = b.mul(extents[outer], extents[inner]);
     extents[outer] = b.index(1);
   }
+  if (!schedule.usesTensorCores())
+    return;
+  const MatrixAxes &matrices = *roles.product->matrices;
+  group = matrices.divisor ? kernel.getDivisors()[*matrices.divisor]
+          : matrices.group ? extents[*matrices.group]
+                           : b.index(1);
 }
 
 SmallVector<unsigned> RowSpace::listBatchAxes() const {
   SetVector<unsigned> order;
   if (schedule.isAcross())
     order.insert(schedule.across);
-  else if (roles.tilesProducts)
+  else if (roles.tilesProducts || schedule.usesTensorCores())
     order.insert(*roles.product->query);
   if (roles.product && roles.product->value)
     order.insert(*roles.product->value);
@@ -47,23 +53,29 @@ SmallVector<unsigned> RowSpace::listSerialAxes() const {
 int64_t RowSpace::getTileSize(unsigned axis) const {
   if (axis == schedule.across)
     return schedule.width * (schedule.sharesDepth() ? schedule.rows : 1);
-  if (roles.tilesProducts && axis == roles.product->query)
-    return schedule.bundle;
-  return roles.tilesProducts && axis == roles.product->value ? schedule.depth
-                                                             : 1;
+  if (!roles.tilesProducts && !schedule.usesTensorCores())
+    return 1;
+  if (axis == roles.product->query)
+    return roles.tilesProducts ? schedule.bundle : schedule.getRowsOfTile();
+  return axis == roles.product->value ? schedule.depth : 1;
 }
 
 bool RowSpace::hasOneTile(unsigned axis) const {
   if (roles.product && axis == roles.product->value &&
-      (schedule.tilesAlong() || roles.product->depths.contains(axis)))
+      (schedule.tilesAlong() || roles.product->depths.contains(axis) ||
+       (schedule.usesTensorCores() && !roles.product->depths.empty())))
     return true;
   return axis == schedule.across &&
          (schedule.sharesDepth() || schedule.bundle > 1 || schedule.fold > 1);
 }
 
 Value RowSpace::countTiles(CodeBuilder &b, unsigned axis) const {
-  return hasOneTile(axis) ? b.index(1)
-                          : b.ceilDiv(extents[axis], getTileSize(axis));
+  if (axis == getGroupAxis())
+    return b.div(extents[axis], group);
+  Value extent = extents[axis];
+  if (schedule.usesTensorCores() && axis == roles.product->query)
+    extent = b.mul(extent, group);
+  return hasOneTile(axis) ? b.index(1) : b.ceilDiv(extent, getTileSize(axis));
 }
 
 Value RowSpace::countTiles(CodeBuilder &b, ArrayRef<unsigned> axes) const {

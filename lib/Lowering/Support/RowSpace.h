@@ -23,6 +23,11 @@ struct RowSpace {
     return roles.product ? ArrayRef(roles.product->additions)
                          : ArrayRef<Addition>();
   }
+  /// On tensor cores, the axis whose indices share a tile's right factors.
+  std::optional<unsigned> getGroupAxis() const {
+    return schedule.usesTensorCores() ? roles.product->matrices->group
+                                      : std::nullopt;
+  }
   /// The indices of `axis` that one unit takes.
   int64_t getTileSize(unsigned axis) const;
   /// Whether the schedule's conditions leave `axis` just one.
@@ -49,6 +54,8 @@ struct RowSpace {
   Roles roles;
   /// A merged axis has extent 1, and the axis that took it the product.
   Values extents;
+  /// The indices of the group's axis in one tile.
+  Value group;
 };
 
 } // namespace mlir::softmax

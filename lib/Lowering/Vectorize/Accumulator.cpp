@@ -138,6 +138,9 @@ void Accumulator::finish(ValueRange results) {
     Values total = monoid.foldAll(b, share.partials);
     if (keptLanes > 1)
       total = foldLanes(b, monoid, total);
+    if (const Tiling &tiling = getTiling(op.getAxis()); tiling.isFragments())
+      total = foldWorkers(b, monoid, total, tiling.workers, tiling.stride)
+                  .getResults();
     for (auto [result, value] : llvm::zip(results, total))
       evaluator.define(result, share.point, value);
   }

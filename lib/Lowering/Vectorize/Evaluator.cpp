@@ -4,6 +4,7 @@
 #include "Support/Combine.h"
 #include "Support/Slices.h"
 #include "Vectorize/LaneComparison.h"
+#include "Vectorize/Matrices.h"
 #include "Vectorize/ShiftedLoads.h"
 #include "Vectorize/Transposed.h"
 
@@ -17,6 +18,8 @@ using namespace mlir::softmax;
 //===----------------------------------------------------------------------===//
 
 bool Evaluator::canDefer(Operation *op) {
+  if (auto contract = dyn_cast<ContractOp>(op))
+    return getStagedFactor(contract) != nullptr;
   return isa<LoadOp, SlotOp, MergeOp, DecayOp>(op) ||
          op->hasTrait<OpTrait::Elementwise>();
 }
@@ -27,8 +30,10 @@ void Evaluator::forget(ValueRange values) {
 }
 
 void Evaluator::defer(Operation *op) {
-  if (auto load = dyn_cast<LoadOp>(op))
-    loads.push_back(load);
+  if (auto load = dyn_cast<LoadOp>(op); load && !isStaged(load))
+    loads.emplace_back(load, load);
+  if (auto contract = dyn_cast<ContractOp>(op))
+    loads.emplace_back(getStagedFactor(contract), contract);
   // What all tiles share keeps its place.
   for (Value result : op->getResults())
     if (grid.variance.axesOf(result).empty())
@@ -36,11 +41,12 @@ void Evaluator::defer(Operation *op) {
 }
 
 void Evaluator::finishLoads(Value buffer) {
-  llvm::erase_if(loads, [&](LoadOp load) {
+  llvm::erase_if(loads, [&](std::pair<LoadOp, Value> deferred) {
+    auto [load, result] = deferred;
     if (buffer && load.getBuffer() != buffer &&
         (isPrivate(buffer) || isPrivate(load.getBuffer())))
       return false;
-    flatten(load.getResult(), load.getResult());
+    flatten(result, result);
     return true;
   });
 }
@@ -98,6 +104,8 @@ void Evaluator::build(OpResult result, const Point &point) {
   Operation *op = result.getOwner();
   if (auto load = dyn_cast<LoadOp>(op))
     return buildLoad(load, point);
+  if (auto contract = dyn_cast<ContractOp>(op))
+    return multiplyMatrices(b, grid, *this, contract, point);
   if (auto merge = dyn_cast<MergeOp>(op))
     return buildMerge(merge, point);
   if (auto slot = dyn_cast<SlotOp>(op)) {
@@ -205,7 +213,10 @@ Place Evaluator::getPlace(AccessOpInterface access, const Point &point) {
     if (!place.tile.sharesSlot)
       place.tile.active = nullptr;
   }
-  bool isOneRun = !wide || isContiguous(access, wide, grid.variance);
+  // A GPU would branch for each lane of a masked run.
+  bool isOneRun =
+      !wide || (isContiguous(access, wide, grid.variance) &&
+                !(place.tile.lanes && getTiling(wide).isFragments()));
   if (auto bytes = access->getAttrOfType<IntegerAttr>("alignment");
       bytes && wide && isOneRun && place.tile.aligned)
     place.alignment = llvm::Align(bytes.getInt());
@@ -313,8 +324,65 @@ void Evaluator::add(StoreOp op) {
   }
 }
 
+/// An aligned load goes straight to shared memory, without waiting.
+void Evaluator::stage(StoreOp op) {
+  const Memory &memory = getMemory(op.getBuffer());
+  ValueRange axes = op.getIndices().drop_front();
+  auto load = op.getValue().getDefiningOp<LoadOp>();
+  bool isAsync = load && !isPrivate(load.getBuffer()) && !load.getCondition() &&
+                 load.getAlignment().value_or(0) >= 2 * kCopiedElements &&
+                 isContiguous(load, axes.back(), grid.variance);
+  if (isAsync && load->hasOneUse())
+    llvm::erase(loads, std::pair<LoadOp, Value>(load, load));
+  for (const Point &point : grid.listPoints(axes)) {
+    Tile tile = grid.intersect(b, Values(axes), point);
+    Value offset =
+        locateStaged(b, op.getBuffer(), get(op.getIndices().front()),
+                     grid.getTile(axes.front(), point).slot, tile.slot);
+    if (!isAsync) {
+      Value bits =
+          b.spread(memory.toBits(b, get(op.getValue(), point)), tile.width);
+      Value zero = b.constant(b.getZeroAttr(getElementTypeOrSelf(bits)));
+      bits = b.select(tile.active, b.select(tile.getLaneMask(b), bits, zero),
+                      zero);
+      Place place{Tile(), {offset}, llvm::Align(2 * kCopiedElements)};
+      place.tile.width = tile.width;
+      memory.storeBits(b, place, bits);
+      continue;
+    }
+    const Memory &source = getMemory(load.getBuffer());
+    Value bytes = b.mul(tile.lanes ? tile.lanes : b.index(tile.width), 2);
+    bytes = b.fold<arith::IndexCastOp>(b.getI32Type(), bytes);
+    CopyAsyncOp::create(
+        b, b.select(tile.active, bytes, b.integer(0, bytes.getType())),
+        source.flat,
+        source.getOffset(b, llvm::map_to_vector(load.getIndices(),
+                                                [&](Value index) {
+                                                  return getLane(
+                                                      index, point, 0,
+                                                      /*isPadded=*/true);
+                                                })),
+        memory.flat, offset);
+  }
+}
+
+Value Evaluator::isFirstHolder(StoreOp op) {
+  Values axes = grid.variance.axesOf(op.getIndices());
+  if (isPrivate(op.getBuffer()) || axes.empty() ||
+      !getTiling(axes.front()).isFragments())
+    return nullptr;
+  int64_t alike = getTiling(axes.front()).group - 1;
+  for (Value axis : axes)
+    alike &= ~((getTiling(axis).workers - 1) * getTiling(axis).stride);
+  return alike == 0
+             ? nullptr
+             : b.equal(b.both(launch.getWorker(), b.index(alike)), b.index(0));
+}
+
 void Evaluator::store(StoreOp op) {
   finishLoads(op.getBuffer());
+  if (isStaged(op))
+    return stage(op);
   if (op.getAdds())
     return add(op);
   // Loads need then not wait for stores that might alias.
@@ -325,7 +393,9 @@ void Evaluator::store(StoreOp op) {
     Value axis = findQuadAxis(op, point);
     if (!axis) {
       Value bits = memory.toBits(b, get(op.getValue(), point));
-      memory.storeBits(b, getPlace(op, point), bits, op.getNontemporal());
+      Place place = getPlace(op, point);
+      place.tile.active = b.both(place.tile.active, isFirstHolder(op));
+      memory.storeBits(b, place, bits, op.getNontemporal());
     } else if (unsigned first = Grid::getNumber(axis, point);
                first % kQuad == 0) {
       Place place = getPlace(op, point);

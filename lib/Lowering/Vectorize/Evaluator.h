@@ -39,6 +39,8 @@ public:
   void store(StoreOp op);
   void prefetch(PrefetchOp op);
 
+  const Memory &getMemory(Value buffer);
+
 private:
   void build(OpResult result, const Point &point);
   void buildElementwise(Operation *op, const Point &point);
@@ -48,9 +50,11 @@ private:
   void prefetchAhead(LoadOp op, Place place, Value quadAxis = nullptr,
                      Value column = nullptr);
   void buildLoad(LoadOp op, const Point &point);
+  void stage(StoreOp op);
+  /// Whether the thread is the first of those that share an element of `op`.
+  Value isFirstHolder(StoreOp op);
   Value spellOut(const Tile &tile, Value first);
 
-  const Memory &getMemory(Value buffer);
   /// One lane of an index, without the vector if that can be avoided.
   Value getLane(Value index, const Point &point, int64_t lane, bool isPadded);
   Place getPlace(AccessOpInterface access, const Point &point);
@@ -61,7 +65,8 @@ private:
   Grid &grid;
   LaunchOp launch;
   DenseMap<Value, Values> known;
-  SmallVector<LoadOp> loads;
+  /// Those that are deferred, and the products that read a staged one.
+  SmallVector<std::pair<LoadOp, Value>> loads;
   DenseMap<Value, std::unique_ptr<Memory>> memories;
 };
 

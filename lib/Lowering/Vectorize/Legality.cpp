@@ -2,7 +2,7 @@
 
 #include "Support/Buffers.h"
 #include "Support/Slices.h"
-#include "Vectorize/Evaluator.h"
+#include "Vectorize/Matrices.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -71,7 +71,14 @@ static LogicalResult verifyOp(Operation *op, const Variance &variance) {
       store && store.getAdds() &&
       !isa<Float32Type, Float64Type>(store.getValue().getType()))
     return op->emitOpError("has 'adds', which needs f32 or f64");
-  if (isa<WindowOp>(op))
+  if (auto contract = dyn_cast<ContractOp>(op);
+      contract ? getStagedFactor(contract) != nullptr
+               : isa<LoadOp, StoreOp>(op) && isStaged(op))
+    return verifyStaged(op, variance);
+  if (auto load = isa<arith::ExtFOp>(op)
+                      ? op->getOperand(0).getDefiningOp<LoadOp>()
+                      : nullptr;
+      isa<WindowOp>(op) || (load && isStaged(load)))
     return success();
   Values axes = variance.axesOf(op->getOperands());
   if (!llvm::all_of(axes, isInRegisters))
@@ -81,7 +88,9 @@ static LogicalResult verifyOp(Operation *op, const Variance &variance) {
     return success();
   auto lanes = llvm::count_if(axes, hasLanes);
   if (lanes > 1)
-    return op->emitOpError("varies along two axes that have lanes");
+    return op->emitOpError("varies along two axes that have lanes")
+           << (llvm::all_of(axes, isColumns) ? "; run --softmax-pack first"
+                                             : "");
   if (lanes == 1 && !Evaluator::canDefer(op) &&
       !isa<SoftmaxDialect>(op->getDialect()))
     return op->emitOpError("has no form for vectors");
@@ -120,7 +129,8 @@ CodeSizeLimit::CodeSizeLimit(LaunchOp launch) : most(24000) {
     if (tiling.block == 0)
       tiling = own;
     // A product's depth has limits of its own, and cannot be made smaller.
-    if (own.products || (lanes > 1 && own.lanes > 1 && own.block == 0))
+    if (own.products || own.isFragments() ||
+        (lanes > 1 && own.lanes > 1 && own.block == 0))
       most = INT32_MAX;
     lanes = std::max(lanes, own.lanes);
   });

@@ -53,6 +53,8 @@ Walk::Walk(CodeBuilder &b, RangeOp range, RangeOp::Adaptor operands)
       thread(
           b.rem(range->getParentOfType<LaunchOp>().getWorker(), tiling.group)),
       bodyBegin(begin), bodyEnd(end) {
+  if (tiling.isFragments())
+    worker = b.rem(b.div(thread, tiling.stride), tiling.workers);
   if (tiling.order == Order::Contiguous && head) {
     // The head is a short first block, which ends where the body begins.
     bodyBegin = b.add(b.add(begin, head), -tiling.block);
@@ -91,7 +93,7 @@ Window Walk::getBlock(CodeBuilder &b, Value number) const {
   window.first = b.add(bodyBegin, b.mul(number, tiling.getBlockSpan()));
   Value last = b.add(window.first, tiling.getBlockSpan());
   window.last = b.add(tiling.once ? bodyEnd : b.min(last, bodyEnd), -1);
-  if (tiling.unrolled && tiling.order == Order::Masked)
+  if (tiling.unrolled && tiling.order != Order::Interleaved)
     addMaskedTiles(b, window);
   else if (tiling.unrolled)
     addInterleavedTiles(b, window);
@@ -109,8 +111,10 @@ void Walk::addMaskedTiles(CodeBuilder &b, Window &window) const {
     tile.index = b.add(window.first, place);
     tile.slot = b.sub(tile.index, begin);
     tile.width = tiling.lanes;
-    tile.aligned = !isBlock;
-    if (isBlock || tiling.workers > 1)
+    tile.aligned = !isBlock || tiling.isFragments();
+    if (tiling.full)
+      continue;
+    if (isBlock || tiling.workers > 1 || tiling.isFragments())
       tile.active = b.less(tile.index, end);
     if (tiling.lanes == 1 || tiling.whole)
       continue;
@@ -260,7 +264,7 @@ Window Walk::narrow(CodeBuilder &b, const Window &outer,
 }
 
 int64_t Walk::countKeptLanes(int64_t width) const {
-  return tiling.order == Order::Interleaved
+  return tiling.order == Order::Interleaved || tiling.isFragments()
              ? 1
              : std::min(tiling.simd, width & -width);
 }

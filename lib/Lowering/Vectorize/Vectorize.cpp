@@ -264,7 +264,13 @@ void Vectorizer::emit(AnyOp op) {
       any = b.anyLane(any);
     any = any ? b.either(any, holds) : holds;
   }
-  evaluator.define(op, {}, b.anyLane(any));
+  any = b.anyLane(any);
+  // The answer may decide whether a barrier is reached.
+  if (!axes.empty() && getTiling(axes.front()).isFragments())
+    any = foldWorkers(b, Monoid::of(ReduceKind::Or, any.getType()), {any},
+                      getTiling(axes.front()).group, 1)
+              .getResult(0);
+  evaluator.define(op, {}, any);
 }
 
 void Vectorizer::emit(OfferOp op) {

@@ -1,0 +1,42 @@
+// How tensor cores lay axes over threads.
+//
+// The *rows* of a tile go to eight threads of each warp, four apart. Any other
+// axis has *columns*, which go in pairs to four neighbouring threads. A
+// product's left factor and its result both have rows and columns, so one
+// product feeds the next in registers. The right factor has columns twice,
+// which no register can hold, and is *staged* in shared memory.
+
+#ifndef SOFTMAX_LOWERING_SUPPORT_FRAGMENTS_H
+#define SOFTMAX_LOWERING_SUPPORT_FRAGMENTS_H
+
+#include "softmax/Dialect/Axes.h"
+
+namespace mlir::softmax {
+
+/// For a group of `threads`.
+Tiling tileRows(int64_t rows, int64_t threads);
+Tiling tileColumns(int64_t columns, int64_t threads);
+
+bool isRows(Value axis);
+bool isColumns(Value axis);
+
+/// The sweeps of `launch` whose products run on tensor cores.
+SmallVector<SweepOp> listFragmentSweeps(LaunchOp launch);
+
+/// Whether `value` varies along two axes of columns.
+bool isRightFactor(Value value, const Variance &variance);
+
+inline bool isStaged(Operation *access) {
+  return access->hasAttr(AwaitOp::kStaged);
+}
+
+/// The staged load that is the right factor of `contract`, or null.
+LoadOp getStagedFactor(ContractOp contract);
+
+/// A range with the tiles of one block of `range`.
+RangeOp buildBlockRange(CodeBuilder &b, RangeOp range, Value begin, Value end,
+                        bool isFull = false);
+
+} // namespace mlir::softmax
+
+#endif // SOFTMAX_LOWERING_SUPPORT_FRAGMENTS_H

@@ -1,0 +1,272 @@
+#include "Vectorize/Matrices.h"
+
+#include "Support/Buffers.h"
+#include "softmax/Schedule/Products.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+Value softmax::locateStaged(CodeBuilder &b, Value buffer, Value stage,
+                            Value row, Value column) {
+  ArrayRef<int64_t> shape = cast<MemRefType>(buffer.getType()).getShape();
+  Value turn = b.mul(b.both(row, b.index(4)), kCopiedElements / 4);
+  Value inPanel =
+      b.add(b.mul(row, kMatrixSize),
+            b.binary<arith::XOrIOp>(b.rem(column, kMatrixSize), turn));
+  return b.add(b.mul(stage, shape[1] * shape[2]),
+               b.add(b.mul(b.div(column, kMatrixSize), shape[1] * kMatrixSize),
+                     inPanel));
+}
+
+namespace {
+/// The product of all rows with 16 columns. A thread's tiles of rows, and those
+/// of any columns, go two to a matrix.
+class MatrixProduct {
+public:
+  MatrixProduct(CodeBuilder &b, const Grid &grid, Evaluator &evaluator,
+                ContractOp contract, const Point &point);
+  void build();
+
+private:
+  Value toWord(Value pair) {
+    return b.lane(b.fold<vector::BitCastOp>(VectorType::get(1, word), pair), 0);
+  }
+  Value gather(ValueRange values) {
+    return vector::FromElementsOp::create(
+        b, withLanes(values.front().getType(), values.size()), values);
+  }
+  Value maskPair(Value pair, const Point &at);
+  Values splitPair(const Point &at);
+  SmallVector<Value> buildLeft(unsigned matrix, unsigned step,
+                               function_ref<Values(const Point &)> buildWords);
+  Values loadRight(unsigned step);
+  Values takeOutNonFinite(Values &words);
+  void add(Values &sums, unsigned matrix, Value left, const Values &right);
+
+  CodeBuilder &b;
+  const Grid &grid;
+  Evaluator &evaluator;
+  ContractOp contract;
+  LoadOp staged;
+  Type half, word;
+  /// `rows` is null if the left factor is the same for all.
+  Value summed, columns, rows;
+  unsigned firstTile, matrices = 1;
+};
+} // namespace
+
+MatrixProduct::MatrixProduct(CodeBuilder &b, const Grid &grid,
+                             Evaluator &evaluator, ContractOp contract,
+                             const Point &point)
+    : b(b), grid(grid), evaluator(evaluator), contract(contract),
+      staged(getStagedFactor(contract)), half(staged.getType()),
+      word(b.getI32Type()), summed(contract.getAxis()) {
+  for (Value axis : grid.variance.axesOf(contract.getResult()))
+    (isRows(axis) ? rows : columns) = axis;
+  firstTile = Grid::getNumber(columns, point) / 2 * 2;
+  if (rows)
+    matrices = grid.getWindow(rows).tiles.size() / 2;
+}
+
+/// Terms that do not exist have a right factor of 0, but this one may be NaN.
+Value MatrixProduct::maskPair(Value pair, const Point &at) {
+  const Tile &tile = grid.getTile(summed, at);
+  Value zero = b.constant(b.getZeroAttr(getElementTypeOrSelf(pair)));
+  pair = b.select(tile.getLaneMask(b), b.spread(pair, 2), zero);
+  if (contract.getWhere())
+    pair = b.select(evaluator.get(contract.getWhere(), at), pair, zero);
+  return b.select(tile.active, pair, zero);
+}
+
+/// A left factor that 16 bits do not hold is the sum of a high and a low half.
+Values MatrixProduct::splitPair(const Point &at) {
+  Value lhs = contract.getLhs();
+  if (matchPattern(lhs, m_AnyZeroFloat()))
+    return {b.integer(0, word)};
+  if (Value own = getWidenedHalf(lhs); own && own.getType() == half)
+    return {toWord(maskPair(evaluator.get(own, at), at))};
+  Value pair = maskPair(evaluator.get(lhs, at), at);
+  Value high = b.fold<arith::TruncFOp>(withLanes(half, 2), pair);
+  Value rest = b.sub(pair, arith::ExtFOp::create(b, pair.getType(), high));
+  return {toWord(b.fold<arith::TruncFOp>(high.getType(), rest)), toWord(high)};
+}
+
+/// A fragment for each of the words that `buildWords` gives for a pair.
+SmallVector<Value>
+MatrixProduct::buildLeft(unsigned matrix, unsigned step,
+                         function_ref<Values(const Point &)> buildWords) {
+  SmallVector<Values> parts;
+  for (unsigned tile = 0; tile < 4; ++tile) {
+    Values words = buildWords(
+        {{rows, 2 * matrix + tile % 2}, {summed, 2 * step + tile / 2}});
+    parts.resize(words.size());
+    for (auto [part, each] : llvm::zip(parts, words))
+      part.push_back(each);
+  }
+  return llvm::map_to_vector(parts,
+                             [&](const Values &part) { return gather(part); });
+}
+
+/// Two words for each of the two tiles of columns.
+Values MatrixProduct::loadRight(unsigned step) {
+  Value lane = b.rem(contract->getParentOfType<LaunchOp>().getWorker(), kWarp);
+  std::array<Value, 2> halves{b.div(lane, 16), b.rem(b.div(lane, 8), 2)};
+  std::array<int64_t, 2> squares{firstTile / 2, step};
+  bool transposes = staged.getIndices().back() != summed;
+  // Each thread's part of the offset is the same for all squares.
+  Value buffer = staged.getBuffer();
+  Value own =
+      locateStaged(b, buffer, evaluator.get(staged.getIndices().front()),
+                   b.add(b.mul(halves[transposes], 8), b.rem(lane, 8)),
+                   b.mul(halves[!transposes], 8));
+  Value square = locateStaged(b, buffer, b.index(0),
+                              b.index(squares[transposes] * kMatrixSize),
+                              b.index(squares[!transposes] * kMatrixSize));
+  Value words = LoadMatricesOp::create(b, evaluator.getMemory(buffer).flat,
+                                       b.add(own, square), transposes);
+  return {b.lane(words, 0), b.lane(words, 1), b.lane(words, 2),
+          b.lane(words, 3)};
+}
+
+/// The bits of 2 in either type.
+static constexpr int64_t kTwo = 0x4000;
+
+/// Makes each infinity or NaN 0, and gives words that are 2 there and else 0.
+Values MatrixProduct::takeOutNonFinite(Values &words) {
+  auto twice = [&](int64_t bits) {
+    return b.integer(static_cast<int32_t>(bits * 0x10001), word);
+  };
+  auto shift = [&](Value value, int64_t bits) {
+    return b.binary<arith::ShRUIOp>(value, b.integer(bits, word));
+  };
+  int64_t unit = half.isF16() ? 0x400 : 0x80;
+  Values marks;
+  for (Value &each : words) {
+    // An exponent of all ones carries into the sign.
+    Value signs = b.both(b.add(b.both(each, twice(0x8000 - unit)), twice(unit)),
+                         twice(0x8000));
+    marks.push_back(shift(signs, 1));
+    each = b.both(each, b.binary<arith::XOrIOp>(b.sub(signs, shift(signs, 15)),
+                                                twice(0xffff)));
+  }
+  return marks;
+}
+
+void MatrixProduct::add(Values &sums, unsigned matrix, Value left,
+                        const Values &right) {
+  for (unsigned tile = 0; tile < 2; ++tile) {
+    Value &sum = sums[2 * matrix + tile];
+    sum = MmaOp::create(
+        b, half, left, gather(ArrayRef(right).slice(size_t(2) * tile, 2)), sum);
+  }
+}
+
+/// The sums start from 0, as tensor cores truncate and a long chain would
+/// drift. With a `where`, a second product counts the terms that are not
+/// finite.
+void MatrixProduct::build() {
+  Value zeros = b.real(0, withLanes(contract.getType(), 4));
+  Values sums(size_t(2) * matrices, zeros), counts = sums;
+  for (unsigned step = 0; step < grid.getWindow(summed).tiles.size() / 2;
+       ++step) {
+    Values right = loadRight(step), marks;
+    if (contract.getWhere())
+      marks = takeOutNonFinite(right);
+    for (unsigned matrix = 0; matrix < matrices; ++matrix) {
+      for (Value left : buildLeft(
+               matrix, step, [&](const Point &at) { return splitPair(at); }))
+        add(sums, matrix, left, right);
+      if (marks.empty())
+        continue;
+      add(counts, matrix,
+          buildLeft(matrix, step,
+                    [&](const Point &at) {
+                      return Values{toWord(
+                          maskPair(b.integer(kTwo, b.getI16Type()), at))};
+                    })
+              .front(),
+          marks);
+    }
+  }
+  for (auto [number, sum] : llvm::enumerate(sums)) {
+    if (contract.getWhere())
+      sum = b.select(b.less(zeros, counts[number]),
+                     b.real(NAN, zeros.getType()), sum);
+    for (unsigned row = 0; row < (rows ? 2 : 1); ++row)
+      evaluator.define(
+          contract,
+          {{rows, number / 2 * 2 + row}, {columns, firstTile + number % 2}},
+          gather({b.lane(sum, 2L * row), b.lane(sum, 2L * row + 1)}));
+  }
+}
+
+void softmax::multiplyMatrices(CodeBuilder &b, const Grid &grid,
+                               Evaluator &evaluator, ContractOp contract,
+                               const Point &point) {
+  MatrixProduct(b, grid, evaluator, contract, point).build();
+}
+
+static int64_t countAll(Value axis) {
+  const Tiling &tiling = getTiling(axis);
+  return tiling.block != 0 ? tiling.getBlockSpan() : countIndices(axis);
+}
+
+static LogicalResult verifyProduct(ContractOp contract,
+                                   const Variance &variance) {
+  Values others{contract.getLhs()};
+  if (contract.getWhere())
+    others.push_back(contract.getWhere());
+  auto fits = [&](Value axis) {
+    return axis == contract.getAxis() ||
+           (isRows(axis) && getTiling(axis).copies % 2 == 0);
+  };
+  Values axes = variance.axesOf(others);
+  if (contract.getType().isF32() && llvm::all_of(axes, fits) &&
+      llvm::count_if(axes, isRows) <= 1 &&
+      llvm::is_contained(getStagedFactor(contract).getIndices(),
+                         contract.getAxis()))
+    return success();
+  return contract.emitOpError(
+      "needs a left factor of f32 with one axis of rows, "
+      "and a staged one that has the summed axis");
+}
+
+LogicalResult softmax::verifyStaged(Operation *op, const Variance &variance) {
+  if (auto contract = dyn_cast<ContractOp>(op))
+    return verifyProduct(contract, variance);
+  auto access = cast<AccessOpInterface>(op);
+  auto type = cast<MemRefType>(access.getBuffer().getType());
+  ValueRange indices = access.getIndices();
+  bool isLoad = isa<LoadOp>(op);
+  auto fits = [&](unsigned dim) {
+    Value axis = indices[dim];
+    return getRange(axis) && getTiling(axis).isFragments() &&
+           isInRegisters(axis) && countAll(axis) <= type.getDimSize(dim) &&
+           (isLoad ? isColumns(axis) && countAll(axis) % kMatrixSize == 0
+                   : getTiling(axis).block == 0 &&
+                         getTiling(axis).lanes ==
+                             (dim == 1 ? 1 : kCopiedElements));
+  };
+  if (!isa<Float16Type, BFloat16Type>(type.getElementType()) ||
+      !isPrivate(access.getBuffer()) || type.getRank() != 3 ||
+      !type.hasStaticShape() || type.getDimSize(2) % kMatrixSize != 0 ||
+      !variance.axesOf(indices[0]).empty() || !fits(1) || !fits(2) ||
+      indices[1] == indices[2])
+    return op->emitOpError("is staged, so it needs 16-bit floats in scratch, a "
+                           "stage, and two axes of fragments that fit there");
+  for (Operation *extension : op->getUsers())
+    if (!isa<arith::ExtFOp>(extension) ||
+        llvm::any_of(extension->getUses(), [&](OpOperand &use) {
+          return !isa<ContractOp>(use.getOwner()) ||
+                 use.getOperandNumber() != 1 ||
+                 use.getOwner()->getBlock() != op->getBlock();
+        }))
+      return op->emitOpError("is staged, so it can only be the right factor of "
+                             "products beside it");
+  return success();
+}

@@ -1,0 +1,121 @@
+// Schedules for products of 16-bit floats on a GPU. A group takes a tile of
+// rows, 16 or 32 for each warp, through all keys or a slice of them.
+
+#include "Problem.h"
+
+using namespace mlir;
+using namespace mlir::softmax;
+
+/// A product alone reads its left factor once for this many values.
+static constexpr int64_t kValuesOfTile = 128;
+/// The warps that a multiprocessor needs to keep its share of memory busy.
+static constexpr int64_t kLeastWarps = 4;
+
+static int64_t countSharedBytes(const MatrixAxes &matrices, const Schedule &s) {
+  // Either axis may be the one that is padded, and each row has a few values.
+  return s.stages *
+         (matrices.rightFactors * 2 * (s.block + 2) *
+              (static_cast<int64_t>(llvm::alignTo(s.depth, 32)) + 2) +
+          4096);
+}
+
+/// A slice writes its rows' sums, which should be few beside the keys it reads.
+static int64_t chooseSplits(const Problem &problem, const Schedule &s,
+                            int64_t units, int64_t rows) {
+  if (problem.batchInvariant || problem.profile.product->depths.empty())
+    return 1;
+  int64_t wanted = problem.machine.cores * std::max(kLeastWarps / s.warps, 2L);
+  int64_t keys = std::max<int64_t>(256, 16 * std::min(rows, s.getRowsOfTile()));
+  int64_t splits = std::min(wanted / units, problem.length / keys);
+  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(splits), 1, 256);
+}
+
+/// Only tiles of two axes gain from alignment, so no other adds a variant.
+static void chooseAlignedBuffers(const KernelProfile &profile,
+                                 const Geometry &geometry, Schedule &s) {
+  const ProductAxes &axes = *profile.product;
+  AxisSet columns = axes.getVectorAxes() | AxisSet::of(axes.swept);
+  s.alignment = Alignment::Whole;
+  for (unsigned number = 0; number < profile.buffers.size(); ++number) {
+    const KernelProfile::Buffer &buffer = profile.buffers[number];
+    const Layout &layout = geometry.getLayout(number);
+    int64_t unit = getAlignedElements(axes, number);
+    AxisSet own = AxisSet::of(buffer.map);
+    bool isAligned =
+        geometry.isKnown(number) && layout.address % unit == 0 &&
+        (own & (columns | AxisSet::of(*axes.query))).list().size() > 1 &&
+        llvm::any_of(columns.list(), [&](unsigned axis) {
+          return geometry.isContiguous(number, axis);
+        });
+    for (auto [dim, stride] : llvm::enumerate(layout.strides)) {
+      AffineExpr index = buffer.map.getResult(dim);
+      auto axis = dyn_cast<AffineDimExpr>(index);
+      isAligned &= static_cast<int>(dim) == layout.unitDimension ||
+                   stride % unit == 0 || isa<AffineConstantExpr>(index) ||
+                   (axis && geometry.getExtent(axis.getPosition()) <= 1);
+    }
+    s.unaligned |= int64_t(!isAligned) << number;
+  }
+}
+
+bool softmax::chooseForTensorCores(const Problem &problem,
+                                   const Geometry &geometry,
+                                   const ProductSizes &sizes,
+                                   Schedule &schedule) {
+  const KernelProfile &profile = problem.profile;
+  const ProductAxes &axes = *profile.product;
+  const PinnedFields &pinned = problem.pinned;
+  if (!problem.machine.isGpu() || !axes.matrices || problem.perElement ||
+      profile.block != 0 || sizes.group == 0)
+    return false;
+  const MatrixAxes &matrices = *axes.matrices;
+  Schedule s = schedule;
+  s.order = Order::Fragments;
+  int64_t values = axes.depths.empty() ? std::min(sizes.values, kValuesOfTile)
+                                       : sizes.values;
+  s.depth = static_cast<int64_t>(
+      llvm::alignTo(std::max(sizes.depth, values), kMatrixSize));
+  if (s.depth > kMaxFragmentDepth)
+    return false;
+
+  int64_t rows = sizes.queries * sizes.group;
+  auto countUnits = [&](int64_t rowsOfTile) {
+    return std::max<int64_t>(problem.rows / values / rows, 1) *
+           llvm::divideCeilSigned(rows, rowsOfTile);
+  };
+  // Larger tiles read the right factors less often, but must fill the chip.
+  bool takesLargeTiles =
+      rows > 64 && countUnits(128) >= 2 * problem.machine.cores;
+  // Each inner sum holds a left factor and a block of results in registers.
+  int64_t registers = s.depth * (matrices.innerSums + 2) / 4;
+  s.unroll =
+      pinned.get<int64_t>("unroll", takesLargeTiles && registers <= 48 ? 2 : 1);
+  s.warps = pinned.get(
+      "warps",
+      std::min<int64_t>(
+          ceilPowerOfTwo(llvm::divideCeilSigned(rows, kMatrixSize)), 4));
+  s.block = pinned.get<int64_t>(
+      "block",
+      registers > 96 || (s.warps == 1 && !problem.batchInvariant) ? 32 : 64);
+  s.stages = s.warps <= 2 ? 3 : 2;
+  if (countSharedBytes(matrices, s) > problem.machine.sharedMemoryBytes)
+    s.stages = 2;
+  s.splits = chooseSplits(problem, s, countUnits(s.getRowsOfTile()), rows);
+  if (sizes.grain % 2 == 0 &&
+      pinned.get("alignment", Alignment::Whole) != Alignment::None)
+    chooseAlignedBuffers(profile, geometry, s);
+
+  // Other pinned fields are meant for the lanes, unless these come with them.
+  Schedule kept = s;
+  pinned.applyTo(kept);
+  s.splits = kept.splits;
+  if (!pinned.has("warps") && !pinned.has("stages") &&
+      (!(kept == s) || s.block % kMatrixSize != 0 || s.block > 128 ||
+       s.unroll > 2 || s.splits > 256 ||
+       (axes.depths.empty() && !pinned.empty()) ||
+       countSharedBytes(matrices, s) > problem.machine.sharedMemoryBytes))
+    return false;
+  kept.alignment = s.alignment;
+  schedule = kept;
+  return true;
+}
