@@ -3,6 +3,7 @@
 #include "ForkGuard.h"
 #include "softmax/Driver/Status.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -87,8 +88,26 @@ Expected<SoftmaxRtDevice *> mlir::softmax::openSimulator(StringRef chip,
   return call.device;
 }
 
+SimulatorCounters
+SimulatorCounters::operator-(const SimulatorCounters &earlier) const {
+  SimulatorCounters difference = *this;
+  for (auto [now, then] : zip(difference.totals, earlier.totals))
+    now.second -= then.second;
+  for (auto [now, then] : zip(difference.instructions, earlier.instructions))
+    now.second -= then.second;
+  return difference;
+}
+
 SimulatorCounters mlir::softmax::getSimulatorCounters() {
-  uint64_t counts[3];
-  findFunction<void(uint64_t *)>(simulator, "cudaSimGetCounters")(counts);
-  return {counts[0], counts[1], counts[2]};
+  auto *read = findFunction<const char *(unsigned, uint64_t *)>(
+      simulator, "cudaSimReadCounter");
+  SimulatorCounters counters;
+  uint64_t count = 0;
+  for (unsigned index = 0; const char *text = read(index, &count); ++index) {
+    StringRef name = text;
+    bool isClass = name.consume_front("instructions.");
+    (isClass ? counters.instructions : counters.totals)
+        .emplace_back(name, count);
+  }
+  return counters;
 }

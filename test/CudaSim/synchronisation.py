@@ -65,10 +65,21 @@ gives(0, two_sites.format("barrier.sync", 0))
 faults(r"thread \(0,0,0\) exited without", low + "@%p0 ret; bar.sync 0;", block=64)
 gives(0, low + "@%p0 ret; barrier.sync 0;", block=64)
 
+# Barriers that reduce. The last warp is not full.
+for voters in (0, 1, 40, 70):
+    vote = f"setp.lt.u32 %p0, %thread, {voters};"
+    gives(voters, vote + "bar.red.popc.u32 %r1, 0, %p0;", block=70)
+    gives(70 - voters, vote + "barrier.cta.red.popc.aligned.u32 %r1, 1, !%p0;", block=70)
+    for mode, expected in (("or", voters > 0), ("and", voters == 70)):
+        reduce = f"bar.red.{mode}.pred %p0, 0, %p0; selp.u32 %r1, 1, 0, %p0;"
+        gives(expected, vote + reduce, block=70)
+faults("divergent barrier", low + "@%p0 ret; bar.red.or.pred %p1, 0, %p0;")
+
 # Shared memory: after a write, after a read, and between writes.
 publish, peek = "st.shared.u32 [%r6], %thread;", "ld.shared.u32 %r1, [tile+12];"
 gives(3, publish + "bar.sync 0;" + peek, block=64)
 gives(3, publish + "bar.warp.sync -1;" + peek)
+gives(3, publish + low + "bar.red.or.pred %p1, 0, %p0;" + peek, block=64)
 faults(r"race.*read and a write by block \(0,0,0\) thread \(3,0,0\)", publish + peek)
 faults(r"thread \(32,0,0\).*race", publish + "bar.warp.sync -1;" + peek, block=64)
 faults(r"thread \(16,0,0\).*race", halves + publish + "bar.warp.sync %r2;" + peek)

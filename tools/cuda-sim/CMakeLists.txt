@@ -10,10 +10,14 @@ add_library(SoftmaxCudaSim SHARED
   Machine/Access.cpp
   Machine/Chip.cpp
   Machine/Cluster.cpp
+  Machine/Footprint.cpp
   Machine/GlobalMemory.cpp
   Machine/History.cpp
   Machine/MBarrier.cpp
+  Machine/TensorCore.cpp
   Machine/Warp.cpp
+  Ops/Addresses.cpp
+  Ops/AsyncCopyOps.cpp
   Ops/BitOps.cpp
   Ops/CompareOps.cpp
   Ops/ControlOps.cpp
@@ -21,6 +25,7 @@ add_library(SoftmaxCudaSim SHARED
   Ops/FloatFormats.cpp
   Ops/FloatOps.cpp
   Ops/IntegerOps.cpp
+  Ops/MatrixOps.cpp
   Ops/MemoryOps.cpp
   Ops/MoveOps.cpp
   Ptx/Decoder.cpp

@@ -106,9 +106,12 @@ void Statistics::printJson(raw_ostream &stream) const {
   else
     json.attribute("threads", softmaxRtGetNumThreads());
   if (counters) {
-    json.attribute("launches", counters->launches);
-    json.attribute("global_bytes_read", counters->bytesRead);
-    json.attribute("global_bytes_written", counters->bytesWritten);
+    for (auto [name, count] : counters->totals)
+      json.attribute(name, count);
+    json.attributeObject("instructions", [&] {
+      for (auto [name, count] : counters->instructions)
+        json.attribute(name, count);
+    });
   }
   if (shareOfBound)
     printMeasurement("share_of_bound", *shareOfBound);

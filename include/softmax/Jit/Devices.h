@@ -5,6 +5,7 @@
 
 #include "softmax/Runtime.h"
 
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -17,16 +18,16 @@ llvm::Expected<SoftmaxRtDevice *> openGpu(int32_t ordinal);
 llvm::Expected<SoftmaxRtDevice *> openSimulator(llvm::StringRef chip,
                                                 int32_t ordinal);
 
-/// The work that the simulator has seen.
+/// The work that the simulator has seen, under its own names and in its order.
 struct SimulatorCounters {
-  uint64_t launches = 0;
-  uint64_t bytesRead = 0;
-  uint64_t bytesWritten = 0;
+  using Counts = llvm::SmallVector<std::pair<llvm::StringRef, uint64_t>, 0>;
 
-  SimulatorCounters operator-(const SimulatorCounters &earlier) const {
-    return {launches - earlier.launches, bytesRead - earlier.bytesRead,
-            bytesWritten - earlier.bytesWritten};
-  }
+  SimulatorCounters operator-(const SimulatorCounters &earlier) const;
+
+  /// Launches, bytes, sectors and bank conflicts.
+  Counts totals;
+  /// By class.
+  Counts instructions;
 };
 
 /// The simulator must be open.

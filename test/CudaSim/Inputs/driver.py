@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import re
+from collections import Counter
 from ctypes import byref, c_char_p, c_uint, c_uint64, c_void_p
 
 import numpy as np
@@ -69,6 +70,14 @@ def counters():
     values = np.zeros(3, np.uint64)
     library.cudaSimGetCounters(c_void_p(values.ctypes.data))
     return values
+
+
+def read_counters():
+    library.cudaSimReadCounter.restype = c_char_p
+    counts, value = Counter(), c_uint64()
+    while name := library.cudaSimReadCounter(len(counts), byref(value)):
+        counts[name.decode()] = value.value
+    return counts
 
 
 def upload(array):

@@ -57,6 +57,30 @@ cudaSimGetCounters(uint64_t counters[3]) {
   });
 }
 
+/// Returns the counter's name, or null past the last.
+extern "C" [[gnu::visibility("default")]] const char *
+cudaSimReadCounter(unsigned index, uint64_t *value) {
+  static constexpr std::pair<const char *, uint64_t Counters::*> totals[] = {
+      {"launches", &Counters::launches},
+      {"global_bytes_read", &Counters::bytesRead},
+      {"global_bytes_written", &Counters::bytesWritten},
+      {"sectors_read", &Counters::sectorsRead},
+      {"sectors_written", &Counters::sectorsWritten},
+      {"bank_conflicts", &Counters::bankConflicts}};
+  const char *name = nullptr;
+  enter(Needs::Nothing, [&](Driver &driver) {
+    size_t kind = index - std::size(totals);
+    if (index < std::size(totals)) {
+      deref(value) = driver.counters.*totals[index].second;
+      name = totals[index].first;
+    } else if (kind < instructionCounterNames.size()) {
+      deref(value) = driver.counters.instructions[kind];
+      name = instructionCounterNames[kind];
+    }
+  });
+  return name;
+}
+
 CUDA_SIM_API cuInit(unsigned flags) {
   return enter(Needs::Nothing, [&](Driver &driver) {
     if (flags)

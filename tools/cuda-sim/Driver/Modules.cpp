@@ -202,6 +202,7 @@ CUDA_SIM_API cuLaunchKernelEx(const LaunchConfig *config, Handle function,
     Launch launch =
         makeLaunch(deref(config), driver.getContext().functions[function]);
     launch.params = copyParams(*launch.kernel, params);
+    launch.sm = driver.getChip().sm;
     driver.getChip().checkLaunch(launch);
     Handle context = driver.getContext().handle;
     driver.submit(config->stream, [=](Driver &now) {

@@ -18,6 +18,8 @@ struct Request {
   uint32_t findOffset(const Layout &layout, const char *spaceName) const;
   void checkPeerAccess(Block &owner) const;
   void checkAlignment() const;
+  Stamp makeStamp() const;
+  [[noreturn]] void reportRace(Conflict conflict, const char *spaceName) const;
   void checkRace(History &history, uint64_t offset, const uint8_t *bytes,
                  const char *spaceName) const;
 
@@ -38,29 +40,59 @@ struct Request {
 } // namespace
 
 void Request::checkAlignment() const {
-  if (address & (access.size - 1))
-    fail(Result::MisalignedAddress, "misaligned ", verb(), " of ", access.size,
+  unsigned alignment = access.size + access.padding;
+  if (address & (alignment - 1))
+    fail(Result::MisalignedAddress, "misaligned ", verb(), " of ", alignment,
          " bytes at ", Hex{address});
+}
+
+Stamp Request::makeStamp() const {
+  if (access.mbarrier)
+    return {0, *access.mbarrier, Stamp::asynchronous};
+  Stamp stamp = warp.stamp(access.isByWholeWarp ? Stamp::wholeWarp : lane);
+  if (access.isCopy) {
+    stamp.time = warp.copies.getOpenGroup(lane);
+    stamp.isCopy = true;
+  }
+  return stamp;
+}
+
+void Request::reportRace(Conflict conflict, const char *spaceName) const {
+  std::string other = "another block";
+  const char *missing = "barrier";
+  if (std::optional<Stamp> stamp = conflict.stamp) {
+    if (stamp->lane == Stamp::asynchronous)
+      other = "an asynchronous store";
+    else if (stamp->lane == Stamp::wholeWarp)
+      other =
+          "the warp of " + warp.cluster.warps[stamp->warp].describeThread(0);
+    else
+      other = warp.cluster.warps[stamp->warp].describeThread(stamp->lane);
+    if (stamp->isCopy) {
+      other = "an asynchronous copy of " + other;
+      bool isOwn = stamp->warp == warp.index && stamp->lane == lane &&
+                   !access.isByWholeWarp;
+      missing = isOwn ? "wait" : "wait with a barrier after it";
+    }
+  }
+  fail(Result::LaunchFailed, spaceName, "-memory race: no ", missing,
+       " orders this ", verb(), " and a ", conflict.wasWrite ? "write" : "read",
+       " by ", other);
 }
 
 void Request::checkRace(History &history, uint64_t offset, const uint8_t *bytes,
                         const char *spaceName) const {
-  Stamp now = access.mbarrier ? Stamp{0, *access.mbarrier, Stamp::asynchronous}
-                              : warp.stamp(lane);
   std::optional<Conflict> conflict =
-      history.note(warp, lane, offset, access.size, data != nullptr, now);
+      history.note(warp, access.isByWholeWarp ? Stamp::wholeWarp : lane, offset,
+                   access.size, data != nullptr, makeStamp());
   if (!conflict)
     return;
-  // Two stores of one value give that value in either order.
-  if (data && conflict->wasWrite && !std::memcmp(bytes, data, access.size))
-    return;
-  std::string other = "another block";
-  if (std::optional<Stamp> stamp = conflict->stamp)
-    other = stamp->lane == Stamp::asynchronous
-                ? "an asynchronous store"
-                : warp.cluster.warps[stamp->warp].describeThread(stamp->lane);
-  fail(Result::LaunchFailed, spaceName, "-memory race: no barrier orders this ",
-       verb(), " and a ", conflict->wasWrite ? "write" : "read", " by ", other);
+  // Two stores of one value give that value in either order. The manual
+  // promises no such thing of copies.
+  bool hasCopy = access.isCopy || (conflict->stamp && conflict->stamp->isCopy);
+  if (!data || !conflict->wasWrite || hasCopy ||
+      std::memcmp(bytes, data, access.size))
+    reportRace(*conflict, spaceName);
 }
 
 uint8_t *Request::locateGlobal() {
@@ -72,6 +104,7 @@ uint8_t *Request::locateGlobal() {
   checkAlignment();
   Counters &counters = cluster.counters;
   (data ? counters.bytesWritten : counters.bytesRead) += access.size;
+  cluster.footprint.noteGlobal(address, data != nullptr);
 
   uint64_t offset = address - buffer->allocation->address;
   uint8_t *bytes = &buffer->allocation->bytes[offset];
@@ -125,6 +158,8 @@ uint8_t *Request::locateShared() {
     checkPeerAccess(owner);
   address &= ~rankField;
   uint32_t offset = findOffset(warp.kernel.shared, "shared");
+  warp.cluster.footprint.noteShared(lane, inBlock(address, owner.position.rank),
+                                    access.size);
   uint8_t *bytes = &owner.shared[offset];
   if (!data && owner.history.countWritten(offset, access.size) != access.size)
     fail(Result::LaunchFailed,

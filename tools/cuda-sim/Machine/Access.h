@@ -15,9 +15,15 @@ struct Access {
   static constexpr unsigned maxSize = 32;
 
   Space space = Space::Generic;
-  /// A power of two.
   unsigned size = 0;
+  /// What a partial copy leaves unread. With `size` it makes a power of two, to
+  /// which the address must be aligned.
+  uint8_t padding = 0;
   bool isNonCoherent = false;
+  /// For cp.async: it lasts until its thread waits.
+  bool isCopy = false;
+  /// For ldmatrix: one lane gives the address, but others get the bytes.
+  bool isByWholeWarp = false;
   /// For st.async: the index of the mbarrier that counts it.
   std::optional<uint16_t> mbarrier = std::nullopt;
 };

@@ -102,6 +102,22 @@ static void checkConvergence(const Block &block, const Warp &firstWarp) {
   }
 }
 
+static Votes countVotes(const Block &block) {
+  Votes votes;
+  for (Warp *warp : block.warps) {
+    for (Path path : warp->getPaths()) {
+      const Instruction &barrier = warp->kernel.instructions[path.pc];
+      if (!barrier.vote)
+        continue;
+      Mask set = lanesWhere(warp->rows(), *barrier.vote);
+      Mask yes = barrier.voteIsNegated ? ~set : set;
+      votes.yes += __builtin_popcount(path.lanes & yes);
+      votes.no += __builtin_popcount(path.lanes & ~yes);
+    }
+  }
+  return votes;
+}
+
 bool Cluster::tryOpenBlockBarrier(Block &block) {
   const Warp *first = nullptr;
   for (const Warp *warp : block.warps) {
@@ -115,6 +131,7 @@ bool Cluster::tryOpenBlockBarrier(Block &block) {
     return false;
   checkConvergence(block, *first);
   block.barrierTime = ++clock;
+  block.votes = countVotes(block);
   for (Warp *warp : block.warps)
     warp->passBarrier();
   return true;
@@ -191,14 +208,17 @@ void Cluster::notePeerAccess(const Warp &warp, unsigned lane, Block &owner) {
 
 void Cluster::reportDeadlock() const {
   // A stuck warp collective also holds up the barriers, so it is the cause.
-  for (Flow flow : {Flow::Collective, Flow::ClusterArrive, Flow::BlockBarrier,
-                    Flow::ClusterWait})
+  static constexpr std::pair<Flow, const char *> meetings[] = {
+      {Flow::WholeWarp, "matrix instruction"},
+      {Flow::Collective, "shuffle, vote or warp barrier"},
+      {Flow::ClusterArrive, "barrier"},
+      {Flow::BlockBarrier, "barrier"},
+      {Flow::ClusterWait, "barrier"}};
+  for (auto [flow, name] : meetings)
     for (const Warp &warp : warps)
       for (Path path : warp.getPaths())
         if (launch.kernel->instructions[path.pc].flow == flow)
-          failAt(warp, path, "divergent ",
-                 flow == Flow::Collective ? "shuffle, vote or warp barrier"
-                                          : "barrier",
+          failAt(warp, path, "divergent ", name,
                  ": some of the threads that it waits for never come");
   for (const Warp &warp : warps)
     for (Path path : warp.getPaths())

@@ -3,6 +3,7 @@
 #ifndef SOFTMAX_CUDA_SIM_MACHINE_CLUSTER_H
 #define SOFTMAX_CUDA_SIM_MACHINE_CLUSTER_H
 
+#include "Machine/Footprint.h"
 #include "Machine/GlobalMemory.h"
 #include "Machine/History.h"
 #include "Machine/Launch.h"
@@ -20,6 +21,11 @@ struct PeerAccess {
   uint32_t pc = 0;
 };
 
+/// The threads for and against, at a barrier that reduces.
+struct Votes {
+  uint32_t yes = 0, no = 0;
+};
+
 struct Block {
   explicit Block(uint32_t sharedSize)
       : shared(sharedSize), history(sharedSize) {}
@@ -30,6 +36,7 @@ struct Block {
   History history;
   /// When the last block barrier opened.
   uint32_t barrierTime = 0;
+  Votes votes;
   unsigned liveWarps = 0;
   PeerAccess lastPeerAccess;
 };
@@ -69,6 +76,7 @@ public:
   const Launch &launch;
   GlobalMemory &memory;
   Counters &counters;
+  Footprint footprint;
   std::vector<Block> blocks;
   std::vector<Warp> warps;
   MBarriers mbarriers;

@@ -23,12 +23,15 @@ class Warp;
 struct Stamp {
   /// The `lane` of an asynchronous store, whose `warp` is its mbarrier's index.
   static constexpr uint8_t asynchronous = 0xff;
+  /// The `lane` of an access that all lanes make together.
+  static constexpr uint8_t wholeWarp = 0xfe;
 
-  /// The cluster's clock, which each barrier advances.
+  /// The cluster's clock, which each barrier advances. For a copy, its group.
   uint32_t time;
   /// The warp's index in the cluster.
   uint16_t warp;
   uint8_t lane;
+  bool isCopy = false;
 };
 
 struct Conflict {

@@ -23,6 +23,8 @@ struct Launch {
   uint32_t dynamicSharedBytes = 0;
   /// The storage of `kernel->params`.
   std::vector<uint8_t> params;
+  /// The chip that runs it, which may be newer than the kernel's target.
+  int sm = 0;
 };
 
 /// What the special registers tell a thread.
@@ -32,10 +34,6 @@ struct ThreadPosition {
   Dim3 blockInCluster, clusterSize;
   Dim3 cluster, clusterCount;
   uint32_t lane = 0, rank = 0;
-};
-
-struct Counters {
-  uint64_t launches = 0, bytesRead = 0, bytesWritten = 0;
 };
 
 /// Runs the grid to its end or its first fault. The launch must be within the

@@ -34,6 +34,7 @@ void Warp::start() {
   live = launched;
   paths = {{0, live, false}};
   phases = {};
+  copies.clear();
   meetings.clear();
   local.assign(size_t(warpSize) * kernel.local.storageSize, poisonByte);
 
@@ -65,8 +66,10 @@ void Warp::wake() {
 }
 
 void Warp::passBarrier() {
-  for (Path &path : paths)
+  for (Path &path : paths) {
+    execute(kernel.instructions[path.pc], path.lanes);
     path = {path.pc + 1, path.lanes, false};
+  }
 }
 
 bool Warp::run() {
@@ -81,6 +84,13 @@ bool Warp::run() {
   }
 }
 
+void Warp::execute(const Instruction &instruction, Mask lanes) {
+  cluster.counters.count(instruction.kind);
+  for (const Action &action : instruction.actions)
+    action(*this, lanes);
+  cluster.footprint.addTo(cluster.counters);
+}
+
 /// Runs until some lanes leave the path, or it catches up with the next one.
 void Warp::runPath(Path path, uint32_t nextPathPc) {
   for (currentPc = path.pc; currentPc != nextPathPc; ++currentPc) {
@@ -89,14 +99,16 @@ void Warp::runPath(Path path, uint32_t nextPathPc) {
     if (instruction.guard) {
       Mask set = lanesWhere(rows(), *instruction.guard);
       lanes &= instruction.guardIsNegated ? ~set : set;
-      if (!lanes)
+      if (!lanes) {
+        // A card issues it all the same.
+        cluster.counters.count(instruction.kind);
         continue;
+      }
     }
     Mask going =
         instruction.flow == Flow::Next ? lanes : steer(instruction, lanes);
     if (going)
-      for (const Action &action : instruction.actions)
-        action(*this, going);
+      execute(instruction, going);
     if (going != lanes)
       return addPath(currentPc + 1, going | (path.lanes & ~lanes), false);
   }
@@ -107,9 +119,11 @@ Mask Warp::steer(const Instruction &instruction, Mask lanes) {
   Mask going = 0;
   switch (instruction.flow) {
   case Flow::Branch:
+    execute(instruction, lanes);
     addPath(instruction.target, lanes, false);
     return 0;
   case Flow::Exit:
+    execute(instruction, lanes);
     live &= ~lanes;
     wake();
     if (hasExited())
@@ -121,6 +135,9 @@ Mask Warp::steer(const Instruction &instruction, Mask lanes) {
     break;
   case Flow::Collective:
     going = gather(instruction, lanes);
+    break;
+  case Flow::WholeWarp:
+    going = lanes == allLanes ? lanes : 0;
     break;
   case Flow::ClusterArrive:
     going = gather(instruction, lanes);
@@ -177,16 +194,32 @@ Stamp Warp::stamp(unsigned lane) const {
   return {cluster.clock, uint16_t(index), uint8_t(lane)};
 }
 
+bool Warp::isOrderedInWarp(unsigned lane, Stamp earlier) const {
+  if (earlier.lane == lane || earlier.lane == Stamp::wholeWarp)
+    return true;
+  if (lane != Stamp::wholeWarp)
+    return !meetings.empty() &&
+           earlier.time < meetings[lane].lanes[earlier.lane];
+  for (unsigned each = 0; each < warpSize; ++each)
+    if (!isOrderedInWarp(each, earlier))
+      return false;
+  return true;
+}
+
 bool Warp::isOrderedAfter(unsigned lane, Stamp earlier) const {
   if (earlier.lane == Stamp::asynchronous)
     return cluster.mbarriers.hasSeen(*this, earlier.warp);
   const Warp &other = cluster.warps[earlier.warp];
-  if (&other == this && earlier.lane == lane)
-    return true;
-  if (&other == this && !meetings.empty() &&
-      earlier.time < meetings[lane].lanes[earlier.lane])
-    return true;
+  if (earlier.isCopy) {
+    std::optional<uint32_t> completion =
+        other.copies.findCompletion(earlier.lane, earlier.time);
+    if (!completion)
+      return false;
+    earlier.time = *completion;
+  }
   if (&other.block == &block && earlier.time < block.barrierTime)
+    return true;
+  if (&other == this && isOrderedInWarp(lane, earlier))
     return true;
   return !phases.acquired.empty() &&
          earlier.time < phases.acquired[earlier.warp];

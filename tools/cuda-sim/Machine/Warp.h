@@ -4,6 +4,7 @@
 #define SOFTMAX_CUDA_SIM_MACHINE_WARP_H
 
 #include "Fault.h"
+#include "Machine/CopyGroups.h"
 #include "Ptx/Kernel.h"
 
 namespace cudasim {
@@ -53,7 +54,8 @@ public:
   Stamp stamp(unsigned lane) const;
   /// bar.warp.sync: orders each lane's accesses with those of its members.
   void orderAccesses(Mask lanes, Reg<uint32_t> members);
-  /// Whether a barrier, or program order, puts `lane` after the access.
+  /// Whether a barrier, or program order, puts `lane` after the access. It may
+  /// be Stamp::wholeWarp.
   bool isOrderedAfter(unsigned lane, Stamp earlier) const;
 
   std::string describeThread(unsigned lane) const;
@@ -72,13 +74,16 @@ public:
   /// In the cluster.
   const unsigned index;
   ClusterPhases phases;
+  CopyGroups copies;
 
 private:
   void runPath(Path path, uint32_t nextPathPc);
+  void execute(const Instruction &instruction, Mask lanes);
   /// Returns the lanes that go on to the next instruction.
   Mask steer(const Instruction &instruction, Mask lanes);
   Mask gather(const Instruction &instruction, Mask lanes);
   void addPath(uint32_t pc, Mask lanes, bool isWaiting);
+  bool isOrderedInWarp(unsigned lane, Stamp earlier) const;
 
   unsigned firstThread;
   std::vector<Row> registers;

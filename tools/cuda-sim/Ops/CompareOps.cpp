@@ -62,11 +62,13 @@ static void decodeSetPredicate(Decoder &d) {
   unsigned outcomes = takeComparison(d);
   Type type = d.takeType();
   Reg<bool> result = d.result<bool>();
-  if (!type.isFloat())
+  if (!type.isFloat()) {
+    d.instruction.kind = InstructionClass::Integer;
     return withInteger(d, type, [&](auto zero) {
       using T = decltype(zero);
       emitCompare(d, outcomes, result, d.source<T>(1), d.source<T>(2));
     });
+  }
 
   FloatFormat format{type, d.take("ftz")};
   if (type.bits == 64)

@@ -1,11 +1,15 @@
 //===- ControlOps.cpp - Branches, barriers and warp collectives -----------===//
 
+#include "Machine/Cluster.h"
 #include "Ops/Ops.h"
+
+#include <utility>
 
 using namespace cudasim;
 
 static Reg<uint32_t> makeCollective(Decoder &d, size_t membersIndex) {
   d.instruction.flow = Flow::Collective;
+  d.instruction.kind = InstructionClass::Shuffle;
   d.instruction.members = d.source<uint32_t>(membersIndex);
   return d.instruction.members;
 }
@@ -75,12 +79,14 @@ static void decodeWarpBarrier(Decoder &d) {
   if (!d.take("sync"))
     d.reject();
   Reg<uint32_t> members = makeCollective(d, 0);
+  d.instruction.kind = InstructionClass::Barrier;
   d.emit([=](Warp &warp, Mask lanes) { warp.orderAccesses(lanes, members); });
 }
 
 static void decodeClusterBarrier(Decoder &d) {
   d.requireTarget(90);
   d.take("aligned");
+  d.instruction.kind = InstructionClass::Barrier;
   d.instruction.members = {d.symbols.constant(allLanes)};
   if (d.take("arrive")) {
     d.instruction.flow = Flow::ClusterArrive;
@@ -93,15 +99,37 @@ static void decodeClusterBarrier(Decoder &d) {
   }
 }
 
+/// bar.red d, number, {!}p
+static void decodeBarrierReduction(Decoder &d) {
+  std::string_view mode = d.takeAny({"and", "or", "popc"});
+  bool counts = mode == "popc", needsAll = mode == "and";
+  if (mode.empty() || !d.take(counts ? "u32" : "pred"))
+    d.reject();
+  Operand vote = d.operand(2);
+  d.instruction.voteIsNegated = std::exchange(vote.isNegated, false);
+  d.instruction.vote = Reg<bool>{d.sourceRow(vote, 1)};
+  Reg<uint32_t> result{d.resultRow(d.operand(0), counts ? 32 : 1)};
+  d.emit([=](Warp &warp, Mask lanes) {
+    auto [yes, no] = warp.block.votes;
+    uint32_t value = counts ? yes : (needsAll ? no == 0 : yes != 0);
+    assign(warp.rows(), result, lanes, [=](unsigned) { return value; });
+  });
+}
+
 static void decodeBlockBarrier(Decoder &d) {
   d.take("cta");
-  if (!d.take("sync"))
+  bool reduces = d.take("red");
+  if (reduces)
+    decodeBarrierReduction(d);
+  else if (!d.take("sync"))
     d.reject();
   d.instruction.flow = Flow::BlockBarrier;
+  d.instruction.kind = InstructionClass::Barrier;
   d.instruction.isAligned = d.opcode == "bar" || d.take("aligned");
-  if (d.immediate(0) > 15)
+  uint64_t number = d.immediate(reduces ? 1 : 0);
+  if (number > 15)
     fail(Result::InvalidPtx, "a block has barriers 0 to 15");
-  d.instruction.target = d.immediate(0);
+  d.instruction.target = number;
 }
 
 bool cudasim::decodeControlOp(Decoder &d) {

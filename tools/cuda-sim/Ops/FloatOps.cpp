@@ -170,6 +170,8 @@ bool cudasim::decodeFloatOp(Decoder &d) {
   FloatFormat format = takeFloatFormat(d, d.takeType());
   if (d.hasFloatType())
     format.narrow = takeNarrowType(d, format);
+  if (d.isAnyOf({"ex2", "lg2", "rcp", "sqrt", "rsqrt", "tanh", "div"}))
+    d.instruction.kind = InstructionClass::SpecialFunction;
   if (d.opcode == "div" && d.take("full"))
     emit<2>(d, format,
             [](double a, double b) { return a * keepBits(1 / b, 24); });

@@ -2,10 +2,10 @@
 
 #include "Machine/Access.h"
 #include "Machine/Cluster.h"
+#include "Ops/Addresses.h"
 #include "Ops/Ops.h"
 
 #include <cstring>
-#include <utility>
 
 using namespace cudasim;
 
@@ -13,33 +13,13 @@ namespace {
 
 /// The operands of ld or st.
 struct Transfer {
-  uint64_t locate(const Row *registers, unsigned lane) const {
-    return readLane(registers, base, lane) + offset;
-  }
-
   Access access;
-  Reg<uint64_t> base{};
-  uint64_t offset = 0;
+  Address address;
   /// The data's rows, in the order of memory.
   std::vector<uint32_t> rows;
 };
 
 } // namespace
-
-static Space takeSpace(Decoder &d) {
-  if (d.take("global"))
-    return Space::Global;
-  if (d.take("param") || d.take("param::entry"))
-    return Space::Param;
-  if (d.take("local"))
-    return Space::Local;
-  if (d.take("shared") || d.take("shared::cta"))
-    return Space::Shared;
-  if (!d.take("shared::cluster"))
-    return Space::Generic;
-  d.requireTarget(90);
-  return Space::SharedCluster;
-}
 
 static void skipCacheHints(Decoder &d) {
   d.takeAny({"weak", "volatile"});
@@ -59,24 +39,6 @@ static Reg<uint64_t> readAddress(Decoder &d, const Operand &operand) {
       Reg<uint32_t>{d.sourceRow(operand, 32)});
 }
 
-static void decodeAddress(Decoder &d, Operand address, Transfer &transfer) {
-  if (address.kind != Operand::Address)
-    fail(Result::InvalidPtx, "expected an address in brackets");
-  address.kind = Operand::Scalar;
-  if (d.registerBits(address) == 32) {
-    // The sum wraps at the register's width.
-    auto offset = uint32_t(std::exchange(address.offset, 0));
-    transfer.base = d.map(
-        d.temporary<uint64_t>(), [=](uint32_t x) { return x + offset; },
-        Reg<uint32_t>{d.sourceRow(address, 32)});
-    return;
-  }
-  transfer.offset = std::exchange(address.offset, 0);
-  transfer.base = {d.sourceRow(address, 64)};
-  if (transfer.access.space == Space::Generic && !address.isNumber())
-    transfer.access.space = d.symbols.lookup(address.word).space;
-}
-
 /// `Piece` is what one row takes from memory.
 template <typename Piece>
 static void emitLoad(Decoder &d, const Transfer &t, bool isUniform) {
@@ -88,7 +50,7 @@ static void emitLoad(Decoder &d, const Transfer &t, bool isUniform) {
       return uint32_t(value);
     };
     auto locate = [&](unsigned lane) {
-      return load(warp, lane, t.access, t.locate(rows, lane));
+      return load(warp, lane, t.access, t.address.locate(rows, lane));
     };
     if (isUniform) {
       const uint8_t *bytes = locate(firstLane(lanes));
@@ -113,7 +75,7 @@ static void emitStore(Decoder &d, const Transfer &t) {
       Piece pieces[Access::maxSize / sizeof(Piece)];
       for (size_t i = 0; i < t.rows.size(); ++i)
         pieces[i] = Piece(rows[t.rows[i]].lanes[lane]);
-      store(warp, lane, t.access, t.locate(rows, lane), pieces);
+      store(warp, lane, t.access, t.address.locate(rows, lane), pieces);
     });
   });
 }
@@ -144,9 +106,22 @@ static void extendLoaded(Decoder &d, Type type,
   }
 }
 
+static InstructionClass classifyTransfer(Space space) {
+  if (space == Space::Param)
+    return InstructionClass::Move;
+  if (space == Space::Local)
+    return InstructionClass::Local;
+  if (space == Space::Shared || space == Space::SharedCluster)
+    return InstructionClass::Shared;
+  return InstructionClass::Global;
+}
+
 static void decodeTransfer(Decoder &d, bool isLoad) {
   Transfer t;
-  t.access.space = takeSpace(d);
+  size_t addressIndex = isLoad ? 1 : 0;
+  t.address = decodeAddress(d, addressIndex, takeSpace(d));
+  t.access.space = t.address.space;
+  d.instruction.kind = classifyTransfer(t.access.space);
   t.access.isNonCoherent = isLoad && d.take("nc");
   skipCacheHints(d);
   std::string_view vector = d.takeAny({"v2", "v4", "v8"});
@@ -154,8 +129,6 @@ static void decodeTransfer(Decoder &d, bool isLoad) {
   Type type = d.takeType();
   unsigned bits = type.totalBits();
   t.access.size = count * bits / 8;
-  const Operand &address = d.operand(isLoad ? 1 : 0);
-  decodeAddress(d, address, t);
   if (bits == 1 || t.access.size > Access::maxSize ||
       (!isLoad && t.access.space == Space::Param))
     d.reject();
@@ -172,7 +145,8 @@ static void decodeTransfer(Decoder &d, bool isLoad) {
   }
   if (!isLoad)
     return withPiece(type, [&](auto zero) { emitStore<decltype(zero)>(d, t); });
-  bool isUniform = t.access.space == Space::Param && !d.registerBits(address);
+  bool isUniform = t.access.space == Space::Param &&
+                   !d.registerBits(d.operand(addressIndex));
   withPiece(type,
             [&](auto zero) { emitLoad<decltype(zero)>(d, t, isUniform); });
   extendLoaded(d, type, data);
@@ -199,14 +173,6 @@ static void decodeMapAddress(Decoder &d) {
   d.copy(d.resultRow(d.operand(0), bits), mapped.row, bits);
 }
 
-/// An address in shared memory, with its offset still apart.
-static Transfer decodeSharedAddress(Decoder &d, size_t index) {
-  Transfer t;
-  t.access.space = Space::Shared;
-  decodeAddress(d, d.operand(index), t);
-  return t;
-}
-
 static void decodeAsyncStore(Decoder &d) {
   d.requireTarget(90);
   d.take("weak");
@@ -214,7 +180,9 @@ static void decodeAsyncStore(Decoder &d) {
   if (!d.take("shared::cluster") || !d.take("mbarrier::complete_tx::bytes") ||
       size < 4)
     d.reject();
-  Transfer to = decodeSharedAddress(d, 0), barrier = decodeSharedAddress(d, 2);
+  d.instruction.kind = InstructionClass::Shared;
+  Address to = decodeAddress(d, 0, Space::Shared);
+  Address barrier = decodeAddress(d, 2, Space::Shared);
   uint32_t row = d.sourceRow(d.operand(1), 8 * size);
   d.emit([=](Warp &warp, Mask lanes) {
     const Row *rows = warp.rows();
@@ -244,6 +212,7 @@ static void decodeTryWait(Decoder &d) {
 
 static void decodeMBarrier(Decoder &d) {
   d.requireTarget(90);
+  d.instruction.kind = InstructionClass::Barrier;
   if (takeSpace(d) != Space::Shared || !d.take("b64"))
     d.reject();
   if (d.take("try_wait"))
@@ -252,7 +221,7 @@ static void decodeMBarrier(Decoder &d) {
   if (arrives ? !d.take("expect_tx") || d.operand(0).word != "_"
               : !d.take("init"))
     d.reject();
-  Transfer barrier = decodeSharedAddress(d, arrives ? 1 : 0);
+  Address barrier = decodeAddress(d, arrives ? 1 : 0, Space::Shared);
   Reg<uint32_t> count = d.source<uint32_t>(arrives ? 2 : 1);
   auto act = arrives ? &MBarriers::arrive : &MBarriers::initialise;
   d.emit([=](Warp &warp, Mask lanes) {
@@ -266,11 +235,25 @@ static void decodeMBarrier(Decoder &d) {
 
 static void decodeFence(Decoder &d) {
   d.requireTarget(90);
+  d.instruction.kind = InstructionClass::Barrier;
   if (!d.take("mbarrier_init") || !d.take("release") || !d.take("cluster"))
     d.reject();
   d.emit([](Warp &warp, Mask lanes) {
     warp.cluster.mbarriers.fence(warp, lanes);
   });
+}
+
+/// A policy is a hint, whose bits mean nothing to a kernel.
+static void decodeCreatePolicy(Decoder &d) {
+  d.requireTarget(80);
+  if (!d.take("fractional") || !d.take("b64") ||
+      d.takeAny({"L2::evict_last", "L2::evict_normal", "L2::evict_first",
+                 "L2::evict_unchanged"})
+          .empty())
+    d.reject();
+  if (d.operandCount() > 1)
+    d.operand(1);
+  d.copy(d.result<uint64_t>().row, d.symbols.constant(0), 64);
 }
 
 bool cudasim::decodeMemoryOp(Decoder &d) {
@@ -286,6 +269,8 @@ bool cudasim::decodeMemoryOp(Decoder &d) {
     decodeConvertAddress(d);
   else if (d.opcode == "mapa")
     decodeMapAddress(d);
+  else if (d.opcode == "createpolicy")
+    decodeCreatePolicy(d);
   else
     return false;
   return true;

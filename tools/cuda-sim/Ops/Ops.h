@@ -8,21 +8,36 @@
 namespace cudasim {
 
 /// Each family returns false, having taken nothing, for an opcode of another.
+bool decodeAsyncCopyOp(Decoder &d);
 bool decodeBitOp(Decoder &d);
 bool decodeCompareOp(Decoder &d);
 bool decodeControlOp(Decoder &d);
 bool decodeConvertOp(Decoder &d);
 bool decodeFloatOp(Decoder &d);
 bool decodeIntegerOp(Decoder &d);
+bool decodeMatrixOp(Decoder &d);
 bool decodeMemoryOp(Decoder &d);
 bool decodeMoveOp(Decoder &d);
 
 inline void decodeInstruction(Decoder &d) {
-  if (!decodeMoveOp(d) && !decodeMemoryOp(d) && !decodeControlOp(d) &&
-      !decodeCompareOp(d) && !decodeConvertOp(d) && !decodeFloatOp(d) &&
-      !decodeIntegerOp(d) && !decodeBitOp(d))
-    d.reject();
-  d.finish();
+  // Each with the class that its instructions have unless it says otherwise.
+  static constexpr std::pair<bool (*)(Decoder &), InstructionClass> families[] =
+      {{decodeMoveOp, InstructionClass::Move},
+       {decodeMemoryOp, InstructionClass::Integer},
+       {decodeAsyncCopyOp, InstructionClass::AsyncCopy},
+       {decodeMatrixOp, InstructionClass::Matrix},
+       {decodeControlOp, InstructionClass::Control},
+       {decodeCompareOp, InstructionClass::Float},
+       {decodeConvertOp, InstructionClass::Convert},
+       {decodeFloatOp, InstructionClass::Float},
+       {decodeIntegerOp, InstructionClass::Integer},
+       {decodeBitOp, InstructionClass::Integer}};
+  for (auto [decode, kind] : families) {
+    d.instruction.kind = kind;
+    if (decode(d))
+      return d.finish();
+  }
+  d.reject();
 }
 
 /// Calls `fn` with a zero of the C++ type that stands for `type`.

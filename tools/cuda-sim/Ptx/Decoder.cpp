@@ -43,6 +43,15 @@ Decoder::takeAny(std::initializer_list<std::string_view> choices) {
   return {};
 }
 
+bool Decoder::takeInOrder(std::initializer_list<std::string_view> sequence) {
+  auto found = std::search(modifiers.begin(), modifiers.end(), sequence.begin(),
+                           sequence.end());
+  if (found == modifiers.end())
+    return false;
+  modifiers.erase(found, found + sequence.size());
+  return true;
+}
+
 Type Decoder::takeType() {
   for (std::string_view modifier : modifiers) {
     if (std::optional<Type> type = Type::parse(modifier)) {

@@ -48,6 +48,8 @@ public:
   bool take(std::string_view modifier);
   /// Returns the one taken, or the empty string.
   std::string_view takeAny(std::initializer_list<std::string_view> choices);
+  /// Takes all of them if they follow each other, and else none.
+  bool takeInOrder(std::initializer_list<std::string_view> sequence);
   /// Takes the first type of the mnemonic.
   Type takeType();
   bool hasFloatType() const;

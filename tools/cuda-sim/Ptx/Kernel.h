@@ -3,6 +3,7 @@
 #ifndef SOFTMAX_CUDA_SIM_PTX_KERNEL_H
 #define SOFTMAX_CUDA_SIM_PTX_KERNEL_H
 
+#include "Machine/Counters.h"
 #include "Machine/Registers.h"
 
 #include <array>
@@ -81,6 +82,9 @@ enum class Flow {
   Exit,
   /// Waits for the lanes that `members` names.
   Collective,
+  /// Waits for all 32 lanes.
+  WholeWarp,
+  /// Its actions run when it opens.
   BlockBarrier,
   ClusterArrive,
   ClusterWait,
@@ -89,10 +93,14 @@ enum class Flow {
 
 struct Instruction {
   Flow flow = Flow::Next;
+  InstructionClass kind = InstructionClass::Control;
   std::optional<Reg<bool>> guard;
   bool guardIsNegated = false;
   /// For a block barrier: every thread must come to this very instruction.
   bool isAligned = false;
+  /// For a block barrier that reduces: each thread's vote.
+  std::optional<Reg<bool>> vote;
+  bool voteIsNegated = false;
   /// For a cluster arrival: it publishes the accesses before it.
   bool releases = false;
   /// The index of a branch's target, the number of a block barrier, or an
