@@ -24,8 +24,8 @@ def count(body, before="", **shape):
 
 
 def count_at(offsets, body):
-    """%r6 and %d1 lie at each lane's offset in shared and global memory, and %r5 and %d2 at 16 bytes
-    a lane. A lane with a negative offset has %p0 false."""
+    """%r6 and %d1 lie at each lane's offset, and %r5 and %d2 at 16 bytes a lane, in shared and in
+    global memory. A lane with a negative offset has %p0 false."""
     clear = "".join(f"st.shared.v4.b32 [%r5+{at}], {{0, 0, 0, 0}};" for at in range(0, 8192, 512))
     before = f""".shared .align 16 .b8 tile[8192];
         mad.wide.u32 %d0, %thread, 4, {upload(np.int32(offsets))}; ld.global.s32 %r6, [%d0];

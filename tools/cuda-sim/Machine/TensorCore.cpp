@@ -35,7 +35,8 @@ struct Numbers {
 };
 
 struct Factors {
-  Numbers a[MatrixProduct::height][MatrixProduct::maxDepth / width];
+  float aSignificands[MatrixProduct::height][MatrixProduct::maxDepth];
+  int32_t aExponents[MatrixProduct::height][MatrixProduct::maxDepth];
   Numbers b[MatrixProduct::maxDepth];
 };
 
@@ -78,14 +79,20 @@ static Numbers splitHalves(const uint16_t *bits, bool isBFloat) {
   return isBFloat ? split(words, {8, 7}) : split(words, {5, 10});
 }
 
-/// (first + second) * 2^exponent. Past the range of f32 it is infinite.
-static float truncateSum(int32_t first, int32_t second, int32_t exponent) {
-  double exact = (double(first) + double(second)) *
-                 bitCast<double>(uint64_t(exponent + 1023) << 52);
-  auto nearest = float(exact);
-  bool roundedUp =
-      std::fabs(nearest) > std::fabs(exact) && std::fabs(exact) < 0x1p128;
-  return bitCast<float>(bitCast<uint32_t>(nearest) - roundedUp);
+/// (first + second) * 2^exponents. Past the range of f32 it is infinite.
+static Floats truncateSums(Ints first, Ints second, Ints exponents) {
+  using Longs = int64_t __attribute__((vector_size(8 * width)));
+  using Doubles = double __attribute__((vector_size(8 * width)));
+  Longs units = __builtin_convertvector(exponents + 1023, Longs) << 52;
+  Doubles exact = (__builtin_convertvector(first, Doubles) +
+                   __builtin_convertvector(second, Doubles)) *
+                  __builtin_bit_cast(Doubles, units);
+  Floats nearest = __builtin_convertvector(exact, Floats);
+  Doubles widened = __builtin_convertvector(nearest, Doubles);
+  Longs roundedUp = ((widened - exact) * exact > 0) & (exact * exact < 0x1p256);
+  // True is -1.
+  return bitCast<Floats>(bitCast<Ints>(nearest) +
+                         __builtin_convertvector(roundedUp, Ints));
 }
 
 /// Adds the products from `first` on to a row of accumulators. Sixteen terms
@@ -93,10 +100,10 @@ static float truncateSum(int32_t first, int32_t second, int32_t exponent) {
 template <bool AllFinite>
 static Floats addGroup(const Factors &factors, unsigned row, unsigned first,
                        Adder adder, Floats accumulators) {
-  const Numbers *a = factors.a[row], *b = factors.b;
+  const Numbers *b = factors.b;
   Numbers c = split(bitCast<Ints>(accumulators), {8, 23});
   auto exponentsAt = [&](unsigned k) {
-    return a[k / width].exponents[k % width] + b[k].exponents;
+    return factors.aExponents[row][k] + b[k].exponents;
   };
   unsigned end = first + adder.groupSize;
   Ints largest = c.exponents;
@@ -111,7 +118,7 @@ static Floats addGroup(const Factors &factors, unsigned row, unsigned first,
   // Only whether this is finite, and what it is if not, has a meaning.
   Floats special = c.significands;
   for (unsigned k = first; k < end; ++k) {
-    Floats product = a[k / width].significands[k % width] * b[k].significands;
+    Floats product = factors.aSignificands[row][k] * b[k].significands;
     if constexpr (!AllFinite) {
       special += product;
       product = finiteOrZero(product);
@@ -120,9 +127,7 @@ static Floats addGroup(const Factors &factors, unsigned row, unsigned first,
   }
   Ints carried = cut(finiteOrZero(c.significands), c.exponents);
 
-  Floats sums;
-  for (unsigned column = 0; column < width; ++column)
-    sums[column] = truncateSum(products[column], carried[column], unit[column]);
+  Floats sums = truncateSums(products, carried, unit);
   Floats chipsNaN = bitCast<Floats>(Ints{} + 0x7FFFFFFF);
   return isFinite(special) ? sums : (special == special ? special : chipsNaN);
 }
@@ -130,15 +135,20 @@ static Floats addGroup(const Factors &factors, unsigned row, unsigned first,
 /// Returns whether every factor is finite.
 static bool splitFactors(const MatrixProduct &product, Factors &factors) {
   Floats total{};
-  auto read = [&](Numbers &numbers, const uint16_t *bits) {
-    numbers = splitHalves(bits, product.isBFloat);
+  auto read = [&](const uint16_t *bits) {
+    Numbers numbers = splitHalves(bits, product.isBFloat);
     total += numbers.significands;
+    return numbers;
   };
   for (unsigned row = 0; row < MatrixProduct::height; ++row)
-    for (unsigned k = 0; k < product.depth; k += width)
-      read(factors.a[row][k / width], &product.a[row][k]);
+    for (unsigned k = 0; k < product.depth; k += width) {
+      auto [significands, exponents] = read(&product.a[row][k]);
+      std::memcpy(&factors.aSignificands[row][k], &significands,
+                  sizeof(Floats));
+      std::memcpy(&factors.aExponents[row][k], &exponents, sizeof(Ints));
+    }
   for (unsigned k = 0; k < product.depth; ++k)
-    read(factors.b[k], product.b[k]);
+    factors.b[k] = read(product.b[k]);
   for (unsigned column = 0; column < width; ++column)
     if (!std::isfinite(total[column]))
       return false;
