@@ -20,6 +20,7 @@ softmax_library(SoftmaxLowering
   Pack/Stages.cpp
   Strip/Bounds.cpp
   Strip/Clear.cpp
+  Strip/QuickDecay.cpp
   Strip/Search.cpp
   Strip/Stashes.cpp
   Strip/Strip.cpp
@@ -43,6 +44,7 @@ softmax_library(SoftmaxLowering
   Vectorize/Memory.cpp
   Vectorize/Offer.cpp
   Vectorize/ShiftedLoads.cpp
+  Vectorize/Staging.cpp
   Vectorize/Tiles.cpp
   Vectorize/Transposed.cpp
   Vectorize/Vectorize.cpp

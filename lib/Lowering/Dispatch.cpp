@@ -138,7 +138,7 @@ void Test::requireAlignment() {
 void Test::requireAlignedFactors() {
   const ProductAxes &axes = *rows.roles.product;
   for (unsigned axis : axes.getVectorAxes().list())
-    requireMultiple(rows.extents[axis], 2);
+    requireMultiple(rows.extents[axis], kCopiedElements);
   for (unsigned buffer = 0; buffer < views.size(); ++buffer) {
     if (!rows.isAligned(buffer))
       continue;
@@ -172,6 +172,8 @@ void Test::requireDepth() {
     require(b.less(b.index(0), rows.extents[axis]));
   if (axes.value && rows.hasOneTile(*axes.value))
     requireAtMost(rows.extents[*axes.value], rows.getTileSize(*axes.value));
+  if (s.usesTensorCores())
+    requireAtMost(b.mul(rows.extents[*axes.query], rows.group), kMaxFragmentRows);
   if (std::optional<unsigned> axis = rows.getGroupAxis())
     require(b.equal(b.rem(rows.extents[*axis], b.max(rows.group, b.index(1))),
                     b.index(0)));

@@ -75,7 +75,8 @@ bool softmax::chooseForTensorCores(const Problem &problem,
                                        : sizes.values;
   s.depth = static_cast<int64_t>(
       llvm::alignTo(std::max(sizes.depth, values), kMatrixSize));
-  if (s.depth > kMaxFragmentDepth)
+  if (s.depth > kMaxFragmentDepth ||
+      sizes.queries > kMaxFragmentRows / sizes.group)
     return false;
 
   int64_t rows = sizes.queries * sizes.group;
@@ -101,7 +102,7 @@ bool softmax::chooseForTensorCores(const Problem &problem,
   if (countSharedBytes(matrices, s) > problem.machine.sharedMemoryBytes)
     s.stages = 2;
   s.splits = chooseSplits(problem, s, countUnits(s.getRowsOfTile()), rows);
-  if (sizes.grain % 2 == 0 &&
+  if (sizes.grain % kCopiedElements == 0 &&
       pinned.get("alignment", Alignment::Whole) != Alignment::None)
     chooseAlignedBuffers(profile, geometry, s);
 

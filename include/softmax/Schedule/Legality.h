@@ -10,6 +10,9 @@ namespace mlir::softmax {
 /// Tiles of queries keep a block's scores, and packed rows, in scratch.
 constexpr int64_t kMaxTiledBlock = 1024, kMaxTiledDepth = 2048;
 
+/// On tensor cores, 32 bits must tell apart the rows that share right factors.
+constexpr int64_t kMaxFragmentRows = 1 << 30;
+
 /// So few strips of queries read keys and values where they lie.
 constexpr int64_t kMostUnpackedStrips = 3;
 

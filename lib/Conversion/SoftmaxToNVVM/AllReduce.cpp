@@ -80,7 +80,7 @@ public:
         inWarp(std::clamp<int64_t>(kWarp / stride, 1, inBlock)) {}
 
   void lower() {
-    if (isVoteOfBlock()) {
+    if (isVote()) {
       op.replaceAllUsesWith(ValueRange(vote()));
       return op.erase();
     }
@@ -108,20 +108,25 @@ private:
         [&](Value value) { return mapping.lookupOrDefault(value); });
   }
 
-  bool isVoteOfBlock() {
+  /// Whether it asks if any thread of a whole warp or block says so.
+  bool isVote() {
     Block &body = op.getRegion().front();
     auto either = dyn_cast<arith::OrIOp>(body.front());
     return either && either.getType().isInteger(1) && op.getNumResults() == 1 &&
            body.getOperations().size() == 2 && cluster == 1 &&
-           inBlock == threads && threads >= kWarp;
+           inWarp == kWarp && (inBlock == kWarp || inBlock == threads);
   }
 
   Value vote() {
+    Value own = op.getValues().front();
+    if (inBlock == kWarp)
+      return NVVM::VoteSyncOp::create(b, own.getType(), i32(-1), own,
+                                      NVVM::VoteSyncKind::any);
     Value any =
         NVVM::BarrierOp::create(
             b, b.getI32Type(), Value(), Value(),
             b.getAttr<NVVM::BarrierReductionAttr>(NVVM::BarrierReduction::OR),
-            arith::ExtUIOp::create(b, b.getI32Type(), op.getValues().front()))
+            arith::ExtUIOp::create(b, b.getI32Type(), own))
             .getRes();
     return b.negate(b.equal(any, i32(0)));
   }

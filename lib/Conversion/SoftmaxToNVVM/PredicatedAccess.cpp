@@ -218,6 +218,11 @@ static LogicalResult keepNarrow(arith::IndexCastOp op,
 /// registers by holding some loads back until earlier ones have been used.
 void softmax::grantRegisters(gpu::GPUFuncOp kernel, int64_t threads) {
   constexpr int64_t registersInAll = 65536, granted = 128;
+  // Fragments take all the registers that a thread can have.
+  if (kernel.walk([](MmaOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                           Builder(kernel).getI32IntegerAttr(1));
   int64_t loads = 0, words = 0;
   for (auto load : kernel.front().getOps<vector::MaskedLoadOp>()) {
     ++loads;

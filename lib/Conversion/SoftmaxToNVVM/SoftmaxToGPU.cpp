@@ -164,36 +164,43 @@ static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
   launch.erase();
 }
 
-/// One multiplication and the special function unit, which is right at both
-/// infinities and at NaN. A factor that is a power of two joins the exponent.
-template <typename Op>
-static LogicalResult useEx2(Op op, PatternRewriter &rewriter) {
+/// The special function unit, which is right at both infinities and at NaN.
+static LogicalResult useEx2(math::Exp2Op op, PatternRewriter &rewriter) {
   if (!getElementTypeOrSelf(op.getType()).isF32())
     return failure();
   CodeBuilder b(op.getLoc(), rewriter);
-  Operation *last = op;
+  Values lanes;
+  for (int64_t lane = 0; lane < lanesOf(op); ++lane)
+    lanes.push_back(LLVM::CallIntrinsicOp::create(
+                        b, b.getF32Type(),
+                        b.getStringAttr("llvm.nvvm.ex2.approx.ftz.f32"),
+                        b.lane(op.getOperand(), lane))
+                        .getResult(0));
+  rewriter.replaceOp(
+      op, isa<VectorType>(op.getType())
+              ? vector::FromElementsOp::create(b, op.getType(), lanes)
+              : lanes.front());
+  return success();
+}
+
+/// One multiplication, which a small power of two that scales a decay joins.
+template <typename Op>
+static LogicalResult changeBase(Op op, PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getType()).isF32())
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  Value log2e = b.real(llvm::numbers::log2e, op.getType());
   APFloat factor(1.0);
   if (Operation *user = op->hasOneUse() ? *op->user_begin() : nullptr;
       isa<DecayOp>(op) && isa_and_nonnull<arith::MulFOp>(user) &&
       matchPattern(user->getOperand(1), m_ConstantFloat(&factor)) &&
       factor.getExactLog2() > 0 && factor.getExactLog2() < 16)
-    last = user;
-  Value log2e = b.real(llvm::numbers::log2e, b.getF32Type());
-  Values lanes;
-  for (int64_t lane = 0; lane < lanesOf(op); ++lane) {
-    Value power = b.lane(op->getOperand(0), lane);
-    power = last == op ? b.mul(power, log2e)
-                       : b.fma(power, log2e,
-                               b.real(factor.getExactLog2(), log2e.getType()));
-    lanes.push_back(LLVM::CallIntrinsicOp::create(
-                        b, b.getF32Type(),
-                        b.getStringAttr("llvm.nvvm.ex2.approx.ftz.f32"), power)
-                        .getResult(0));
-  }
-  rewriter.replaceOp(
-      last, isa<VectorType>(op.getType())
-                ? vector::FromElementsOp::create(b, op.getType(), lanes)
-                : lanes.front());
+    rewriter.replaceOpWithNewOp<math::Exp2Op>(
+        user, b.fma(op->getOperand(0), log2e,
+                    b.real(factor.getExactLog2(), op.getType())));
+  else
+    rewriter.replaceOpWithNewOp<math::Exp2Op>(op,
+                                              b.mul(op->getOperand(0), log2e));
   return success();
 }
 
@@ -221,8 +228,9 @@ static LogicalResult widenPairs(arith::ExtFOp op, PatternRewriter &rewriter) {
 
 static LogicalResult lowerArithmetic(gpu::GPUModuleOp module) {
   RewritePatternSet patterns(module.getContext());
-  patterns.add(useEx2<DecayOp>, kTargetBenefit);
-  patterns.add(useEx2<math::ExpOp>, kTargetBenefit);
+  patterns.add(changeBase<DecayOp>, kTargetBenefit);
+  patterns.add(changeBase<math::ExpOp>, kTargetBenefit);
+  patterns.add(useEx2, kTargetBenefit);
   patterns.add(widenPairs, kTargetBenefit);
   populateMathPatterns(patterns);
   populateMathPolynomialApproximationPatterns(

@@ -206,15 +206,22 @@ Values softmax::expandUnderRunningMax(CodeBuilder &b, OnlineOp op,
       Monoid::of(ReduceKind::Max, score.getType())
           .combine(b, {state.front()}, {buildQuickMax(b, score, axis)});
   Value factor = buildExp(b, state.front(), next.front(), nullptr);
-  Value exp = b.mul(buildExp(b, score, next.front(), nullptr),
+  // Beside the rounding of a probability, an error of 2^-13 does not count.
+  bool rounds = llvm::any_of(op.getWeights(), [&](Value weight) {
+    return isRightFactor(weight, variance) && mayRound(op, weight);
+  });
+  Value exp = b.mul(buildExp(b, score, next.front(),
+                             rounds ? b.getI64IntegerAttr(13) : nullptr),
                     b.real(getBoost(op), score.getType()));
   for (auto [weight, before] :
        llvm::zip(op.getWeights(), llvm::drop_begin(state))) {
     Value left = isRightFactor(weight, variance)
                      ? roundIfAllowed(b, op, exp, weight)
                      : exp;
-    next.push_back(
-        b.fma(before, factor, buildSum(b, left, weight, axis, seen)));
+    Value sum = buildSum(b, left, weight, axis, seen);
+    if (matchPattern(weight, m_OneFloat()))
+      sum.getDefiningOp()->setAttr(kOfThread, b.getUnitAttr());
+    next.push_back(b.fma(before, factor, sum));
   }
   op.erase();
   return next;

@@ -21,11 +21,17 @@ double softmax::getBoost(OnlineOp op) {
   return llvm::any_of(op.getWeights(), extendsF16) ? 1 << kTopExponent : 1;
 }
 
+bool softmax::mayRound(Operation *source, Value rightFactor) {
+  Value half = getWidenedHalf(rightFactor);
+  return source && half &&
+         source->getAttr(OnlineOp::kRounds) == TypeAttr::get(half.getType());
+}
+
 Value softmax::roundIfAllowed(CodeBuilder &b, Operation *source, Value value,
                               Value rightFactor) {
-  Type half = getWidenedHalf(rightFactor).getType();
-  if (!source || source->getAttr(OnlineOp::kRounds) != TypeAttr::get(half))
+  if (!mayRound(source, rightFactor))
     return value;
+  Type half = getWidenedHalf(rightFactor).getType();
   return b.fold<arith::ExtFOp>(value.getType(),
                                b.fold<arith::TruncFOp>(half, value));
 }

@@ -11,6 +11,9 @@ namespace mlir::softmax {
 /// vanish in f16. Its sums carry that factor until the sweep ends.
 double getBoost(OnlineOp op);
 
+/// Whether `source`, which may be null, says `rounds` with that factor's type.
+bool mayRound(Operation *source, Value rightFactor);
+
 /// `value`, rounded to the type of the right factor if `source` allows that.
 Value roundIfAllowed(CodeBuilder &b, Operation *source, Value value,
                      Value rightFactor);

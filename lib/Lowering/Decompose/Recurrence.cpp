@@ -119,13 +119,21 @@ Values Recurrence::extend(CodeBuilder &b, Values state, Values partial) const {
   llvm_unreachable("every kind returns");
 }
 
-/// A score of +inf has made a NaN of each sum.
+/// Each thread has its own part of a plain sum, which a score of +inf has made
+/// NaN.
 Values Recurrence::settleRunning(CodeBuilder &b, Values state) const {
   Value max = state.front();
-  Value isFinite = b.less(max, b.real(INFINITY, max.getType()));
-  for (auto [sum, isUnit] : llvm::zip(llvm::drop_begin(state), hasUnitWeight))
-    sum = b.select(isUnit ? isFinite : Value(),
-                   b.mul(sum, b.real(1 / boost, max.getType())), max);
+  Type type = max.getType();
+  Value isFinite = b.less(max, b.real(INFINITY, type));
+  for (auto [sum, isUnit] : llvm::zip(llvm::drop_begin(state), hasUnitWeight)) {
+    sum = b.mul(sum, b.real(1 / boost, type));
+    if (isUnit)
+      sum = b.select(isFinite,
+                     foldWorkers(b, Monoid::of(ReduceKind::Add, type), {sum},
+                                 kThreadsOfRow, 1)
+                         .getResult(0),
+                     max);
+  }
   return state;
 }
 

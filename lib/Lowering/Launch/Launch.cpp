@@ -41,6 +41,12 @@ static Value estimateCost(CodeBuilder &b, const RowSpace &rows) {
   return b.div(cost, s.fold);
 }
 
+/// A GPU divides by a wider number in a function, whose result ptxas takes to
+/// differ from thread to thread. No dividend here reaches this limit.
+static Value narrowDivisor(CodeBuilder &b, Value divisor) {
+  return b.binary<arith::MinUIOp>(divisor, b.index(int64_t(INT32_MAX) + 1));
+}
+
 /// Sets the number of the tile of each of some axes, at one count of them all.
 static void locateTiles(CodeBuilder &b, const RowSpace &rows,
                         ArrayRef<unsigned> order, Value unit, Values &numbers) {
@@ -48,6 +54,8 @@ static void locateTiles(CodeBuilder &b, const RowSpace &rows,
     Value tiles = rows.countTiles(b, axis);
     if (isConstantIntValue(tiles, 1))
       continue;
+    if (rows.schedule.usesTensorCores())
+      tiles = narrowDivisor(b, tiles);
     numbers[axis] = unit;
     if (axis == order.back())
       break;
@@ -159,9 +167,11 @@ void UnitBuilder::bindAxes(Value unit, Value step) {
 /// their position hides as many blocks from it as it can.
 void UnitBuilder::bindGroup() {
   unsigned query = *roles.product->query, axis = *rows.getGroupAxis();
-  Value tile = row.getAxis(query), first = b.mul(tileNumbers[axis], rows.group);
-  row.bind(query, b.div(tile, rows.group));
-  row.bind(axis, b.add(first, b.rem(tile, rows.group)));
+  Value tile = row.getAxis(query), group = narrowDivisor(b, rows.group);
+  Value first = b.fold<arith::MulIOp>(tileNumbers[axis], rows.group,
+                                      arith::IntegerOverflowFlags::nuw);
+  row.bind(query, b.div(tile, group));
+  row.bind(axis, b.add(first, b.rem(tile, group)));
   leader.bind(axis, first);
   row.follow(leader);
 }

@@ -101,6 +101,8 @@ Value softmax::buildBatchTile(CodeBuilder &b, const RowSpace &rows,
   if (s.usesTensorCores() && axis == roles.product->query) {
     tiling = tileRows(size, s.warps * kWarp);
     extent = b.mul(extent, rows.group);
+    // It changes nothing, but shows that a row's number is small.
+    number = b.both(number, b.index(kMaxFragmentRows / size - 1));
   } else if (s.usesTensorCores() && axis == roles.product->value)
     tiling = tileVectorColumns(s);
   else if (roles.tilesProducts && axis == roles.product->query)

@@ -77,6 +77,7 @@ Value Stager::buildCopyRange(Value axis, int64_t size, int64_t lanes,
   own.copies = llvm::divideCeilSigned(size, lanes * workers);
   if (axis == block)
     return RangeOp::create(b, begin, end, own);
+  own.whole = getTiling(axis).whole;
   return RangeOp::create(b, getRange(axis).getBegin(), getRange(axis).getEnd(),
                          own);
 }
@@ -187,21 +188,27 @@ void Stager::run() {
   int64_t lead = tiling.stages - 1, span = tiling.getBlockSpan();
   range.getBeginMutable().set(outside.add(range.getBegin(), -lead * span));
   Values first(lead, outside.constant(b.getBoolAttr(false))), state;
-  first.push_back(outside.index(0));
+  first.push_back(outside.integer(0, b.getI32Type()));
   for (Value value : first)
     state.push_back(sweep.getBody()->addArgument(value.getType(), b.getLoc()));
-  free = state.pop_back_val();
-  ready = b.select(b.equal(free, b.index(lead)), b.index(0), b.add(free, 1));
+  Value stage = state.pop_back_val(), zero = first.back();
+  Value following =
+      lead == 1 ? b.binary<arith::XOrIOp>(stage, b.add(zero, 1))
+                : b.select(b.equal(stage, b.add(zero, lead)), zero, b.add(stage, 1));
+  free = b.fold<arith::IndexCastUIOp>(b.getIndexType(), stage);
+  ready = b.fold<arith::IndexCastUIOp>(b.getIndexType(), following);
 
   AwaitOp::create(b, lead - 1);
   begin = b.add(WindowOp::create(b, block).getFirst(), lead * span);
   end = b.min(b.add(begin, span), range.getEnd());
-  Value isVisible = b.less(begin, end);
+  Value isVisible = b.less(begin, range.getEnd());
   isVisible =
       b.update(isVisible, {isVisible}, [&] {
          IRMapping copies;
          copies.map(block, buildBlockRange(b, range, begin, end).getAxis());
-         return Values{MaybeOp::create(b, copy(test.getCondition(), copies))};
+         auto ahead = MaybeOp::create(b, copy(test.getCondition(), copies));
+         ahead->setAttr(kOfGroup, b.getUnitAttr());
+         return Values{ahead};
        }).front();
   Operation *work = &guard.thenBlock()->front();
   Values loaded;
@@ -222,7 +229,7 @@ void Stager::run() {
   for (auto [value, load] : llvm::zip(columnValues, loaded))
     value.replaceAllUsesWith(load);
   state.erase(state.begin());
-  state.append({isVisible, ready});
+  state.append({isVisible, following});
   carry(first, state);
 }
 

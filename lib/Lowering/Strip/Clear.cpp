@@ -7,6 +7,7 @@
 
 #include "Strip/Clear.h"
 
+#include "Strip/QuickDecay.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 #include "softmax/Dialect/Masks.h"
@@ -76,6 +77,17 @@ static SmallVector<ContractOp> listMaskedProducts(Block *block) {
 static void dropMasks(Block *block) {
   for (ContractOp product : listMaskedProducts(block))
     product.getWhereMutable().clear();
+}
+
+static void foldSelects(Block *block) {
+  for (Operation &op : llvm::make_early_inc_range(*block)) {
+    SmallVector<Value> folded;
+    if (isa<arith::SelectOp, arith::AndIOp, arith::OrIOp, arith::XOrIOp>(op) &&
+        succeeded(OpBuilder(&op).tryFold(&op, folded)) && !folded.empty()) {
+      op.replaceAllUsesWith(folded);
+      op.erase();
+    }
+  }
 }
 
 /// A product with zeros is NaN just if its right factor is not all finite.
@@ -182,5 +194,8 @@ void softmax::separateClearBlocks(SweepOp sweep) {
           copies.map(fact, b.constant(b.getBoolAttr(holds)));
       });
   dropMasks(branch.thenBlock());
+  foldSelects(branch.thenBlock());
+  llvm::for_each(llvm::to_vector(branch.thenBlock()->getOps<DecayOp>()),
+                 quicken);
   maskOnlyIfNeeded(branch.elseBlock());
 }

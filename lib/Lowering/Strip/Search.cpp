@@ -143,15 +143,18 @@ Values softmax::findExtremes(CodeBuilder &b, Value value,
                         {ReduceKind::Min, ReduceKind::Max});
 }
 
-/// Each thread looks at its own, and the group votes.
+/// Each thread looks at its own, and they vote.
 static Value searchFragments(CodeBuilder &b, MaybeOp op, Value worthwhile) {
-  Value condition = op.getCondition();
+  auto vote = [&]() -> Value {
+    auto any = AnyOp::create(b, op.getCondition());
+    any->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+    return any;
+  };
   if (!worthwhile)
-    return AnyOp::create(b, condition);
+    return vote();
+  Value found = b.choose(worthwhile, vote, [&] { return worthwhile; });
+  // The question then has no other use, and can be left unasked.
   op.getConditionMutable().set(worthwhile);
-  Value found = b.choose(
-      worthwhile, [&]() -> Value { return AnyOp::create(b, condition); },
-      [&] { return worthwhile; });
   sinkInto(found.getDefiningOp<scf::IfOp>());
   return found;
 }

@@ -6,8 +6,6 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-static constexpr int64_t kThreadsOfRow = 4;
-
 static Tiling tileFragments(int64_t size, int64_t threads, int64_t lanes,
                             int64_t workers, int64_t stride) {
   Tiling tiling;

@@ -13,6 +13,13 @@
 
 namespace mlir::softmax {
 
+constexpr int64_t kThreadsOfRow = 4;
+
+/// On a `softmax.any` or `softmax.maybe`, says that all warps need one answer.
+constexpr StringLiteral kOfGroup = "of_group";
+/// On a reduction along columns, says that each thread takes only its own.
+constexpr StringLiteral kOfThread = "of_thread";
+
 /// For a group of `threads`.
 Tiling tileRows(int64_t rows, int64_t threads);
 Tiling tileColumns(int64_t columns, int64_t threads);

@@ -1,6 +1,7 @@
 #include "Vectorize/Accumulator.h"
 
 #include "Support/Combine.h"
+#include "Support/Fragments.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -38,7 +39,7 @@ Values Accumulator::buildTerms(const Share &share, unsigned number) {
   terms = monoid.mask(b, existing.getLaneMask(b), terms);
   if (tile.width > 1)
     terms = foldLanes(b, monoid, terms, keptLanes);
-  return monoid.mask(b, tile.active, terms);
+  return monoid.mask(b, tile.mask ? nullptr : tile.active, terms);
 }
 
 static Value addProduct(CodeBuilder &b, ContractOp contract, Value lhs,
@@ -138,7 +139,8 @@ void Accumulator::finish(ValueRange results) {
     Values total = monoid.foldAll(b, share.partials);
     if (keptLanes > 1)
       total = foldLanes(b, monoid, total);
-    if (const Tiling &tiling = getTiling(op.getAxis()); tiling.isFragments())
+    if (const Tiling &tiling = getTiling(op.getAxis());
+        tiling.isFragments() && !op->hasAttr(kOfThread))
       total = foldWorkers(b, monoid, total, tiling.workers, tiling.stride)
                   .getResults();
     for (auto [result, value] : llvm::zip(results, total))

@@ -6,6 +6,7 @@
 #include "Vectorize/LaneComparison.h"
 #include "Vectorize/Matrices.h"
 #include "Vectorize/ShiftedLoads.h"
+#include "Vectorize/Staging.h"
 #include "Vectorize/Transposed.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -116,9 +117,13 @@ void Evaluator::build(OpResult result, const Point &point) {
   if (auto compare = dyn_cast<arith::CmpIOp>(op); compare && axis)
     if (auto lanes = LaneComparison::match(compare, axis, grid.variance)) {
       const Tile &tile = grid.getTile(axis, point);
-      return define(
-          result, point,
-          lanes->build(b, tile.index, tile.width, get(lanes->scalars, point)));
+      const Window &window = grid.getWindow(axis);
+      int64_t step = window.fragmentStep;
+      auto count = static_cast<int64_t>(window.tiles.size());
+      return define(result, point,
+          lanes->build(b, step == 0 ? tile.index : window.tiles.front().index,
+                       step * Grid::getNumber(axis, point), tile.width,
+                       std::max(step * count, tile.width), get(lanes->scalars, point)));
     }
   buildElementwise(op, point);
 }
@@ -324,48 +329,6 @@ void Evaluator::add(StoreOp op) {
   }
 }
 
-/// An aligned load goes straight to shared memory, without waiting.
-void Evaluator::stage(StoreOp op) {
-  const Memory &memory = getMemory(op.getBuffer());
-  ValueRange axes = op.getIndices().drop_front();
-  auto load = op.getValue().getDefiningOp<LoadOp>();
-  bool isAsync = load && !isPrivate(load.getBuffer()) && !load.getCondition() &&
-                 load.getAlignment().value_or(0) >= 2 * kCopiedElements &&
-                 isContiguous(load, axes.back(), grid.variance);
-  if (isAsync && load->hasOneUse())
-    llvm::erase(loads, std::pair<LoadOp, Value>(load, load));
-  for (const Point &point : grid.listPoints(axes)) {
-    Tile tile = grid.intersect(b, Values(axes), point);
-    Value offset =
-        locateStaged(b, op.getBuffer(), get(op.getIndices().front()),
-                     grid.getTile(axes.front(), point).slot, tile.slot);
-    if (!isAsync) {
-      Value bits =
-          b.spread(memory.toBits(b, get(op.getValue(), point)), tile.width);
-      Value zero = b.constant(b.getZeroAttr(getElementTypeOrSelf(bits)));
-      bits = b.select(tile.active, b.select(tile.getLaneMask(b), bits, zero),
-                      zero);
-      Place place{Tile(), {offset}, llvm::Align(2 * kCopiedElements)};
-      place.tile.width = tile.width;
-      memory.storeBits(b, place, bits);
-      continue;
-    }
-    const Memory &source = getMemory(load.getBuffer());
-    Value bytes = b.mul(tile.lanes ? tile.lanes : b.index(tile.width), 2);
-    bytes = b.fold<arith::IndexCastOp>(b.getI32Type(), bytes);
-    CopyAsyncOp::create(
-        b, b.select(tile.active, bytes, b.integer(0, bytes.getType())),
-        source.flat,
-        source.getOffset(b, llvm::map_to_vector(load.getIndices(),
-                                                [&](Value index) {
-                                                  return getLane(
-                                                      index, point, 0,
-                                                      /*isPadded=*/true);
-                                                })),
-        memory.flat, offset);
-  }
-}
-
 Value Evaluator::isFirstHolder(StoreOp op) {
   Values axes = grid.variance.axesOf(op.getIndices());
   if (isPrivate(op.getBuffer()) || axes.empty() ||
@@ -382,7 +345,7 @@ Value Evaluator::isFirstHolder(StoreOp op) {
 void Evaluator::store(StoreOp op) {
   finishLoads(op.getBuffer());
   if (isStaged(op))
-    return stage(op);
+    return storeStaged(b, grid, *this, op);
   if (op.getAdds())
     return add(op);
   // Loads need then not wait for stores that might alias.

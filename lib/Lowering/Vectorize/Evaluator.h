@@ -50,7 +50,6 @@ private:
   void prefetchAhead(LoadOp op, Place place, Value quadAxis = nullptr,
                      Value column = nullptr);
   void buildLoad(LoadOp op, const Point &point);
-  void stage(StoreOp op);
   /// Whether the thread is the first of those that share an element of `op`.
   Value isFirstHolder(StoreOp op);
   Value spellOut(const Tile &tile, Value first);

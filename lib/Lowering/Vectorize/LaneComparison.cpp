@@ -56,7 +56,7 @@ LaneComparison::match(arith::CmpIOp op, Value axis, const Variance &variance) {
   return found;
 }
 
-Value LaneComparison::build(CodeBuilder &b, Value index, int64_t lanes,
+Value LaneComparison::build(CodeBuilder &b, Value index, int64_t place, int64_t lanes, int64_t reach,
                             Values values) const {
   for (Value &value : values)
     if (!value.getType().isIndex())
@@ -67,13 +67,13 @@ Value LaneComparison::build(CodeBuilder &b, Value index, int64_t lanes,
 
   // A scalar beyond the tile compares as one just beyond it does.
   std::optional<Predicate> asSigned = makeSigned(predicate);
-  Value highest = b.add(first, lanes);
+  Value highest = b.add(first, reach);
   Value scalar = asSigned ? b.binary<arith::MinUIOp>(values.back(), highest)
                           : b.min(values.back(), highest);
-  scalar = b.sub(b.max(scalar, b.add(first, -lanes)), first);
+  scalar = b.sub(b.max(scalar, b.add(first, -reach)), first);
 
   std::array<Value, 2> operands;
-  operands[side] = b.mul(b.laneNumbers(lanes, b.getI32Type()), rises ? 1 : -1);
+  operands[side] = b.mul(b.add(b.laneNumbers(lanes, b.getI32Type()), place), rises ? 1 : -1);
   operands[1 - side] =
       b.spread(b.fold<arith::IndexCastOp>(b.getI32Type(), scalar), lanes);
   return arith::CmpIOp::create(b, asSigned.value_or(predicate), operands[0],

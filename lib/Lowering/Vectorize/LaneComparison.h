@@ -15,8 +15,11 @@ struct LaneComparison {
   static std::optional<LaneComparison> match(arith::CmpIOp op, Value axis,
                                              const Variance &variance);
 
-  /// `index` is the first lane's, and `values` are those of `scalars`.
-  Value build(CodeBuilder &b, Value index, int64_t lanes, Values values) const;
+  /// `values` are those of `scalars`. The first lane lies `place` after `index`,
+  /// and all lie within `reach` of that. Tiles that agree in those two share all
+  /// but the last instruction.
+  Value build(CodeBuilder &b, Value index, int64_t place, int64_t lanes,
+              int64_t reach, Values values) const;
 
   /// The terms of the side with lanes, and last the other side.
   Values scalars;

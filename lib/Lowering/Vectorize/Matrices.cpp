@@ -1,6 +1,7 @@
 #include "Vectorize/Matrices.h"
 
 #include "Support/Buffers.h"
+#include "Vectorize/Staging.h"
 #include "softmax/Schedule/Products.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -10,18 +11,6 @@
 
 using namespace mlir;
 using namespace mlir::softmax;
-
-Value softmax::locateStaged(CodeBuilder &b, Value buffer, Value stage,
-                            Value row, Value column) {
-  ArrayRef<int64_t> shape = cast<MemRefType>(buffer.getType()).getShape();
-  Value turn = b.mul(b.both(row, b.index(4)), kCopiedElements / 4);
-  Value inPanel =
-      b.add(b.mul(row, kMatrixSize),
-            b.binary<arith::XOrIOp>(b.rem(column, kMatrixSize), turn));
-  return b.add(b.mul(stage, shape[1] * shape[2]),
-               b.add(b.mul(b.div(column, kMatrixSize), shape[1] * kMatrixSize),
-                     inPanel));
-}
 
 namespace {
 /// The product of all rows with 16 columns. A thread's tiles of rows, and those
@@ -80,7 +69,7 @@ Value MatrixProduct::maskPair(Value pair, const Point &at) {
   pair = b.select(tile.getLaneMask(b), b.spread(pair, 2), zero);
   if (contract.getWhere())
     pair = b.select(evaluator.get(contract.getWhere(), at), pair, zero);
-  return b.select(tile.active, pair, zero);
+  return b.select(tile.mask ? nullptr : tile.active, pair, zero);
 }
 
 /// A left factor that 16 bits do not hold is the sum of a high and a low half.

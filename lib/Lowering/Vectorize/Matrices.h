@@ -8,10 +8,6 @@
 
 namespace mlir::softmax {
 
-/// Where an element lies in a staged buffer, as `softmax.await` describes.
-Value locateStaged(CodeBuilder &b, Value buffer, Value stage, Value row,
-                   Value column);
-
 /// Defines the 16 columns of the result around `point`, for all rows.
 void multiplyMatrices(CodeBuilder &b, const Grid &grid, Evaluator &evaluator,
                       ContractOp contract, const Point &point);

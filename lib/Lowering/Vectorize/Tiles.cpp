@@ -11,6 +11,8 @@ using namespace mlir::softmax;
 Value Tile::getLaneMask(CodeBuilder &b) const {
   if (!lanes)
     return nullptr;
+  if (mask)
+    return mask;
   return b.fold<vector::CreateMaskOp>(VectorType::get(width, b.getI1Type()),
                                       ValueRange(lanes));
 }
@@ -102,6 +104,8 @@ Window Walk::getBlock(CodeBuilder &b, Value number) const {
 
 /// Without blocks, the range is known to reach into each of a lone worker's.
 void Walk::addMaskedTiles(CodeBuilder &b, Window &window) const {
+  if (tiling.isFragments())
+    return addFragments(b, window);
   bool isBlock = tiling.block != 0;
   int64_t count = isBlock ? llvm::divideCeilSigned(tiling.block, tiling.lanes)
                           : tiling.copies;
@@ -111,10 +115,8 @@ void Walk::addMaskedTiles(CodeBuilder &b, Window &window) const {
     tile.index = b.add(window.first, place);
     tile.slot = b.sub(tile.index, begin);
     tile.width = tiling.lanes;
-    tile.aligned = !isBlock || tiling.isFragments();
-    if (tiling.full)
-      continue;
-    if (isBlock || tiling.workers > 1 || tiling.isFragments())
+    tile.aligned = !isBlock;
+    if (isBlock || tiling.workers > 1)
       tile.active = b.less(tile.index, end);
     if (tiling.lanes == 1 || tiling.whole)
       continue;
@@ -122,6 +124,32 @@ void Walk::addMaskedTiles(CodeBuilder &b, Window &window) const {
     tile.usuallyFull = !isBlock && tiling.simd > 1;
     if (!isBlock)
       tile.lanes = b.min(tile.lanes, b.index(tile.width));
+  }
+}
+
+/// Each test is a 32-bit comparison of a constant with the thread's room.
+void Walk::addFragments(CodeBuilder &b, Window &window) const {
+  int64_t count = tiling.block != 0 ? tiling.block / tiling.lanes : tiling.copies;
+  int64_t step = window.fragmentStep = tiling.lanes * tiling.workers;
+  Type word = b.getI32Type();
+  Value own = b.mul(worker, tiling.lanes), first = b.add(window.first, own);
+  Value room = b.max(b.min(b.sub(end, window.first), b.index(count * step)), b.index(0));
+  room = b.sub(b.fold<arith::IndexCastOp>(word, room),
+               b.fold<arith::IndexCastOp>(word, own));
+  for (int64_t place = 0; place < count * step; place += step) {
+    Tile &tile = window.tiles.emplace_back();
+    tile.index = b.add(first, place);
+    tile.slot = b.add(b.add(b.sub(window.first, begin), own), place);
+    tile.width = tiling.lanes;
+    tile.aligned = true;
+    if (tiling.full)
+      continue;
+    tile.active = b.less(b.integer(place, word), room);
+    if (tiling.lanes == 1 || tiling.whole)
+      continue;
+    tile.mask = b.less(b.add(b.laneNumbers(tiling.lanes, word), place), room);
+    tile.lanes = b.fold<arith::IndexCastOp>(
+        b.getIndexType(), b.min(b.add(room, -place), b.integer(tiling.lanes, word)));
   }
 }
 

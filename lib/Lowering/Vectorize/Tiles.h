@@ -19,6 +19,8 @@ struct Tile {
   Value nearest;
   /// How many leading lanes exist, at least one. Null if all do.
   Value lanes;
+  /// If set beside `lanes`, the lanes that exist; none unless the tile does.
+  Value mask;
   /// On a folded range, how many of the `fold` parts of the other axis's lanes
   /// exist at this index. Null if all do.
   Value partsAcross;
@@ -57,6 +59,8 @@ struct Window {
   SmallVector<Tile> tiles;
   /// Whether each tile is one index, the next after the tile before it.
   bool isConsecutive = false;
+  /// How far apart the tiles of fragments are, and 0 for any others.
+  int64_t fragmentStep = 0;
   /// The leading tiles that follow each other within a warp, and what a shifted
   /// load needs to know of the worker.
   size_t shiftable = 0;
@@ -89,6 +93,7 @@ public:
 
 private:
   void addMaskedTiles(CodeBuilder &b, Window &window) const;
+  void addFragments(CodeBuilder &b, Window &window) const;
   void addInterleavedTiles(CodeBuilder &b, Window &window) const;
   TileRun getInterleavedRun(CodeBuilder &b, const Window &window) const;
   SmallVector<TileRun> getContiguousRuns(CodeBuilder &b, const Window &window,

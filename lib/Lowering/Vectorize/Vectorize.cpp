@@ -8,6 +8,7 @@
 //                                   m = max over the lanes of v
 
 #include "Support/Combine.h"
+#include "Support/Fragments.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 #include "Vectorize/Accumulator.h"
@@ -265,10 +266,10 @@ void Vectorizer::emit(AnyOp op) {
     any = any ? b.either(any, holds) : holds;
   }
   any = b.anyLane(any);
-  // The answer may decide whether a barrier is reached.
   if (!axes.empty() && getTiling(axes.front()).isFragments())
-    any = foldWorkers(b, Monoid::of(ReduceKind::Or, any.getType()), {any},
-                      getTiling(axes.front()).group, 1)
+    any = foldWorkers(
+              b, Monoid::of(ReduceKind::Or, any.getType()), {any},
+              op->hasAttr(kOfGroup) ? getTiling(axes.front()).group : kWarp, 1)
               .getResult(0);
   evaluator.define(op, {}, any);
 }
