@@ -6,7 +6,7 @@ Every change rewrites the files whole, so a run that is cut off leaves what it h
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from html import escape
 from pathlib import Path
@@ -32,14 +32,18 @@ class Metric:
     unit: str
     of: Callable[[Result, float], float]
     format: str
+    applies: Callable[[Result], bool] = lambda _: True
 
 
-BANDWIDTH = Metric("GB/s", lambda result, seconds: result.bytes / seconds / 1e9, ".0f")
+BANDWIDTH = Metric("GB/s", lambda r, seconds: r.bytes / seconds / 1e9, ".0f", lambda r: r.bytes > 0)
+# For a result that has no bytes, and whose elements are floating-point operations.
+TERAFLOPS = Metric("TFLOP/s", lambda r, s: r.elements / s / 1e12, ".1f", lambda r: r.bytes == 0)
 MICROSECONDS = Metric("µs", lambda _, seconds: seconds * 1e6, ".2f")
 PER_ELEMENT = Metric("ns an element", lambda result, s: s * 1e9 / result.elements, ".2f")
 
-# Okabe and Ito's palette, which survives colour blindness.
+# Okabe and Ito's palette and then Tol's, which survive colour blindness.
 _COLOURS = ["#d55e00", "#999999", "#0072b2", "#56b4e9", "#009e73", "#cc79a7", "#e69f00"]
+_COLOURS += ["#332288", "#88ccee", "#117733", "#999933", "#882255", "#44aa99"]
 
 
 def format_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -56,7 +60,7 @@ class Report:
     def __init__(
         self, folder: Path, title: str, contestants: Sequence[str], metrics: Sequence[Metric]
     ) -> None:
-        """There is a table for each metric."""
+        """A group has a table for each metric that applies to it."""
         self.folder, self.title = folder, title
         self.contestants, self.metrics = contestants, metrics
         self.sections: dict[str, str] = {}
@@ -76,6 +80,10 @@ class Report:
         self.results[result.group, result.name] = result
         self._write()
 
+    def remove(self, groups: Container[str]) -> None:
+        self.results = {key: each for key, each in self.results.items() if each.group not in groups}
+        self._write()
+
     def set_section(self, heading: str, markdown: str) -> None:
         """Sections precede the tables, in the order in which they were first set."""
         self.sections[heading] = markdown
@@ -85,7 +93,8 @@ class Report:
         parts = [f"# {self.title}"]
         parts += [f"## {heading}\n\n{text}" for heading, text in self.sections.items()]
         for group, results in self._groups().items():
-            parts += [f"## {group}, in {m.unit}\n\n{self._table(results, m)}" for m in self.metrics]
+            for metric in self._list_metrics(results):
+                parts.append(f"## {group}, in {metric.unit}\n\n{self._table(results, metric)}")
         failures = [
             (result.group, result.name, contestant, reason)
             for result in self.results.values()
@@ -109,12 +118,12 @@ class Report:
             size = f'width="{width:.1f}" height="{bar - 1}"'
             shapes.append(f'<rect x="{x:.0f}" y="{y:.0f}" {size} fill="{colour}"/>')
 
-        metric = self.metrics[0]
         write(10, 22, self.title, 'font-size="16" font-weight="bold"')
-        write(10, 40, f"Longer is faster. The figures are in {metric.unit}.")
+        write(10, 40, "Longer is faster.")
         y = 50
         for group, results in self._groups().items():
-            write(10, y + 18, group, 'font-size="13" font-weight="bold"')
+            metric = self._list_metrics(results)[0]
+            write(10, y + 18, f"{group}, in {metric.unit}", 'font-size="13" font-weight="bold"')
             y += 26
             for result in results:
                 timed = [name for name in self.contestants if name in result.seconds]
@@ -138,6 +147,9 @@ class Report:
             groups.setdefault(result.group, []).append(result)
         return groups
 
+    def _list_metrics(self, results: Sequence[Result]) -> list[Metric]:
+        return [metric for metric in self.metrics if all(map(metric.applies, results))]
+
     @staticmethod
     def _format(result: Result, contestant: str, metric: Metric) -> str:
         if contestant in result.seconds:
@@ -145,12 +157,11 @@ class Report:
         return "none" if contestant in result.failures else ""
 
     def _table(self, results: Sequence[Result], metric: Metric) -> str:
-        rows = [
-            [result.name, *(self._format(result, name, metric) for name in self.contestants)]
-            for result in results
-        ]
-        header = ["problem", *self.contestants]
-        if metric is self.metrics[0] and any(result.note for result in results):
+        entered = {name for result in results for name in (*result.seconds, *result.failures)}
+        names = [name for name in self.contestants if name in entered]
+        rows = [[r.name, *(self._format(r, name, metric) for name in names)] for r in results]
+        header = ["problem", *names]
+        if metric is self._list_metrics(results)[0] and any(result.note for result in results):
             header.append("note")
             rows = [[*row, result.note] for row, result in zip(rows, results)]
         return format_table(header, rows)

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import torch
-from devices import Tensors
 from suite import TOP, Problem
-from targets import COPIES, OURS
+from targets import OURS
+
+if TYPE_CHECKING:
+    from devices import Tensors
 
 CHUNK_ELEMENTS = 1 << 24
+FRACTION_BITS = {"f16": 10, "bf16": 7}
 
 
-def _last_place(values: torch.Tensor, fraction_bits: int) -> torch.Tensor:
+def last_place(values: torch.Tensor, fraction_bits: int) -> torch.Tensor:
     return torch.exp2(values.abs().log2().floor() - fraction_bits)
 
 
-def _require_within(values: torch.Tensor, expected: torch.Tensor, bound: torch.Tensor) -> None:
+def require_within(values: torch.Tensor, expected: torch.Tensor, bound: torch.Tensor) -> None:
     if values.shape != expected.shape:
         raise ValueError(f"wrong result: its shape is {tuple(values.shape)}")
     if wrong := int((~((values - expected).abs() <= bound)).sum()):
@@ -42,15 +47,15 @@ def _check_rows(problem: Problem, is_ours: bool, inputs: Tensors, results: Tenso
         scale = 1 + expected.abs()
         bound = (32 + 2 * expected.abs()) * 2.0**-23
         if problem.op == "logsumexp":
-            bound += _last_place(peak.squeeze(1), 23)
+            bound += last_place(peak.squeeze(1), 23)
 
     # We are held to the numerical contract. A peer only has to compute the same function.
     if not is_ours:
         bound = scale * (1e-3 if problem.element == "f32" else 2.0**-5)
     elif problem.element == "bf16":
-        bound += _last_place(expected, 7)
+        bound += last_place(expected, 7)
     for values in actual:
-        _require_within(values, expected, bound)
+        require_within(values, expected, bound)
 
 
 def _check_attention(problem: Problem, is_ours: bool, inputs: Tensors, results: Tensors) -> None:
@@ -60,17 +65,18 @@ def _check_attention(problem: Problem, is_ours: bool, inputs: Tensors, results: 
     if is_ours:
         bound = 2e-5 * expected.abs().max()
         if problem.element != "f32":
-            bound = bound + _last_place(expected, 7)
+            bound = bound + last_place(expected, 7)
     else:
         bound = expected.abs().max() * 2.0**-5
-    _require_within(results[0].double(), expected, bound)
+    require_within(results[0].double(), expected, bound)
+
+
+def check_copy(inputs: Tensors, results: Tensors) -> None:
+    if not torch.equal(results[0], inputs[0].view(-1)[: len(results[0])]):
+        raise ValueError("wrong result: the copy differs")
 
 
 def check(problem: Problem, contestant: str, inputs: Tensors, results: Tensors) -> None:
-    if contestant in COPIES:
-        if not torch.equal(results[0], inputs[0].view(-1)[: len(results[0])]):
-            raise ValueError("wrong result: the copy differs")
-        return
     if problem.op == "attention":
         _check_attention(problem, contestant == OURS, inputs, results)
         return

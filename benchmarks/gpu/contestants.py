@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Union
 
 import capi
 import torch
-from devices import Card, Rehearsal, Tensors
-from suite import ELEMENT_BYTES, TOP, Problem
+from devices import Device, Solver, Tensors
+from suite import TOP, Problem
 from targets import COMPILED, COPY_KERNEL, EAGER, MEMCPY, OURS, TRITON
-
-Device = Union[Card, Rehearsal]
-Solver = Callable[..., Tensors]
 
 
 def _attend(k: torch.Tensor, v: torch.Tensor, q: torch.Tensor) -> Tensors:
@@ -57,15 +53,6 @@ class Ours:
         )
 
 
-def _copier(copy: Callable[[torch.Tensor], torch.Tensor]) -> Callable[[Problem, Device], Solver]:
-    def make(problem: Problem, _: Device) -> Solver:
-        # A copy moves each of its elements twice.
-        count = problem.bytes // ELEMENT_BYTES[problem.element] // 2
-        return lambda x, *_: [copy(x.view(-1)[:count])]
-
-    return make
-
-
 def _compiled(problem: Problem, device: Device) -> Solver:
     # Otherwise each shape would count against the limit on recompiling.
     torch.compiler.reset()
@@ -81,10 +68,20 @@ def _triton(problem: Problem, _: Device) -> Solver:
     return lambda *inputs: [triton_peer.run(problem.op, *inputs)]
 
 
+_COPIES: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    MEMCPY: torch.clone,
+    COPY_KERNEL: lambda x: x * 1,
+}
+
+
+def make_copier(name: str, moved_bytes: int) -> Solver:
+    """It copies the start of the first input, and so moves each of those elements twice."""
+    copy = _COPIES[name]
+    return lambda x, *_: [copy(x.view(-1)[: moved_bytes // x.element_size() // 2])]
+
+
 MAKERS: dict[str, Callable[[Problem, Device], Solver]] = {
     OURS: Ours,
-    MEMCPY: _copier(torch.clone),
-    COPY_KERNEL: _copier(lambda x: x * 1),
     EAGER: lambda problem, _: IN_TORCH[problem.op],
     COMPILED: _compiled,
     TRITON: _triton,

@@ -21,16 +21,24 @@ from pathlib import Path
 import logs
 import targets
 from jobs import Job, run_all
-from report import BANDWIDTH, MICROSECONDS, Report, format_table
+from report import BANDWIDTH, MICROSECONDS, TERAFLOPS, Report, format_table
 from suite import ROOT, list_problems
 from supervisor import Supervisor, make_job
+from targets import SLOW_TO_COMPILE
 
 HERE = Path(__file__).parent
 TESTS = ROOT / "test" / "Integration"
 # The rest of the 9 minutes is for ending the jobs and packing their logs.
 SECONDS = 500
 # Each stage's share of the time. What one leaves unused goes to the others.
-SHARES = {"schedules": 2, "benchmark": 8, "memcheck": 1, "racecheck": 1, "execution": 2}
+SHARES = {
+    "schedules": 2,
+    "benchmark": 8,
+    "attention": 6,
+    "memcheck": 1,
+    "racecheck": 1,
+    "execution": 2,
+}
 
 LIST_TESTS = """
 import sys, unittest
@@ -56,7 +64,8 @@ class Run:
         # Each job has a context on the card.
         self.width = max(min(len(os.sched_getaffinity(0)), 12, self.memory >> 31), 1)
         title = "softmax-mlir on a GPU" + (": a rehearsal, whose times mean nothing" * rehearses)
-        self.report = Report(output, title, targets.CONTESTANTS, [BANDWIDTH, MICROSECONDS])
+        metrics = [BANDWIDTH, TERAFLOPS, MICROSECONDS]
+        self.report = Report(output, title, targets.CONTESTANTS, metrics)
         self.report.resume()
         # The output of each.
         self.failures: dict[str, str] = {}
@@ -125,17 +134,18 @@ class Run:
         self.check("The other execution tests", jobs, folder)
 
     def benchmark(self, folder: Path) -> None:
-        problems = list_problems(self.memory, self.rehearses)
-        options = [f"--memory={self.memory}", *(["--rehearse"] if self.rehearses else [])]
-        self.report.results.clear()
+        problems = list_problems(self.memory, self.rehearses, folder.name)
+        options = [f"--memory={self.memory}", f"--stage={folder.name}"]
+        options += ["--rehearse"] if self.rehearses else []
+        heading = targets.get_heading(problems)
+        self.report.remove({problem.group for problem in problems})
         self.report.set_section("Machine", "unknown")
-        self.report.set_section("Targets", targets.evaluate(problems, {}))
+        self.report.set_section(heading, targets.evaluate(problems, {}))
 
-        compiled = [targets.COMPILED, targets.TRITON]
         plan = [
-            (index, compiled)
+            (index, names)
             for index, problem in enumerate(problems)
-            if targets.COMPILED in targets.list_contestants(problem)
+            if (names := [n for n in targets.list_contestants(problem) if n in SLOW_TO_COMPILE])
         ]
         # One contestant needs about a third of what all of them do.
         count = min(self.width, 3 * self.memory // max(each.footprint for each in problems))
@@ -150,12 +160,13 @@ class Run:
 
         supervisor = Supervisor(problems, self.report, options, self.failures)
         self.is_clean &= supervisor.run(folder, self.deadline)
-        print(self.report.sections["Targets"], flush=True)
+        print(self.report.sections[heading], flush=True)
 
     def run(self, names: Sequence[str]) -> None:
         stages: dict[str, Callable[[Path], None]] = {
             "schedules": self.check_schedules,
             "benchmark": self.benchmark,
+            "attention": self.benchmark,
             "memcheck": self.sanitize,
             "racecheck": self.sanitize,
             "execution": self.check_execution,

@@ -1,23 +1,17 @@
 """Prints the registers and machine instructions of each softmax in the suite. It needs no GPU.
 
-softmax-run, ptxas and cuobjdump must be on PATH.
+softmax-run must be on PATH.
 """
 
 from __future__ import annotations
 
 import argparse
 import re
-import subprocess
-import tempfile
 from collections.abc import Iterator
 
+from machine_code import assemble, call
 from report import format_table
 from suite import SUITE, Problem
-
-
-def call(*command: str, text: str = "") -> str:
-    done = subprocess.run(command, input=text, capture_output=True, text=True, check=True)
-    return done.stdout + done.stderr
 
 
 def describe(problem: Problem, chip: str) -> Iterator[list[str]]:
@@ -29,12 +23,8 @@ def describe(problem: Problem, chip: str) -> Iterator[list[str]]:
     fields.update(re.findall(r"(\w+) = (\w+)", schedule.split(">>")[0]))
     if fields.get("residency") != "registers":
         return
-    with tempfile.NamedTemporaryFile(suffix=".cubin") as cubin:
-        ptx = call(*run, "--emit=ptx", text=problem.source)
-        log = call("ptxas", "-v", f"-arch={chip}", "-o", cubin.name, "-", text=ptx)
-        sass = call("cuobjdump", "-sass", cubin.name)
-    registers = int(re.findall(r"Used (\d+) registers", log)[0])
-    opcodes = re.findall(r"/\*[0-9a-f]{4}\*/\s+(?:@\S+ )?(\w+)", sass)
+    kernel = assemble(call(*run, "--emit=ptx", text=problem.source), chip)[0]
+    registers, opcodes = kernel.registers, [each.opcode for each in kernel.instructions]
     # Slow paths, such as that of a division by a subnormal, follow the last exit.
     opcodes = opcodes[: len(opcodes) - opcodes[::-1].index("EXIT")]
     early_loads = opcodes[: opcodes.index("FMNMX")].count("LDG")

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Union
+
+import attention_suite
 
 ROOT = Path(__file__).resolve().parents[2]
 ELEMENT_BYTES = {"bf16": 2, "f32": 4}
@@ -160,7 +164,11 @@ REHEARSAL = [
     Problem("attention", (2, 1024, 128), "bf16", queries=4),
 ]
 
+AnyProblem = Union[Problem, attention_suite.Attention]
 
-def list_problems(memory: int, rehearses: bool) -> list[Problem]:
-    """For a card with `memory` bytes."""
+
+def list_problems(memory: int, rehearses: bool, stage: str = "benchmark") -> Sequence[AnyProblem]:
+    """For a card with `memory` bytes. Those of attention fit 16 GiB."""
+    if stage == "attention":
+        return attention_suite.REHEARSAL if rehearses else attention_suite.SUITE
     return [problem.shrink_to(memory) for problem in (REHEARSAL if rehearses else SUITE)]

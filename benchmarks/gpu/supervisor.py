@@ -13,7 +13,7 @@ from typing import Any
 import targets
 from jobs import Job, Running
 from report import Report, Result
-from suite import Problem
+from suite import AnyProblem
 
 # No step may take longer, not even a first compilation.
 PATIENCE = 60
@@ -35,7 +35,7 @@ def _shorten(schedule: str) -> str:
 class Supervisor:
     def __init__(
         self,
-        problems: Sequence[Problem],
+        problems: Sequence[AnyProblem],
         report: Report,
         options: Sequence[str],
         failures: dict[str, str],
@@ -78,7 +78,7 @@ class Supervisor:
                 self.results[self.current].failures.setdefault(self.turn, loss)
         for index in list(self.pending):
             self._finish(index, {}, cause)
-        return all(targets.OURS in result.seconds for result in self.results)
+        return not any(name in each.failures for each in self.results for name in targets.OWN)
 
     def _list_contestants(self, index: int) -> list[str]:
         # Ours is never given up: each problem has another kernel.
@@ -86,7 +86,7 @@ class Supervisor:
             name
             for name in targets.list_contestants(self.problems[index])
             if name not in self.results[index].failures
-            and (name == targets.OURS or self.losses[name] < MOST_LOSSES)
+            and (name in targets.OWN or self.losses[name] < MOST_LOSSES)
         ]
 
     def _follow(self, child: Running, deadline: float) -> str:
@@ -140,6 +140,7 @@ class Supervisor:
                 result.failures.setdefault(name, cause)
         self.report.add(result)
         times = {problem: each.seconds for problem, each in zip(self.problems, self.results)}
-        self.report.set_section("Targets", targets.evaluate(self.problems, times))
+        verdicts = targets.evaluate(self.problems, times)
+        self.report.set_section(targets.get_heading(self.problems), verdicts)
         figures = ", ".join(f"{name} {1e6 * each:.1f} us" for name, each in seconds.items())
         print(f"{result.name} ({result.group}): {figures or cause}", flush=True)

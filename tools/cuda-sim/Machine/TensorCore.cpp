@@ -55,7 +55,7 @@ static Floats powerOfTwo(Ints exponents) {
   return bitCast<Floats>(larger(exponents + 127, Ints{}) << 23);
 }
 
-static Ints isFinite(Floats x) { return x - x == 0; }
+static Ints isFinite(Floats x) { return x * 0 == 0; }
 
 static Floats finiteOrZero(Floats x) { return isFinite(x) ? x : Floats{}; }
 
