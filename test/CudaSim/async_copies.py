@@ -104,6 +104,8 @@ faults(r"thread \(37,0,0\).*no wait", two + some_wait + read())
 swapped, unpublished = np.roll(SOURCE, 32, axis=0), "no wait with a barrier after it"
 gives(swapped, copy() + finish + barrier + read("%r5"))
 faults(unpublished, copy() + barrier + finish + read("%r5"))
+# Here the simulator happens to run the wait first.
+faults(unpublished, copy() + barrier + finish + read("tile"))
 faults(unpublished, copy() + commit + barrier + read("%r5"))
 faults("uninitialised", copy() + finish + read("%r5"))
 neighbour = "xor.b32 %r5, %thread, 1; mad.lo.u32 %r5, %r5, 16, %r7;" + copy() + finish
