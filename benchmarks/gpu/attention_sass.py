@@ -26,7 +26,7 @@ USUAL_TILES = [
     Tiles(128, 128, 8, 2),
     Tiles(64, 64, 4, 3),
 ]
-HEADER = ["problem", "code", "chip", "HMMAs a round", "instructions an HMMA", "with every branch"]
+HEADER = ["problem", "code", "chip", "HMMAs a round", "instructions an HMMA", "in the whole loop"]
 HEADER += ["registers", "spilled bytes"]
 
 

@@ -1,8 +1,8 @@
 """Counts the machine instructions that a loop spends on each matrix instruction (HMMA).
 
-Which way a branch goes cannot be read from the code, so a loop has two counts. Its path is the
-shortest way round that meets as many HMMAs as any does: that of a block that needs no mask and no
-check of its range. Its whole is every instruction in it. A loop within it counts once.
+Which way a branch goes cannot be read from the code, so a loop has two counts. Its path is the way
+round with the fewest instructions for each HMMA: that of a block that needs no mask, no check of
+its range and no second try. Its whole is every instruction in it. A loop within it counts once.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ class Loop:
 
     @property
     def whole_cost(self) -> float:
-        return sum(self.whole.values()) / self.path[MATRIX]
+        return sum(self.whole.values()) / self.whole[MATRIX]
 
 
 def _link(code: Sequence[Instruction]) -> Graph:
@@ -84,17 +84,21 @@ def _find_bodies(graph: Graph) -> list[list[int]]:
 
 
 def _find_path(code: Sequence[Instruction], graph: Graph, body: Sequence[int]) -> list[int]:
-    # From each instruction to the end of the round: minus the HMMAs, the length, and the next step.
-    best: dict[int, tuple[int, int, int]] = {}
     head = body[0]
+    # From each instruction to the end of the round, the shortest way for each number of HMMAs:
+    # its length and its next step.
+    best: dict[int, dict[int, tuple[int, int]]] = {head: {0: (0, head)}}
     for n in reversed(body):
-        ways = [(*best[step][:2], step) for step in graph[n] if step in best]
-        ways += [(0, 0, head)] * (head in graph[n])
-        if ways:
-            matrices, length, step = min(ways)
-            best[n] = matrices - (code[n].opcode == MATRIX), length + 1, step
+        ways: dict[int, tuple[int, int]] = {}
+        for step in graph[n]:
+            for later, (length, _) in best.get(step, {}).items():
+                matrices, way = later + (code[n].opcode == MATRIX), (length + 1, step)
+                ways[matrices] = min(ways.get(matrices, way), way)
+        best[n] = ways
+    left = min(filter(None, best[head]), key=lambda matrices: best[head][matrices][0] / matrices)
     path = [head]
-    while (step := best[path[-1]][2]) != head:
+    while (step := best[path[-1]][left][1]) != head:
+        left -= code[path[-1]].opcode == MATRIX
         path.append(step)
     return path
 

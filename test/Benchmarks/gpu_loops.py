@@ -36,6 +36,11 @@ class Loops(unittest.TestCase):
             next: @P0 BRA $top; EXIT"""
         self.assertEqual(count(text), [(2, 5, 7)])
 
+    def test_a_slow_second_try_is_off_the_path(self):
+        text = """top: HMMA; HMMA; @P1 BRA $next; FSEL; FSEL; FSEL; HMMA;
+            next: @P0 BRA $top; EXIT"""
+        self.assertEqual(count(text), [(2, 4, 8)])
+
     def test_the_cheaper_of_two_versions(self):
         text = """top: BRA P1, $plain; HMMA; FSEL; BRA $next; plain: HMMA;
             next: @P0 BRA $top; EXIT"""
