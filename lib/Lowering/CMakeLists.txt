@@ -14,13 +14,13 @@ softmax_library(SoftmaxLowering
   Launch/Ranges.cpp
   Overlap/Overlap.cpp
   Overlap/Trailing.cpp
+  Pack/Clear.cpp
   Pack/Pack.cpp
   Pack/Pairs.cpp
   Pack/Panels.cpp
+  Pack/QuickDecay.cpp
   Pack/Stages.cpp
   Strip/Bounds.cpp
-  Strip/Clear.cpp
-  Strip/QuickDecay.cpp
   Strip/Search.cpp
   Strip/Stashes.cpp
   Strip/Strip.cpp

@@ -172,8 +172,11 @@ void Test::requireDepth() {
     require(b.less(b.index(0), rows.extents[axis]));
   if (axes.value && rows.hasOneTile(*axes.value))
     requireAtMost(rows.extents[*axes.value], rows.getTileSize(*axes.value));
-  if (s.usesTensorCores())
-    requireAtMost(b.mul(rows.extents[*axes.query], rows.group), kMaxFragmentRows);
+  if (s.usesTensorCores()) {
+    requireAtMost(b.mul(rows.extents[*axes.query], rows.group),
+                  kMaxFragmentRows);
+    requireAtMost(getRowLength(), kMaxFragmentRows);
+  }
   if (std::optional<unsigned> axis = rows.getGroupAxis())
     require(b.equal(b.rem(rows.extents[*axis], b.max(rows.group, b.index(1))),
                     b.index(0)));

@@ -75,7 +75,7 @@ bool softmax::chooseForTensorCores(const Problem &problem,
                                        : sizes.values;
   s.depth = static_cast<int64_t>(
       llvm::alignTo(std::max(sizes.depth, values), kMatrixSize));
-  if (s.depth > kMaxFragmentDepth ||
+  if (s.depth > kMaxFragmentDepth || problem.length > kMaxFragmentRows ||
       sizes.queries > kMaxFragmentRows / sizes.group)
     return false;
 

@@ -10,7 +10,8 @@ namespace mlir::softmax {
 /// Tiles of queries keep a block's scores, and packed rows, in scratch.
 constexpr int64_t kMaxTiledBlock = 1024, kMaxTiledDepth = 2048;
 
-/// On tensor cores, 32 bits must tell apart the rows that share right factors.
+/// On tensor cores, 32 bits must tell apart the rows that share right factors,
+/// and the indices of the sweep.
 constexpr int64_t kMaxFragmentRows = 1 << 30;
 
 /// So few strips of queries read keys and values where they lie.

@@ -4,6 +4,7 @@
 #include "SoftmaxToNVVM/Lowerings.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -33,6 +34,25 @@ static void replaceByMembers(Operation *op, Value registers,
       op, op->getResult(0).getType(), lanes);
 }
 
+/// Adds `count` times `bytes` to a pointer, term by term. LLVM can then hoist
+/// the terms and factors that stay the same, and put a constant in the
+/// instruction.
+static Value advance(CodeBuilder &b, Value pointer, Value count, Value bytes) {
+  if (auto sum = count.getDefiningOp<arith::AddIOp>())
+    return advance(b, advance(b, pointer, sum.getLhs(), bytes), sum.getRhs(),
+                   bytes);
+  if (auto product = count.getDefiningOp<arith::MulIOp>())
+    return advance(b, pointer, product.getLhs(),
+                   b.mul(product.getRhs(), bytes));
+  return LLVM::GEPOp::create(b, pointer.getType(), b.getI8Type(), pointer,
+                             ValueRange(b.fold<arith::IndexCastOp>(
+                                 b.getI64Type(), b.mul(count, bytes))));
+}
+
+static Value locate(CodeBuilder &b, Value flat, Value offset, unsigned space) {
+  return advance(b, getAddress(b, flat, b.index(0), space), offset, b.index(2));
+}
+
 static LogicalResult lowerMma(MmaOp op, PatternRewriter &rewriter) {
   CodeBuilder b(op.getLoc(), rewriter);
   bool isF16 = op.getElement().isF16();
@@ -57,7 +77,7 @@ static LogicalResult lowerLoad(LoadMatricesOp op, PatternRewriter &rewriter) {
   CodeBuilder b(op.getLoc(), rewriter);
   Value words = NVVM::LdMatrixOp::create(
       b, getStructFor(op),
-      getAddress(b, op.getBuffer(), op.getOffset(), kSharedSpace), 4,
+      locate(b, op.getBuffer(), op.getOffset(), kSharedSpace), 4,
       op.getTransposed() ? NVVM::MMALayout::col : NVVM::MMALayout::row,
       b.getAttr<NVVM::LdStMatrixShapeAttr>(8, 8), NVVM::LdStMatrixEltType::B16);
   replaceByMembers(op, words, rewriter);
@@ -67,10 +87,10 @@ static LogicalResult lowerLoad(LoadMatricesOp op, PatternRewriter &rewriter) {
 /// What is staged is read once, so it bypasses the first-level cache.
 static LogicalResult lowerCopy(CopyAsyncOp op, PatternRewriter &rewriter) {
   CodeBuilder b(op.getLoc(), rewriter);
-  Value target = getAddress(b, op.getTarget(), op.getTo(), kSharedSpace);
-  NVVM::CpAsyncOp::create(
-      b, target, getAddress(b, op.getSource(), op.getFrom(), kGlobalSpace), 16,
-      NVVM::LoadCacheModifierKind::CG, op.getBytes());
+  Value target = locate(b, op.getTarget(), op.getTo(), kSharedSpace);
+  NVVM::CpAsyncOp::create(b, target,
+                          locate(b, op.getSource(), op.getFrom(), kGlobalSpace),
+                          16, NVVM::LoadCacheModifierKind::CG, op.getBytes());
   rewriter.eraseOp(op);
   return success();
 }
@@ -83,7 +103,25 @@ static LogicalResult lowerAwait(AwaitOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// LLVM would give each use of a sweep's counter a 64-bit counter of its own,
+/// even where that use is rare.
+static LogicalResult hideCounter(arith::IndexCastUIOp op,
+                                 PatternRewriter &rewriter) {
+  if (!scf::getForInductionVarOwner(op.getIn()) ||
+      !op.getIn().getType().isInteger(32))
+    return failure();
+  Value hidden = LLVM::InlineAsmOp::create(
+                     rewriter, op.getLoc(), op.getIn().getType(), op.getIn(),
+                     "mov.b32 $0, $1;", "=r,r",
+                     /*has_side_effects=*/false, /*is_align_stack=*/false,
+                     LLVM::TailCallKind::None, nullptr, nullptr)
+                     .getRes();
+  rewriter.modifyOpInPlace(op, [&] { op.getInMutable().set(hidden); });
+  return success();
+}
+
 void softmax::populateTensorCorePatterns(RewritePatternSet &patterns) {
+  patterns.add(hideCounter);
   patterns.add(lowerMma);
   patterns.add(lowerLoad);
   patterns.add(lowerCopy);

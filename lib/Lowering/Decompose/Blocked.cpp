@@ -200,11 +200,14 @@ Expansion softmax::expandBlocked(CodeBuilder &b, OnlineOp op,
 Values softmax::expandUnderRunningMax(CodeBuilder &b, OnlineOp op,
                                       const Values &state,
                                       const Variance &variance) {
-  Value score = op.getScore(), axis = op.getAxis();
-  Value seen = buildWeightIsSeen(b, op);
-  Values next =
-      Monoid::of(ReduceKind::Max, score.getType())
-          .combine(b, {state.front()}, {buildQuickMax(b, score, axis)});
+  Value axis = op.getAxis(), seen = buildWeightIsSeen(b, op);
+  // One select then serves the max and all sums.
+  Value score = b.select(b.less(axis, getRange(axis).getEnd()), op.getScore(),
+                         b.real(-INFINITY, op.getMax().getType()));
+  ReduceOp max = buildQuickMax(b, score, axis);
+  max->setAttr(kPadded, b.getUnitAttr());
+  Values next = Monoid::of(ReduceKind::Max, score.getType())
+                    .combine(b, {state.front()}, {max});
   Value factor = buildExp(b, state.front(), next.front(), nullptr);
   // Beside the rounding of a probability, an error of 2^-13 does not count.
   bool rounds = llvm::any_of(op.getWeights(), [&](Value weight) {
@@ -219,8 +222,11 @@ Values softmax::expandUnderRunningMax(CodeBuilder &b, OnlineOp op,
                      ? roundIfAllowed(b, op, exp, weight)
                      : exp;
     Value sum = buildSum(b, left, weight, axis, seen);
-    if (matchPattern(weight, m_OneFloat()))
+    bool isPlain = matchPattern(weight, m_OneFloat());
+    if (isPlain)
       sum.getDefiningOp()->setAttr(kOfThread, b.getUnitAttr());
+    if (isPlain || isRightFactor(weight, variance))
+      sum.getDefiningOp()->setAttr(kPadded, b.getUnitAttr());
     next.push_back(b.fma(before, factor, sum));
   }
   op.erase();

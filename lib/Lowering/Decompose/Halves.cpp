@@ -74,6 +74,10 @@ void softmax::prepareFactors(ContractOp contract, const Variance &variance) {
   CodeBuilder b(contract);
   Operation *exp = findRoundedExp(lhs);
   Value own = getWidenedHalf(lhs), where = contract.getWhere();
+  if (Value axis = contract.getAxis(); getTiling(axis).block != 0) {
+    where = b.both(where, b.less(axis, getRange(axis).getEnd()));
+    contract->setAttr(kPadded, b.getUnitAttr());
+  }
   if (own && own.getType() == getWidenedHalf(rhs).getType()) {
     if (where)
       lhs = b.fold<arith::ExtFOp>(

@@ -15,6 +15,7 @@
 
 #include "Pack/Stages.h"
 
+#include "Pack/Clear.h"
 #include "Support/Buffers.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
@@ -26,21 +27,37 @@ using namespace mlir;
 using namespace mlir::softmax;
 
 namespace {
+/// What a step knows of a block that is on its way.
+enum Sight : uint8_t { Hidden, Masked, Clear };
+
+/// A right factor, or a value that varies along the block alone.
+struct Staged {
+  Value value;
+  /// The last has the lanes.
+  Values axes;
+  SmallVector<Tiling, 2> tilings;
+  Value buffer;
+
+  bool isFactor() const { return axes.size() == 2; }
+};
+
 class Stager {
 public:
   Stager(SweepOp sweep, scf::IfOp guard);
   void run();
 
 private:
-  Value allocate(Type element, ArrayRef<int64_t> shape);
-  /// A range for copies, whose tiles go to `workers` threads `stride` apart.
-  Value buildCopyRange(Value axis, int64_t size, int64_t lanes, int64_t workers,
-                       int64_t stride);
+  Tiling tileCopy(Value axis, int64_t lanes, int64_t workers, int64_t stride);
+  void addFactor(Value half);
+  void addColumnValues();
   /// `value`, with each axis in `copies` for one of its own.
   Value copy(Value value, IRMapping &copies);
-  void stageFactor(Value half, ArrayRef<ContractOp> users);
-  SmallVector<Value> listColumnValues();
-  Value stageColumnValue(Value value);
+  Value askGroup(Value condition);
+  Value buildIsClear();
+  Value buildIsVisible();
+  void buildCopies(Value stage, bool isFull);
+  Value lookAhead(Value stage);
+  void readStage(Value stage);
   void carry(ValueRange first, ValueRange next);
 
   SweepOp sweep;
@@ -50,11 +67,12 @@ private:
   Value block;
   Tiling tiling;
   Variance variance;
-  /// Builds the copies.
   CodeBuilder b;
-  /// The bounds of the block that is copied, the stage that it goes to, and the
-  /// stage that is read.
-  Value begin, end, free, ready;
+  SmallVector<Staged, 0> staged;
+  /// The bounds of the block that is copied, if it is whole.
+  Value begin, end;
+  /// Its number, and how many are whole.
+  Value number, wholeBlocks;
 };
 } // namespace
 
@@ -63,23 +81,58 @@ Stager::Stager(SweepOp sweep, scf::IfOp guard)
       range(getRange(sweep.getOuter())), block(sweep.getAxis()),
       tiling(getTiling(block)), variance(launch), b(guard) {}
 
-Value Stager::allocate(Type element, ArrayRef<int64_t> shape) {
-  SmallVector<int64_t> all{tiling.stages};
-  llvm::append_range(all, shape);
-  return allocateShared(launch, element, all);
+Tiling Stager::tileCopy(Value axis, int64_t lanes, int64_t workers,
+                        int64_t stride) {
+  int64_t size = axis == block ? tiling.getBlockSpan() : countIndices(axis);
+  Tiling own = tileFragments(llvm::alignTo(size, lanes * workers), tiling.group,
+                             lanes, workers, stride);
+  own.whole = getTiling(axis).whole;
+  return own;
 }
 
-Value Stager::buildCopyRange(Value axis, int64_t size, int64_t lanes,
-                             int64_t workers, int64_t stride) {
-  Tiling own = tileColumns(size, tiling.group);
-  std::tie(own.lanes, own.workers, own.stride) =
-      std::tuple(lanes, workers, stride);
-  own.copies = llvm::divideCeilSigned(size, lanes * workers);
-  if (axis == block)
-    return RangeOp::create(b, begin, end, own);
-  own.whole = getTiling(axis).whole;
-  return RangeOp::create(b, getRange(axis).getBegin(), getRange(axis).getEnd(),
-                         own);
+/// The columns of the copy are the axis in which its source is contiguous.
+void Stager::addFactor(Value half) {
+  Values axes(variance.axesOf(half));
+  auto load = half.getDefiningOp<LoadOp>();
+  if ((axes.back() == block) != (load && isContiguous(load, block, variance)))
+    std::swap(axes.front(), axes.back());
+  // Eight threads copy a line of the cache, or half of two.
+  Tiling columns = tileCopy(axes.back(), kCopiedElements, 4, 1);
+  if (columns.copies % 2 == 0)
+    columns = tileCopy(axes.back(), kCopiedElements, 8, 1);
+  Tiling rows = tileCopy(axes.front(), 1, tiling.group / columns.workers,
+                         columns.workers);
+  // Spare rows start each panel in the banks after those of the panel before.
+  Value buffer = allocateShared(
+      launch, half.getType(),
+      {tiling.stages, rows.copies * rows.workers + 8 / columns.workers,
+       columns.copies * columns.workers * columns.lanes});
+  staged.push_back({half, axes, {rows, columns}, buffer});
+}
+
+/// What all rows read from memory for each index of the block, such as the
+/// statistics of a query in the gradient of the keys. One thread computes each.
+void Stager::addColumnValues() {
+  auto isOfColumn = [&](Value value) {
+    return variance.axesOf(value) == ArrayRef(block);
+  };
+  auto hasRows = [&](Operation *user) {
+    return llvm::any_of(variance.axesOf(user->getOperands()), isRows);
+  };
+  sweep.walk([&](Operation *op) {
+    for (Value value : op->getResults()) {
+      if (!isOfColumn(value) || llvm::none_of(value.getUsers(), hasRows) ||
+          llvm::none_of(findSlice(op, isOfColumn), llvm::IsaPred<LoadOp>))
+        continue;
+      Tiling all = tileCopy(block, 1, tiling.group, 1);
+      staged.push_back(
+          {value,
+           {block},
+           {all},
+           allocateShared(launch, value.getType(),
+                          {tiling.stages, all.copies * all.workers})});
+    }
+  });
 }
 
 Value Stager::copy(Value value, IRMapping &copies) {
@@ -87,78 +140,126 @@ Value Stager::copy(Value value, IRMapping &copies) {
     return llvm::any_of(variance.axesOf(each),
                         [&](Value axis) { return copies.contains(axis); });
   };
-  if (varies(value))
-    cloneSlice(b, value.getDefiningOp(), copies, varies);
+  // A mask may have a part that is the same for all blocks.
+  auto needsCopy = [&](Value each) {
+    return varies(each) ||
+           guard->isAncestor(each.getParentBlock()->getParentOp());
+  };
+  if (needsCopy(value) && !copies.contains(value))
+    cloneSlice(b, value.getDefiningOp(), copies, needsCopy);
   return copies.lookupOrDefault(value);
 }
 
-/// The columns of the copy are the axis in which its source is contiguous.
-void Stager::stageFactor(Value half, ArrayRef<ContractOp> users) {
-  Values axes(variance.axesOf(half));
-  if (axes.front() != block)
-    std::swap(axes.front(), axes.back());
-  auto load = half.getDefiningOp<LoadOp>();
-  if (load && isContiguous(load, block, variance))
-    std::swap(axes.front(), axes.back());
-  auto count = [&](Value axis) {
-    return axis == block ? tiling.getBlockSpan() : countIndices(axis);
-  };
-  // Eight threads copy a line of the cache, or half of two.
-  int64_t width = llvm::alignTo(count(axes[1]), 4 * kCopiedElements);
-  int64_t inRow = width % (8 * kCopiedElements) == 0 ? 8 : 4;
-  Value rows =
-      buildCopyRange(axes[0], count(axes[0]), 1, tiling.group / inRow, inRow);
-  Value columns = buildCopyRange(axes[1], width, kCopiedElements, inRow, 1);
-  // Spare rows start each panel in the banks after those of the panel before.
-  Value buffer =
-      allocate(half.getType(), {countIndices(rows) + 8 / inRow, width});
-  IRMapping copies;
-  copies.map(axes, Values{rows, columns});
-  StoreOp::create(b, copy(half, copies), buffer, {free, rows, columns})
-      ->setAttr(AwaitOp::kStaged, b.getUnitAttr());
+Value Stager::askGroup(Value condition) {
+  auto maybe = MaybeOp::create(b, condition);
+  maybe->setAttr(kOfGroup, b.getUnitAttr());
+  return maybe;
+}
 
-  for (ContractOp contract : users) {
-    CodeBuilder here(contract);
-    auto staged = LoadOp::create(here, buffer, {ready, axes[0], axes[1]});
-    staged->setAttr(AwaitOp::kStaged, b.getUnitAttr());
-    contract.getRhsMutable().set(
-        here.fold<arith::ExtFOp>(contract.getType(), staged.getResult()));
+Value Stager::buildIsClear() {
+  auto narrow = [&](Value count) {
+    return b.fold<arith::IndexCastOp>(b.getI32Type(), count);
+  };
+  Value isWhole = b.less(narrow(number), narrow(wholeBlocks));
+  Facts facts = listFacts(guard.thenBlock());
+  if (facts.empty())
+    return isWhole;
+  return b.choose(
+      isWhole,
+      [&] {
+        IRMapping copies;
+        copies.map(
+            block,
+            buildBlockRange(b, range, begin, end, /*isFull=*/true).getAxis());
+        Value all;
+        for (auto [fact, holds] : facts)
+          all = b.both(all, holds ? copy(fact, copies)
+                                  : b.negate(copy(fact, copies)));
+        return b.negate(askGroup(b.negate(all)));
+      },
+      [&] { return isWhole; });
+}
+
+Value Stager::buildIsVisible() {
+  Value exists = b.less(begin, range.getEnd());
+  return b.choose(
+      exists,
+      [&] {
+        IRMapping copies;
+        copies.map(block,
+                   buildBlockRange(b, range, begin, b.min(end, range.getEnd()))
+                       .getAxis());
+        return askGroup(
+            copy(guard.getCondition().getDefiningOp<MaybeOp>().getCondition(),
+                 copies));
+      },
+      [&] { return exists; });
+}
+
+void Stager::buildCopies(Value stage, bool isFull) {
+  for (const Staged &each : staged) {
+    IRMapping copies;
+    Values indices{stage};
+    for (auto [axis, copied] : llvm::zip(each.axes, each.tilings)) {
+      Tiling own = copied;
+      Value first = getRange(axis).getBegin(), last = getRange(axis).getEnd();
+      if (axis == block) {
+        std::tie(first, last) =
+            std::pair(begin, isFull ? end : b.min(end, last));
+        own.whole = isFull;
+        own.full = isFull && own.copies * own.workers * own.lanes ==
+                                 tiling.getBlockSpan();
+      }
+      indices.push_back(RangeOp::create(b, first, last, own));
+      copies.map(axis, indices.back());
+    }
+    Value value = copy(each.value, copies);
+    if (each.isFactor())
+      StoreOp::create(b, value, each.buffer, indices)
+          ->setAttr(AwaitOp::kStaged, b.getUnitAttr());
+    else
+      storePadded(b, value, each.buffer, {stage, b.sub(indices.back(), begin)});
   }
 }
 
-/// What all rows read from memory for each index of the block, such as the
-/// statistics of a query in the gradient of the keys.
-SmallVector<Value> Stager::listColumnValues() {
-  auto isOfColumn = [&](Value value) {
-    return variance.axesOf(value) == ArrayRef(block);
+/// Starts the copies of the next block unless it is hidden, and gives its
+/// sight.
+Value Stager::lookAhead(Value stage) {
+  auto get = [&](Sight sight) { return b.integer(sight, b.getI32Type()); };
+  auto fetch = [&](Sight sight) {
+    buildCopies(stage, /*isFull=*/sight == Clear);
+    return get(sight);
   };
-  SmallVector<Value> values;
-  sweep.walk([&](Operation *op) {
-    for (Value value : op->getResults())
-      if (isOfColumn(value) &&
-          llvm::any_of(value.getUsers(),
-                       [&](Operation *user) {
-                         Values axes = variance.axesOf(user->getOperands());
-                         return llvm::any_of(axes, isRows);
-                       }) &&
-          llvm::any_of(findSlice(op, isOfColumn), llvm::IsaPred<LoadOp>))
-        values.push_back(value);
-  });
-  return values;
+  return b.choose(
+      buildIsClear(), [&] { return fetch(Clear); },
+      [&] {
+        return b.choose(
+            buildIsVisible(), [&] { return fetch(Masked); },
+            [&] { return get(Hidden); });
+      });
 }
 
-/// One thread computes each.
-Value Stager::stageColumnValue(Value value) {
-  Value all = buildCopyRange(block, tiling.getBlockSpan(), 1, tiling.group, 1);
-  Value buffer = allocate(value.getType(), countIndices(all));
-  IRMapping copies;
-  copies.map(block, all);
-  storePadded(b, copy(value, copies), buffer, {free, b.sub(all, begin)});
-
-  CodeBuilder here(&guard.thenBlock()->front());
-  LoadOp load = loadPadded(here, buffer, {ready, getPlaces(here, block)[0]});
-  load.setAlignment(tiling.lanes * getByteSize(value.getType()));
-  return load;
+void Stager::readStage(Value stage) {
+  for (Staged &each : staged) {
+    if (!each.isFactor()) {
+      b.setInsertionPointToStart(guard.thenBlock());
+      Value place = b.sub(block, WindowOp::create(b, block).getFirst());
+      LoadOp load = loadPadded(b, each.buffer, {stage, place});
+      load.setAlignment(tiling.lanes * getByteSize(load.getType()));
+      each.value.replaceAllUsesWith(load);
+      continue;
+    }
+    for (ContractOp contract : listOps<ContractOp>(guard)) {
+      if (getWidenedHalf(contract.getRhs()) != each.value)
+        continue;
+      b.setInsertionPoint(contract);
+      auto load =
+          LoadOp::create(b, each.buffer, {stage, each.axes[0], each.axes[1]});
+      load->setAttr(AwaitOp::kStaged, b.getUnitAttr());
+      contract.getRhsMutable().set(
+          b.fold<arith::ExtFOp>(contract.getType(), load.getResult()));
+    }
+  }
 }
 
 void Stager::carry(ValueRange first, ValueRange next) {
@@ -175,61 +276,53 @@ void Stager::carry(ValueRange first, ValueRange next) {
 }
 
 void Stager::run() {
-  auto test = guard.getCondition().getDefiningOp<MaybeOp>();
-  llvm::MapVector<Value, SmallVector<ContractOp>> factors;
+  SetVector<Value> factors;
   for (ContractOp contract : listOps<ContractOp>(sweep))
     if (Value half = getWidenedHalf(contract.getRhs());
         half && isRightFactor(half, variance))
-      factors[half].push_back(contract);
-  SmallVector<Value> columnValues = listColumnValues();
+      factors.insert(half);
+  for (Value half : factors)
+    addFactor(half);
+  addColumnValues();
 
-  // The state says which of the blocks on their way are visible.
+  // The state has the sight of each block on its way, and the stage to fill.
   CodeBuilder outside(range);
   int64_t lead = tiling.stages - 1, span = tiling.getBlockSpan();
+  wholeBlocks =
+      outside.div(outside.sub(range.getEnd(), range.getBegin()), span);
   range.getBeginMutable().set(outside.add(range.getBegin(), -lead * span));
-  Values first(lead, outside.constant(b.getBoolAttr(false))), state;
-  first.push_back(outside.integer(0, b.getI32Type()));
+  Value zero = outside.integer(0, b.getI32Type());
+  Values first(tiling.stages, zero), state;
   for (Value value : first)
     state.push_back(sweep.getBody()->addArgument(value.getType(), b.getLoc()));
-  Value stage = state.pop_back_val(), zero = first.back();
-  Value following =
-      lead == 1 ? b.binary<arith::XOrIOp>(stage, b.add(zero, 1))
-                : b.select(b.equal(stage, b.add(zero, lead)), zero, b.add(stage, 1));
-  free = b.fold<arith::IndexCastUIOp>(b.getIndexType(), stage);
-  ready = b.fold<arith::IndexCastUIOp>(b.getIndexType(), following);
+  Value free = state.pop_back_val(), sight = state.front();
+  Value ready = lead == 1 ? b.binary<arith::XOrIOp>(free, b.add(zero, 1))
+                          : b.select(b.equal(free, b.add(zero, lead)), zero,
+                                     b.add(free, 1));
+  auto toIndex = [&](Value stage) {
+    return b.fold<arith::IndexCastUIOp>(b.getIndexType(), stage);
+  };
 
   AwaitOp::create(b, lead - 1);
-  begin = b.add(WindowOp::create(b, block).getFirst(), lead * span);
-  end = b.min(b.add(begin, span), range.getEnd());
-  Value isVisible = b.less(begin, range.getEnd());
-  isVisible =
-      b.update(isVisible, {isVisible}, [&] {
-         IRMapping copies;
-         copies.map(block, buildBlockRange(b, range, begin, end).getAxis());
-         auto ahead = MaybeOp::create(b, copy(test.getCondition(), copies));
-         ahead->setAttr(kOfGroup, b.getUnitAttr());
-         return Values{ahead};
-       }).front();
-  Operation *work = &guard.thenBlock()->front();
-  Values loaded;
-  b.when(isVisible, [&] {
-    for (auto &[half, users] : factors)
-      stageFactor(half, users);
-    for (Value value : columnValues)
-      loaded.push_back(stageColumnValue(value));
-  });
+  auto window = WindowOp::create(b, block);
+  number = window.getNumber();
+  begin = b.add(window.getFirst(), lead * span);
+  end = b.add(begin, span);
+  state.erase(state.begin());
+  state.append({lookAhead(toIndex(free)), ready});
 
-  guard.getConditionMutable().set(state.front());
-  test.erase();
+  Operation *test = guard.getCondition().getDefiningOp();
+  guard.getConditionMutable().set(b.less(b.add(zero, Hidden), sight));
+  test->erase();
   // What the work shared with its test is now its own.
+  Operation *work = &guard.thenBlock()->front();
   for (Operation &op : llvm::make_early_inc_range(
            llvm::make_range(sweep.getBody()->begin(), guard->getIterator())))
     if (llvm::is_contained(variance.axesOf(op.getResults()), block))
       op.moveBefore(work);
-  for (auto [value, load] : llvm::zip(columnValues, loaded))
-    value.replaceAllUsesWith(load);
-  state.erase(state.begin());
-  state.append({isVisible, following});
+  Value isClear = b.equal(sight, b.add(zero, Clear));
+  readStage(toIndex(ready));
+  separateClearBlocks(sweep, guard, isClear);
   carry(first, state);
 }
 

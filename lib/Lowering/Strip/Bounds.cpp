@@ -152,15 +152,18 @@ std::optional<Interval> BoundsBuilder::computeBound(Value value) {
         adds ? b.add(left->high, right->high) : b.sub(left->high, right->low);
     interval.valid = b.both(left->valid, right->valid);
   } else if (isa_and_nonnull<arith::DivUIOp>(op) &&
-             getRange(op->getOperand(0)) && isRows(op->getOperand(0)) && isFixed(op->getOperand(1))) {
+             getRange(op->getOperand(0)) && isRows(op->getOperand(0)) &&
+             isFixed(op->getOperand(1))) {
     // The query of a row, where a group has several.
     // A loop would not hoist a division.
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(op);
-    Value rows = op->getOperand(0), first = WindowOp::create(b, rows).getFirst();
-    return Interval{b.div(first, op->getOperand(1)),
-                    b.div(b.add(first, countIndices(rows) - 1), op->getOperand(1)),
-                    nullptr};
+    Value rows = op->getOperand(0),
+          first = WindowOp::create(b, rows).getFirst();
+    return Interval{
+        b.div(first, op->getOperand(1)),
+        b.div(b.add(first, countIndices(rows) - 1), op->getOperand(1)),
+        nullptr};
   } else if (isa_and_nonnull<arith::MaxSIOp, arith::MinSIOp>(op) &&
              variance.axesOf(value).size() > 1) {
     std::optional<Interval> left = bound(op->getOperand(0)),

@@ -4,7 +4,6 @@
 //   d = sum exp(x - m)     =>    d = strip t in block { sum exp(x - m) over t }
 
 #include "Strip/Bounds.h"
-#include "Strip/Clear.h"
 #include "Strip/Search.h"
 #include "Strip/Stashes.h"
 #include "Support/Cut.h"
@@ -141,7 +140,6 @@ static LogicalResult strip(LaunchOp launch) {
       cutIntoStrips(sweep.getAxis(), hasProducts);
     }
   });
-  llvm::for_each(listFragmentSweeps(launch), separateClearBlocks);
   answerMaybes(launch);
   return success();
 }

@@ -6,8 +6,8 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-static Tiling tileFragments(int64_t size, int64_t threads, int64_t lanes,
-                            int64_t workers, int64_t stride) {
+Tiling softmax::tileFragments(int64_t size, int64_t threads, int64_t lanes,
+                              int64_t workers, int64_t stride) {
   Tiling tiling;
   tiling.order = Order::Fragments;
   tiling.unrolled = true;

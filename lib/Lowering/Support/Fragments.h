@@ -20,7 +20,15 @@ constexpr StringLiteral kOfGroup = "of_group";
 /// On a reduction along columns, says that each thread takes only its own.
 constexpr StringLiteral kOfThread = "of_thread";
 
+/// On a reduction, says that the terms past the range's end are its identity.
+/// On a `softmax.any`, that they may count.
+constexpr StringLiteral kPadded = "padded";
+/// On a product, says that a left factor of 0 adds nothing, whatever the right.
+constexpr StringLiteral kSkipsZeros = "skips_zeros";
+
 /// For a group of `threads`.
+Tiling tileFragments(int64_t size, int64_t threads, int64_t lanes,
+                     int64_t workers, int64_t stride);
 Tiling tileRows(int64_t rows, int64_t threads);
 Tiling tileColumns(int64_t columns, int64_t threads);
 

@@ -28,6 +28,8 @@ Values Accumulator::getIdentity(const Share &share) {
 Values Accumulator::buildTerms(const Share &share, unsigned number) {
   Point point = Grid::moveTo(share.point, op.getAxis(), number);
   Tile tile = grid.getTile(op.getAxis(), point);
+  if (tile.mask && op->hasAttr(kPadded))
+    tile.lanes = tile.active = nullptr;
   Values terms = op.buildTerms(b, evaluator.get(op->getOperands(), point));
   for (auto [term, lanes] : llvm::zip(terms, share.lanes))
     term = b.spread(term, std::max(lanes, tile.width));

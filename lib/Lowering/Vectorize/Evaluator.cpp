@@ -86,6 +86,15 @@ Values Evaluator::get(ValueRange values, const Point &point) {
 }
 
 Values Evaluator::flatten(ValueRange values, ValueRange shapes) {
+  // A product gives all rows of some columns at once, which are best used up
+  // before the next.
+  for (Value value : values)
+    if (ArrayRef<Value> axes = grid.variance.axesOf(value);
+        axes.size() == 2 && isRows(axes.front()) && isColumns(axes.back()))
+      for (const Point &column : grid.listPoints(axes.back()))
+        for (unsigned row = 0; row < grid.getWindow(axes.front()).tiles.size();
+             ++row)
+          get(value, Grid::moveTo(column, axes.front(), row));
   Values flat;
   for (auto [value, shape] : llvm::zip(values, shapes))
     for (const Point &point : grid.listPoints(shape))
@@ -120,10 +129,12 @@ void Evaluator::build(OpResult result, const Point &point) {
       const Window &window = grid.getWindow(axis);
       int64_t step = window.fragmentStep;
       auto count = static_cast<int64_t>(window.tiles.size());
-      return define(result, point,
+      return define(
+          result, point,
           lanes->build(b, step == 0 ? tile.index : window.tiles.front().index,
                        step * Grid::getNumber(axis, point), tile.width,
-                       std::max(step * count, tile.width), get(lanes->scalars, point)));
+                       std::max(step * count, tile.width),
+                       get(lanes->scalars, point)));
     }
   buildElementwise(op, point);
 }

@@ -56,8 +56,8 @@ LaneComparison::match(arith::CmpIOp op, Value axis, const Variance &variance) {
   return found;
 }
 
-Value LaneComparison::build(CodeBuilder &b, Value index, int64_t place, int64_t lanes, int64_t reach,
-                            Values values) const {
+Value LaneComparison::build(CodeBuilder &b, Value index, int64_t place,
+                            int64_t lanes, int64_t reach, Values values) const {
   for (Value &value : values)
     if (!value.getType().isIndex())
       value = b.fold<arith::IndexCastOp>(b.getIndexType(), value);
@@ -73,7 +73,8 @@ Value LaneComparison::build(CodeBuilder &b, Value index, int64_t place, int64_t 
   scalar = b.sub(b.max(scalar, b.add(first, -reach)), first);
 
   std::array<Value, 2> operands;
-  operands[side] = b.mul(b.add(b.laneNumbers(lanes, b.getI32Type()), place), rises ? 1 : -1);
+  operands[side] =
+      b.mul(b.add(b.laneNumbers(lanes, b.getI32Type()), place), rises ? 1 : -1);
   operands[1 - side] =
       b.spread(b.fold<arith::IndexCastOp>(b.getI32Type(), scalar), lanes);
   return arith::CmpIOp::create(b, asSigned.value_or(predicate), operands[0],

@@ -15,9 +15,9 @@ struct LaneComparison {
   static std::optional<LaneComparison> match(arith::CmpIOp op, Value axis,
                                              const Variance &variance);
 
-  /// `values` are those of `scalars`. The first lane lies `place` after `index`,
-  /// and all lie within `reach` of that. Tiles that agree in those two share all
-  /// but the last instruction.
+  /// `values` are those of `scalars`. The first lane lies `place` after
+  /// `index`, and all lie within `reach` of that. Tiles that agree in those two
+  /// share all but the last instruction.
   Value build(CodeBuilder &b, Value index, int64_t place, int64_t lanes,
               int64_t reach, Values values) const;
 

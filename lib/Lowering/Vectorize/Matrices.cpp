@@ -31,8 +31,7 @@ private:
   }
   Value maskPair(Value pair, const Point &at);
   Values splitPair(const Point &at);
-  SmallVector<Value> buildLeft(unsigned matrix, unsigned step,
-                               function_ref<Values(const Point &)> buildWords);
+  SmallVector<Value> buildLeft(unsigned matrix, unsigned step);
   Values loadRight(unsigned step);
   Values takeOutNonFinite(Values &words);
   void add(Values &sums, unsigned matrix, Value left, const Values &right);
@@ -65,11 +64,9 @@ MatrixProduct::MatrixProduct(CodeBuilder &b, const Grid &grid,
 /// Terms that do not exist have a right factor of 0, but this one may be NaN.
 Value MatrixProduct::maskPair(Value pair, const Point &at) {
   const Tile &tile = grid.getTile(summed, at);
-  Value zero = b.constant(b.getZeroAttr(getElementTypeOrSelf(pair)));
-  pair = b.select(tile.getLaneMask(b), b.spread(pair, 2), zero);
-  if (contract.getWhere())
-    pair = b.select(evaluator.get(contract.getWhere(), at), pair, zero);
-  return b.select(tile.mask ? nullptr : tile.active, pair, zero);
+  Value exists = tile.lanes ? tile.getLaneMask(b) : tile.active;
+  return b.select(contract->hasAttr(kPadded) ? nullptr : exists,
+                  b.spread(pair, 2), b.real(0, getElementTypeOrSelf(pair)));
 }
 
 /// A left factor that 16 bits do not hold is the sum of a high and a low half.
@@ -85,13 +82,11 @@ Values MatrixProduct::splitPair(const Point &at) {
   return {toWord(b.fold<arith::TruncFOp>(high.getType(), rest)), toWord(high)};
 }
 
-/// A fragment for each of the words that `buildWords` gives for a pair.
-SmallVector<Value>
-MatrixProduct::buildLeft(unsigned matrix, unsigned step,
-                         function_ref<Values(const Point &)> buildWords) {
+/// The fragments of the low halves, if there are any, and then of the high.
+SmallVector<Value> MatrixProduct::buildLeft(unsigned matrix, unsigned step) {
   SmallVector<Values> parts;
   for (unsigned tile = 0; tile < 4; ++tile) {
-    Values words = buildWords(
+    Values words = splitPair(
         {{rows, 2 * matrix + tile % 2}, {summed, 2 * step + tile / 2}});
     parts.resize(words.size());
     for (auto [part, each] : llvm::zip(parts, words))
@@ -121,9 +116,6 @@ Values MatrixProduct::loadRight(unsigned step) {
   return {b.lane(words, 0), b.lane(words, 1), b.lane(words, 2),
           b.lane(words, 3)};
 }
-
-/// The bits of 2 in either type.
-static constexpr int64_t kTwo = 0x4000;
 
 /// Makes each infinity or NaN 0, and gives words that are 2 there and else 0.
 Values MatrixProduct::takeOutNonFinite(Values &words) {
@@ -156,36 +148,29 @@ void MatrixProduct::add(Values &sums, unsigned matrix, Value left,
 }
 
 /// The sums start from 0, as tensor cores truncate and a long chain would
-/// drift. With a `where`, a second product counts the terms that are not
-/// finite.
+/// drift. To skip zeros, a second product finds where any other left factor
+/// meets a right one that is not finite.
 void MatrixProduct::build() {
+  bool skipsZeros = contract->hasAttr(kSkipsZeros);
   Value zeros = b.real(0, withLanes(contract.getType(), 4));
-  Values sums(size_t(2) * matrices, zeros), counts = sums;
+  Values sums(size_t(2) * matrices, zeros), hits = sums;
   for (unsigned step = 0; step < grid.getWindow(summed).tiles.size() / 2;
        ++step) {
-    Values right = loadRight(step), marks;
-    if (contract.getWhere())
-      marks = takeOutNonFinite(right);
+    Values right = loadRight(step);
+    Values marks = skipsZeros ? takeOutNonFinite(right) : Values();
     for (unsigned matrix = 0; matrix < matrices; ++matrix) {
-      for (Value left : buildLeft(
-               matrix, step, [&](const Point &at) { return splitPair(at); }))
+      SmallVector<Value> halves = buildLeft(matrix, step);
+      for (Value left : halves)
         add(sums, matrix, left, right);
-      if (marks.empty())
-        continue;
-      add(counts, matrix,
-          buildLeft(matrix, step,
-                    [&](const Point &at) {
-                      return Values{toWord(
-                          maskPair(b.integer(kTwo, b.getI16Type()), at))};
-                    })
-              .front(),
-          marks);
+      if (skipsZeros)
+        add(hits, matrix, b.both(halves.back(), b.integer(0x7fff7fff, word)),
+            marks);
     }
   }
   for (auto [number, sum] : llvm::enumerate(sums)) {
-    if (contract.getWhere())
-      sum = b.select(b.less(zeros, counts[number]),
-                     b.real(NAN, zeros.getType()), sum);
+    if (skipsZeros)
+      sum = b.select(b.less(zeros, hits[number]), b.real(NAN, zeros.getType()),
+                     sum);
     for (unsigned row = 0; row < (rows ? 2 : 1); ++row)
       evaluator.define(
           contract,
@@ -207,22 +192,19 @@ static int64_t countAll(Value axis) {
 
 static LogicalResult verifyProduct(ContractOp contract,
                                    const Variance &variance) {
-  Values others{contract.getLhs()};
-  if (contract.getWhere())
-    others.push_back(contract.getWhere());
   auto fits = [&](Value axis) {
     return axis == contract.getAxis() ||
            (isRows(axis) && getTiling(axis).copies % 2 == 0);
   };
-  Values axes = variance.axesOf(others);
-  if (contract.getType().isF32() && llvm::all_of(axes, fits) &&
-      llvm::count_if(axes, isRows) <= 1 &&
+  ArrayRef<Value> axes = variance.axesOf(contract.getLhs());
+  if (contract.getType().isF32() && !contract.getWhere() &&
+      llvm::all_of(axes, fits) && llvm::count_if(axes, isRows) <= 1 &&
       llvm::is_contained(getStagedFactor(contract).getIndices(),
                          contract.getAxis()))
     return success();
   return contract.emitOpError(
       "needs a left factor of f32 with one axis of rows, "
-      "and a staged one that has the summed axis");
+      "a staged one that has the summed axis, and no 'where'");
 }
 
 LogicalResult softmax::verifyStaged(Operation *op, const Variance &variance) {

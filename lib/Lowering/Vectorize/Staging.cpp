@@ -40,38 +40,48 @@ static Value locateTile(CodeBuilder &b, const Grid &grid, Evaluator &evaluator,
 
 static LoadOp findAlignedSource(StoreOp op, const Variance &variance) {
   auto load = op.getValue().getDefiningOp<LoadOp>();
-  bool isAligned =
-      load && !isPrivate(load.getBuffer()) && !load.getCondition() &&
-      load.getAlignment().value_or(0) >= kCopiedBytes &&
-      isContiguous(load, op.getIndices().back(), variance) &&
-      llvm::all_of(load.getIndices(), [&](Value index) {
-        return variance.axesOf(index).empty() ||
-               llvm::is_contained(op.getIndices(), index);
-      });
+  bool isAligned = load && !isPrivate(load.getBuffer()) &&
+                   !load.getCondition() &&
+                   load.getAlignment().value_or(0) >= kCopiedBytes &&
+                   isContiguous(load, op.getIndices().back(), variance) &&
+                   llvm::all_of(load.getIndices(), [&](Value index) {
+                     return variance.axesOf(index).empty() ||
+                            llvm::is_contained(op.getIndices(), index);
+                   });
   return isAligned ? load : nullptr;
 }
 
-static void copy(CodeBuilder &b, const Grid &grid, Evaluator &evaluator,
-                 LoadOp load, const Point &point, const Tile &tile,
-                 Value target, Value to) {
+/// For each tile of rows, where the thread's first piece lies. What all blocks
+/// share comes first in the sum, and each row follows from the one before, so
+/// that few addresses are alive.
+static Values locateRows(CodeBuilder &b, const Grid &grid, Evaluator &evaluator,
+                         LoadOp load, Value rows) {
   const Memory &source = evaluator.getMemory(load.getBuffer());
-  Values firsts;
-  Value distance = b.index(0);
+  Values indices, starts;
+  Value step = b.index(0);
   for (auto [index, stride] : llvm::zip(load.getIndices(), source.strides)) {
     if (!getRange(index)) {
-      firsts.push_back(evaluator.get(index));
+      indices.push_back(evaluator.get(index));
       continue;
     }
     const Window &window = grid.getWindow(index);
-    firsts.push_back(window.tiles.front().index);
-    distance = b.add(distance, b.mul(stride, window.fragmentStep *
-                                                 Grid::getNumber(index, point)));
+    indices.push_back(window.tiles.front().slot);
+    starts.push_back(b.mul(window.first, stride));
+    if (index == rows)
+      step = b.add(step, b.mul(stride, window.fragmentStep));
   }
+  Values offsets{source.getOffset(b, indices)};
+  for (Value start : starts)
+    offsets.front() = b.add(offsets.front(), start);
+  while (offsets.size() < grid.getWindow(rows).tiles.size())
+    offsets.push_back(b.add(offsets.back(), step));
+  return offsets;
+}
+
+static Value countBytes(CodeBuilder &b, const Tile &tile) {
   Value bytes = b.fold<arith::IndexCastOp>(
       b.getI32Type(), b.mul(tile.lanes ? tile.lanes : b.index(tile.width), 2));
-  CopyAsyncOp::create(b, b.select(tile.active, bytes, b.integer(0, bytes.getType())),
-                      source.flat, b.add(source.getOffset(b, firsts), distance),
-                      target, to);
+  return b.select(tile.active, bytes, b.integer(0, bytes.getType()));
 }
 
 void softmax::storeStaged(CodeBuilder &b, const Grid &grid,
@@ -79,16 +89,25 @@ void softmax::storeStaged(CodeBuilder &b, const Grid &grid,
   const Memory &memory = evaluator.getMemory(op.getBuffer());
   Values axes(op.getIndices().drop_front());
   LoadOp source = findAlignedSource(op, grid.variance);
+  Values rows =
+      source ? locateRows(b, grid, evaluator, source, axes.front()) : Values();
   for (const Point &point : grid.listPoints(axes)) {
     Tile tile = grid.intersect(b, axes, point);
     Value offset = locateTile(b, grid, evaluator, op, point);
     if (source) {
-      copy(b, grid, evaluator, source, point, tile, memory.flat, offset);
+      Value from = b.add(rows[Grid::getNumber(axes.front(), point)],
+                         grid.getWindow(axes.back()).fragmentStep *
+                             Grid::getNumber(axes.back(), point));
+      CopyAsyncOp::create(b, countBytes(b, tile),
+                          evaluator.getMemory(source.getBuffer()).flat, from,
+                          memory.flat, offset);
       continue;
     }
-    Value bits = b.spread(memory.toBits(b, evaluator.get(op.getValue(), point)), tile.width);
+    Value bits = b.spread(memory.toBits(b, evaluator.get(op.getValue(), point)),
+                          tile.width);
     Value zero = b.constant(b.getZeroAttr(getElementTypeOrSelf(bits)));
-    bits = b.select(tile.active, b.select(tile.getLaneMask(b), bits, zero), zero);
+    bits =
+        b.select(tile.active, b.select(tile.getLaneMask(b), bits, zero), zero);
     Place place{Tile(), {offset}, llvm::Align(kCopiedBytes)};
     place.tile.width = tile.width;
     memory.storeBits(b, place, bits);

@@ -12,7 +12,8 @@ Value locateStaged(CodeBuilder &b, Value buffer, Value stage, Value row,
                    Value column);
 
 /// An aligned load goes there straight from memory, and no thread waits for it.
-void storeStaged(CodeBuilder &b, const Grid &grid, Evaluator &evaluator, StoreOp op);
+void storeStaged(CodeBuilder &b, const Grid &grid, Evaluator &evaluator,
+                 StoreOp op);
 
 } // namespace mlir::softmax
 

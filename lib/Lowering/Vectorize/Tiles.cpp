@@ -129,11 +129,13 @@ void Walk::addMaskedTiles(CodeBuilder &b, Window &window) const {
 
 /// Each test is a 32-bit comparison of a constant with the thread's room.
 void Walk::addFragments(CodeBuilder &b, Window &window) const {
-  int64_t count = tiling.block != 0 ? tiling.block / tiling.lanes : tiling.copies;
+  int64_t count =
+      tiling.block != 0 ? tiling.block / tiling.lanes : tiling.copies;
   int64_t step = window.fragmentStep = tiling.lanes * tiling.workers;
   Type word = b.getI32Type();
   Value own = b.mul(worker, tiling.lanes), first = b.add(window.first, own);
-  Value room = b.max(b.min(b.sub(end, window.first), b.index(count * step)), b.index(0));
+  Value room =
+      b.max(b.min(b.sub(end, window.first), b.index(count * step)), b.index(0));
   room = b.sub(b.fold<arith::IndexCastOp>(word, room),
                b.fold<arith::IndexCastOp>(word, own));
   for (int64_t place = 0; place < count * step; place += step) {
@@ -149,7 +151,8 @@ void Walk::addFragments(CodeBuilder &b, Window &window) const {
       continue;
     tile.mask = b.less(b.add(b.laneNumbers(tiling.lanes, word), place), room);
     tile.lanes = b.fold<arith::IndexCastOp>(
-        b.getIndexType(), b.min(b.add(room, -place), b.integer(tiling.lanes, word)));
+        b.getIndexType(),
+        b.min(b.add(room, -place), b.integer(tiling.lanes, word)));
   }
 }
 

@@ -134,7 +134,15 @@ void Vectorizer::emit(WindowOp op) {
 
 void Vectorizer::emit(SweepOp op) {
   const Walk &walk = getWalk(op.getOuter());
+  // Tensor cores leave little time for counting.
+  Type counter = getTiling(op.getOuter()).isFragments() ? Type(b.getI32Type())
+                                                        : b.getIndexType();
+  auto convert = [&](Value value, Type type) {
+    return value.getType() == type ? value
+                                   : b.fold<arith::IndexCastUIOp>(type, value);
+  };
   auto emitStep = [&](Value step, const Values &state) {
+    step = convert(step, b.getIndexType());
     if (op.getBackwards())
       step = b.sub(b.add(walk.countBlocks(), -1), step);
     grid.enter(op.getAxis(), walk.getBlock(b, step));
@@ -145,8 +153,9 @@ void Vectorizer::emit(SweepOp op) {
   evaluator.unflatten(op.getResults(),
                       getTiling(op.getOuter()).once && !op.getBackwards()
                           ? emitStep(b.index(0), first)
-                          : b.loop(b.index(0), walk.countBlocks(), b.index(1),
-                                   first, emitStep));
+                          : b.loop(b.integer(0, counter),
+                                   convert(walk.countBlocks(), counter),
+                                   b.integer(1, counter), first, emitStep));
 }
 
 void Vectorizer::emitTiles(StripOp op, ArrayRef<Tile> tiles) {
@@ -260,7 +269,8 @@ void Vectorizer::emit(AnyOp op) {
   Value any;
   for (const Point &point : grid.listPoints(op.getCondition())) {
     Value holds = evaluator.get(op.getCondition(), point);
-    holds = b.both(holds, grid.intersect(b, axes, point).active);
+    if (!op->hasAttr(kPadded))
+      holds = b.both(holds, grid.intersect(b, axes, point).active);
     if (any && lanesOf(any) != lanesOf(holds))
       any = b.anyLane(any);
     any = any ? b.either(any, holds) : holds;

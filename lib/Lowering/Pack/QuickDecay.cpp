@@ -6,7 +6,7 @@
 // The exponent is then off by a few units in the last place of m. That is
 // harmless only while m is small, so otherwise x becomes x * c - m first.
 
-#include "Strip/QuickDecay.h"
+#include "Pack/QuickDecay.h"
 
 #include "Support/Slices.h"
 
@@ -77,6 +77,13 @@ void softmax::quicken(DecayOp decay) {
   };
   Values quick = copyChain(b.mul(
       ReduceOp::create(b, ReduceKind::Max, unscaled, max.getAxis()), scale));
+  // The base differs from the max only where that is -inf, and so not small.
+  if (auto select = quick.back().getDefiningOp<arith::SelectOp>())
+    if (auto test = select.getCondition().getDefiningOp<arith::CmpFOp>();
+        test && test.getPredicate() == arith::CmpFPredicate::OEQ &&
+        test.getLhs() == select.getFalseValue() &&
+        matchPattern(test.getRhs(), m_NegInfFloat()))
+      quick.back() = select.getFalseValue();
   Value log2e = b.real(llvm::numbers::log2e, type);
   Value rate = b.mul(scale, log2e), boost = b.real(takeBoost(decay), type);
   Value isHarmless = b.both(b.both(b.less(b.real(0, type), rate),
@@ -86,15 +93,16 @@ void softmax::quicken(DecayOp decay) {
   quick.append(
       {unscaled, rate,
        b.fma(quick.back(), b.real(-llvm::numbers::log2e, type), boost)});
+  auto isHarmful = AnyOp::create(b, b.negate(isHarmless));
+  isHarmful->setAttr(kPadded, b.getUnitAttr());
   Values chosen =
-      b.update(AnyOp::create(b, b.negate(isHarmless)), quick,
-               [&, unscaled = unscaled, scale = scale] {
-                 Value own = b.mul(unscaled, scale);
-                 Values exact = copyChain(
-                     ReduceOp::create(b, ReduceKind::Max, own, max.getAxis()));
-                 exact.append({b.sub(own, exact.back()), log2e, boost});
-                 return exact;
-               });
+      b.update(isHarmful, quick, [&, unscaled = unscaled, scale = scale] {
+        Value own = b.mul(unscaled, scale);
+        Values exact =
+            copyChain(ReduceOp::create(b, ReduceKind::Max, own, max.getAxis()));
+        exact.append({b.sub(own, exact.back()), log2e, boost});
+        return exact;
+      });
   ArrayRef<Value> rest = chosen;
   for (Operation *op : chain)
     for (Value result : op->getResults())

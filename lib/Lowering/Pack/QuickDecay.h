@@ -1,7 +1,7 @@
 // Takes a score to its exponent in one instruction, where rounding is allowed.
 
-#ifndef SOFTMAX_LOWERING_STRIP_QUICKDECAY_H
-#define SOFTMAX_LOWERING_STRIP_QUICKDECAY_H
+#ifndef SOFTMAX_LOWERING_PACK_QUICKDECAY_H
+#define SOFTMAX_LOWERING_PACK_QUICKDECAY_H
 
 #include "Support/Fragments.h"
 
@@ -12,4 +12,4 @@ void quicken(DecayOp decay);
 
 } // namespace mlir::softmax
 
-#endif // SOFTMAX_LOWERING_STRIP_QUICKDECAY_H
+#endif // SOFTMAX_LOWERING_PACK_QUICKDECAY_H

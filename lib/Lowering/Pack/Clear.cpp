@@ -5,9 +5,9 @@
 //   else if any v is not finite: the work, where hidden terms are left out
 //   else:                        the work, where they are 0 times v
 
-#include "Strip/Clear.h"
+#include "Pack/Clear.h"
 
-#include "Strip/QuickDecay.h"
+#include "Pack/QuickDecay.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 #include "softmax/Dialect/Masks.h"
@@ -16,8 +16,6 @@
 
 using namespace mlir;
 using namespace mlir::softmax;
-
-using Facts = llvm::MapVector<Value, bool>;
 
 /// Lists what follows from the outcome of `condition`, and needs no product.
 static void assume(Value condition, bool holds, Facts &facts) {
@@ -40,13 +38,7 @@ static scf::IfOp
 duplicate(ArrayRef<Operation *> ops, Operation *end, Value condition,
           function_ref<void(CodeBuilder &, IRMapping &)> prepare) {
   CodeBuilder b(end);
-  SmallVector<OpOperand *> uses;
-  Values yielded;
-  for (OpOperand &use : end->getOpOperands())
-    if (llvm::is_contained(ops, use.get().getDefiningOp())) {
-      uses.push_back(&use);
-      yielded.push_back(use.get());
-    }
+  Values yielded(end->getOperands());
   auto branch = scf::IfOp::create(b, ValueRange(yielded).getTypes(), condition,
                                   /*addThenBlock=*/true, /*addElseBlock=*/true);
   b.setInsertionPointToStart(branch.thenBlock());
@@ -56,27 +48,22 @@ duplicate(ArrayRef<Operation *> ops, Operation *end, Value condition,
     if (op->getNumResults() == 0 || !copies.contains(op->getResult(0)))
       b.clone(*op, copies);
   scf::YieldOp::create(b, llvm::map_to_vector(yielded, [&](Value value) {
-                         return copies.lookup(value);
+                         return copies.lookupOrDefault(value);
                        }));
   b.setInsertionPointToStart(branch.elseBlock());
   Operation *yield = scf::YieldOp::create(b, yielded);
   for (Operation *op : ops)
     op->moveBefore(yield);
-  for (auto [use, result] : llvm::zip(uses, branch.getResults()))
-    use->set(result);
+  end->setOperands(branch.getResults());
   return branch;
 }
 
-static SmallVector<ContractOp> listMaskedProducts(Block *block) {
-  return llvm::filter_to_vector(block->getOps<ContractOp>(), [](ContractOp op) {
-    return op.getWhere() && getStagedFactor(op);
-  });
-}
-
-/// Their left factors are 0 where they are hidden.
-static void dropMasks(Block *block) {
-  for (ContractOp product : listMaskedProducts(block))
-    product.getWhereMutable().clear();
+Facts softmax::listFacts(Block *work) {
+  Facts facts;
+  for (ContractOp contract : work->getOps<ContractOp>())
+    if (contract.getWhere())
+      assume(contract.getWhere(), true, facts);
+  return facts;
 }
 
 static void foldSelects(Block *block) {
@@ -91,12 +78,12 @@ static void foldSelects(Block *block) {
 }
 
 /// A product with zeros is NaN just if its right factor is not all finite.
-static void maskOnlyIfNeeded(Block *block) {
-  SmallVector<ContractOp> products = listMaskedProducts(block);
+static void skipZerosIfNeeded(Block *block, ArrayRef<ContractOp> products) {
   if (products.empty())
     return;
   Operation *end = block->getTerminator();
-  CodeBuilder b(end);
+  // Few registers are in use there.
+  CodeBuilder b(&block->front());
   auto copyFactor = [](CodeBuilder &b, ContractOp product) {
     IRMapping copies;
     b.clone(*getStagedFactor(product), copies);
@@ -122,80 +109,56 @@ static void maskOnlyIfNeeded(Block *block) {
   auto ops =
       llvm::filter_to_vector(llvm::make_pointer_range(*block),
                              [&](Operation *op) { return tail.contains(op); });
-  dropMasks(duplicate(ops, end, needed, [](CodeBuilder &, IRMapping &) {
-            }).elseBlock());
+  // The first branch gets the attribute with its copy.
+  for (ContractOp product : products)
+    product->setAttr(kSkipsZeros, b.getUnitAttr());
+  duplicate(ops, end, needed, [](CodeBuilder &, IRMapping &) {});
+  for (ContractOp product : products)
+    product->removeAttr(kSkipsZeros);
 }
 
-static Value buildIsClear(CodeBuilder &b, SweepOp sweep, const Facts &facts) {
+void softmax::separateClearBlocks(SweepOp sweep, scf::IfOp guard,
+                                  Value isClear) {
+  Block *work = guard.thenBlock();
   Value block = sweep.getAxis();
-  auto window = WindowOp::create(b, block);
-  Value first = window.getFirst(), end = b.add(window.getLast(), 1);
-  Value isWhole = b.equal(end, b.add(first, getTiling(block).getBlockSpan()));
-  if (facts.empty())
-    return isWhole;
-  DenseSet<Value> varying = findVarying(block);
-  return b
-      .update(
-          isWhole, {isWhole},
-          [&] {
-            // On an axis of its own, the test shares no registers with the
-            // work.
-            IRMapping copies;
-            copies.map(block, buildBlockRange(b, getRange(block), first, end,
-                                              /*isFull=*/true)
-                                  .getAxis());
-            Value all;
-            for (auto [fact, holds] : facts) {
-              if (varying.contains(fact) && !copies.contains(fact))
-                cloneSlice(b, fact.getDefiningOp(), copies,
-                           [&](Value each) { return varying.contains(each); });
-              Value copy = copies.lookupOrDefault(fact);
-              all = b.both(all, holds ? copy : b.negate(copy));
-            }
-            return Values{b.negate(MaybeOp::create(b, b.negate(all)))};
-          })
-      .front();
-}
+  RangeOp range = getRange(block);
+  Facts facts = listFacts(work);
+  for (arith::CmpIOp test : work->getOps<arith::CmpIOp>())
+    if (test.getPredicate() == arith::CmpIPredicate::slt &&
+        test.getLhs() == block && test.getRhs() == range.getEnd())
+      facts.insert({test, true});
+  // Their left factors are 0 where they are hidden.
+  SmallVector<ContractOp> masked;
+  for (ContractOp product : work->getOps<ContractOp>())
+    if (product.getWhere() && getStagedFactor(product)) {
+      product.getWhereMutable().clear();
+      masked.push_back(product);
+    }
 
-void softmax::separateClearBlocks(SweepOp sweep) {
-  auto products =
-      llvm::filter_to_vector(listOps<ContractOp>(sweep), getStagedFactor);
-  if (products.empty() || !isa<scf::IfOp>(products.front()->getParentOp()) ||
-      !llvm::all_of(products, [&](ContractOp product) {
-        return product->getBlock() == products.front()->getBlock();
-      }))
-    return;
-  Block *work = products.front()->getBlock();
-  Facts facts;
-  for (ContractOp product : listMaskedProducts(work))
-    assume(product.getWhere(), true, facts);
-
-  // The test may need what is the same for all of the block.
-  DenseSet<Value> varying = findVarying(sweep.getAxis());
-  SetVector<Operation *> inside;
-  for (Operation &op : work->without_terminator())
-    if (!isa<WindowOp>(op) && llvm::any_of(getInputs(&op), [&](Value input) {
-          return varying.contains(input) ||
-                 inside.contains(input.getDefiningOp());
-        }))
-      inside.insert(&op);
-  ArrayRef<Operation *> ops = inside.getArrayRef();
-  CodeBuilder b(work->getTerminator());
-  Value block = sweep.getAxis(), isClear = buildIsClear(b, sweep, facts);
+  auto ops =
+      llvm::to_vector(llvm::make_pointer_range(work->without_terminator()));
   scf::IfOp branch = duplicate(
       ops, work->getTerminator(), isClear,
       [&](CodeBuilder &b, IRMapping &copies) {
-        auto window = WindowOp::create(b, block);
-        copies.map(block,
-                   buildBlockRange(b, getRange(block), window.getFirst(),
-                                   b.add(window.getLast(), 1), /*isFull=*/true)
-                       .getAxis());
+        Value first = WindowOp::create(b, block).getFirst();
+        Value end = b.add(first, getTiling(block).getBlockSpan());
+        copies.map(
+            block,
+            buildBlockRange(b, range, first, end, /*isFull=*/true).getAxis());
         for (auto [fact, holds] : facts)
           copies.map(fact, b.constant(b.getBoolAttr(holds)));
       });
-  dropMasks(branch.thenBlock());
   foldSelects(branch.thenBlock());
   llvm::for_each(llvm::to_vector(branch.thenBlock()->getOps<DecayOp>()),
                  quicken);
-  maskOnlyIfNeeded(branch.elseBlock());
+  skipZerosIfNeeded(branch.elseBlock(), masked);
+
+  // A clear block is visible too, so its test can come first.
+  branch->moveBefore(guard);
+  guard.replaceAllUsesWith(branch.getResults());
+  Region &other = branch.getElseRegion();
+  guard.getThenRegion().takeBody(other);
+  CodeBuilder b(guard);
+  b.createBlock(&other);
+  guard->moveBefore(scf::YieldOp::create(b, guard.getResults()));
 }
