@@ -1,8 +1,9 @@
 """Counts the machine instructions that a loop spends on each matrix instruction (HMMA).
 
 Which way a branch goes cannot be read from the code, so a loop has two counts. Its path is the way
-round with the fewest instructions for each HMMA: that of a block that needs no mask, no check of
-its range and no second try. Its whole is every instruction in it. A loop within it counts once.
+round with the fewest instructions for each HMMA, of those that fetch a later block if any does:
+that of a block that needs no mask, no check of its range and no second try. Its whole is every
+instruction in it. A loop within it counts once.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from dataclasses import dataclass
 
 from machine_code import Instruction, Kernel, assemble
 
-MATRIX = "HMMA"
+MATRIX, COPY = "HMMA", "LDGSTS"
 # The successors of each instruction, by position.
 Graph = dict[int, list[int]]
 
@@ -85,22 +86,18 @@ def _find_bodies(graph: Graph) -> list[list[int]]:
 
 def _find_path(code: Sequence[Instruction], graph: Graph, body: Sequence[int]) -> list[int]:
     head = body[0]
-    # From each instruction to the end of the round, the shortest way for each number of HMMAs:
-    # its length and its next step.
-    best: dict[int, dict[int, tuple[int, int]]] = {head: {0: (0, head)}}
+    # From each instruction to the end of the round, the shortest way for each number of HMMAs,
+    # with a copy and without.
+    best: dict[int, dict[tuple[int, bool], list[int]]] = {head: {(0, False): []}}
     for n in reversed(body):
-        ways: dict[int, tuple[int, int]] = {}
+        ways: dict[tuple[int, bool], list[int]] = {}
         for step in graph[n]:
-            for later, (length, _) in best.get(step, {}).items():
-                matrices, way = later + (code[n].opcode == MATRIX), (length + 1, step)
-                ways[matrices] = min(ways.get(matrices, way), way)
+            for (later, copies), rest in best.get(step, {}).items():
+                key = later + (code[n].opcode == MATRIX), copies or code[n].opcode == COPY
+                ways[key] = min(ways.get(key, [n, *rest]), [n, *rest], key=len)
         best[n] = ways
-    left = min(filter(None, best[head]), key=lambda matrices: best[head][matrices][0] / matrices)
-    path = [head]
-    while (step := best[path[-1]][left][1]) != head:
-        left -= code[path[-1]].opcode == MATRIX
-        path.append(step)
-    return path
+    rounds = [(not copies, len(way) / m, way) for (m, copies), way in best[head].items() if m]
+    return min(rounds)[-1]
 
 
 def find_loops(code: Sequence[Instruction]) -> list[Loop]:

@@ -39,6 +39,8 @@ SHARES = {
     "racecheck": 1,
     "execution": 2,
 }
+# Files of tests, and what those of them that compute-sanitizer runs have in their names.
+SANITIZED = [("test_tensor_cores.py", ".test_depths_"), ("gpu_schedules.py", ".test_values_")]
 
 LIST_TESTS = """
 import sys, unittest
@@ -124,8 +126,9 @@ class Run:
         prefix = "env" if self.rehearses else f"compute-sanitizer --tool {tool} --error-exitcode 3"
         jobs = [
             Job(job.name, job.command, {"SOFTMAX_TEST_PREFIX": prefix})
-            for job in self.list_tests("gpu_schedules.py")
-            if ".test_values_" in job.name
+            for pattern, part in SANITIZED
+            for job in self.list_tests(pattern)
+            if part in job.name
         ]
         self.check(f"The simulator in place of {tool}" if self.rehearses else tool, jobs, folder)
 

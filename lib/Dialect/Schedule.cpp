@@ -75,7 +75,7 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
     return emitError() << "a cluster needs 'rows' = 1 and at least 32 workers";
   if (order == Order::Masked)
     return emitError()
-           << "'order' must be contiguous or interleaved, or fragments";
+           << "'order' must be contiguous, interleaved or fragments";
   if (isContiguous() && getThreadsPerGroup() > 1)
     return emitError() << "'simd' lanes need a group of one worker, so on a "
                           "CPU 'workers' and 'rows' are 1";

@@ -71,6 +71,8 @@ bool softmax::chooseForTensorCores(const Problem &problem,
   const MatrixAxes &matrices = *axes.matrices;
   Schedule s = schedule;
   s.order = Order::Fragments;
+  // Whether a block takes the quick way depends on all rows of a warp.
+  s.quickMax = !problem.batchInvariant;
   int64_t values = axes.depths.empty() ? std::min(sizes.values, kValuesOfTile)
                                        : sizes.values;
   s.depth = static_cast<int64_t>(

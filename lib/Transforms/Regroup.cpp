@@ -1,8 +1,8 @@
 // Tensor cores take 16-bit factors as they are, so what scales one must go
 // elsewhere. With h and g of 16 bits:
 //
-//   sum (h * c) * g over d  =  c * sum h * g over d    if c does not vary along
-//   d sum (h * c) * y over j  =  sum h * (c * y) over j  if y has all axes of c
+//   sum (h * c) * g over d  =  c * sum h * g over d    if c is fixed along d
+//   sum (h * c) * y over j  =  sum h * (c * y) over j  if y has all axes of c
 
 #include "Regroup.h"
 

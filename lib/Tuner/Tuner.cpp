@@ -108,6 +108,28 @@ static constexpr Round kGpuRounds[] = {
     },
     varyBundle};
 
+/// Without `warps` or `stages`, pinned fields could be taken for the lanes'.
+static constexpr Round kTensorCoreRounds[] = {
+    [](const PinnedFields &) {
+      return combine(vary("warps", {1, 2, 4, 8}), vary("unroll", {1, 2}));
+    },
+    [](const PinnedFields &) {
+      return combine(vary("block", {16, 32, 64, 128}),
+                     vary("stages", {2, 3, 4}));
+    },
+    [](const PinnedFields &best) {
+      return combine(scale(best, "warps", {4}),
+                     scale(best, "splits", {1, 2, 8, 16}));
+    }};
+
+static ArrayRef<Round> listRounds(StringRef target, StringRef schedule) {
+  if (target != "cuda")
+    return kCpuRounds;
+  if (cantFail(PinnedFields::parse(schedule)).has("warps"))
+    return kTensorCoreRounds;
+  return kGpuRounds;
+}
+
 /// A field of `newer` takes the place of the same one in `older`.
 static std::string mergeFields(StringRef older, StringRef newer) {
   MapVector<StringRef, StringRef> fields;
@@ -203,8 +225,7 @@ Expected<Tuning> Search::run() {
         "to the compiler");
   best.pins = unpinned;
   for (const TuningKey &key : make_first_range(unpinned))
-    for (Round round :
-         options.target == "cuda" ? ArrayRef(kGpuRounds) : ArrayRef(kCpuRounds))
+    for (Round round : listRounds(options.target, best.getKernel(key).schedule))
       if (Error error = playRound(key, round))
         return error;
 

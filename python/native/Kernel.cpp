@@ -28,11 +28,15 @@ static void callWithoutGil(Function function) {
   check(status);
 }
 
+static std::string takeText(char *text) {
+  return std::unique_ptr<char, void (*)(char *)>(text, softmaxFreeText).get();
+}
+
 template <typename Function>
 static std::string getText(Function function) {
   char *text = nullptr;
   callWithoutGil([&] { return function(&text); });
-  return std::unique_ptr<char, void (*)(char *)>(text, softmaxFreeText).get();
+  return takeText(text);
 }
 
 namespace {
@@ -59,6 +63,14 @@ public:
 
   /// Takes or allocates the results, and gives what the call returns.
   nb::object bindResults(nb::handle out);
+  /// Calls a function of the C API that takes the arguments and the results.
+  template <typename Function>
+  void perform(Function function) {
+    if (kernel.options.target == "cuda-sim")
+      return simulate(program, arguments.data(), results.data(), function);
+    TorchThreads threads(model);
+    callWithoutGil(function);
+  }
 
   size_t numArguments, numResults;
   SmallArray<DLTensor> arguments, results;
@@ -182,12 +194,7 @@ SoftmaxProgram *Kernel::getProgram(int32_t device) {
 nb::object Kernel::run(const nb::tuple &arguments, nb::handle out) {
   Call call(*this, arguments);
   nb::object results = call.bindResults(out);
-  if (options.target == "cuda-sim") {
-    simulate(call.program, call.arguments.data(), call.results.data());
-    return results;
-  }
-  TorchThreads threads(call.model);
-  callWithoutGil([&] {
+  call.perform([&] {
     return softmaxRun(call.program, call.arguments.data(), call.numArguments,
                       call.results.data(), call.numResults,
                       call.stream.value_or(nullptr));
@@ -198,12 +205,13 @@ nb::object Kernel::run(const nb::tuple &arguments, nb::handle out) {
 std::string Kernel::getStats(const nb::tuple &arguments, nb::handle out) {
   Call call(*this, arguments);
   nb::object results = call.bindResults(out);
-  TorchThreads threads(call.model);
-  return getText([&](char **text) {
+  char *text = nullptr;
+  call.perform([&] {
     return softmaxGetStats(call.program, call.arguments.data(),
                            call.numArguments, call.results.data(),
-                           call.numResults, text);
+                           call.numResults, &text);
   });
+  return takeText(text);
 }
 
 std::string Kernel::emit(const std::string &stage, const nb::tuple &arguments) {

@@ -5,6 +5,7 @@
 
 #include "Tensor.h"
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -56,9 +57,10 @@ private:
   const SoftmaxSignature *signature;
 };
 
-/// `softmaxRun` on copies of the host tensors, which it leaves pointing at
-/// those.
-void simulate(SoftmaxProgram *program, DLTensor *arguments, DLTensor *results);
+/// Points the host tensors at copies on the simulated device, calls `use`, and
+/// copies the results back.
+void simulate(SoftmaxProgram *program, DLTensor *arguments, DLTensor *results,
+              const std::function<SoftmaxStatus()> &use);
 
 /// Throws the C API's last error.
 void check(SoftmaxStatus status);

@@ -51,7 +51,8 @@ static std::vector<Region> mergeOverlaps(std::vector<Region> footprints) {
 }
 
 void softmax::python::simulate(SoftmaxProgram *program, DLTensor *arguments,
-                               DLTensor *results) {
+                               DLTensor *results,
+                               const std::function<SoftmaxStatus()> &use) {
   const SoftmaxSignature &signature = *softmaxGetSignature(program);
   std::vector<Region> footprints;
   for (size_t i = 0; i < signature.numArguments; ++i)
@@ -77,10 +78,7 @@ void softmax::python::simulate(SoftmaxProgram *program, DLTensor *arguments,
       tensor->device = {kDLCUDA, 0};
     }
   }
-  SoftmaxStatus status = SOFTMAX_OK;
-  if (!call.failed)
-    status = softmaxRun(program, arguments, signature.numArguments, results,
-                        signature.numResults, /*stream=*/nullptr);
+  SoftmaxStatus status = call.failed ? SOFTMAX_OK : use();
   for (size_t i = 0; i < regions.size(); ++i) {
     if (status == SOFTMAX_OK && regions[i].isWritten)
       softmaxRtCopyToHost(&call, regions[i].begin, mirrors[i],

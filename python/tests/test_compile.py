@@ -74,6 +74,7 @@ def test_the_simulator_takes_host_arrays():
     kernel, x = sm.compile(example("log_softmax"), target="cuda-sim"), normal(4, 100)
     check("log_softmax", kernel(x[::-1, ::2]), x[::-1, ::2])
     assert kernel(torch.zeros(0, 3)).shape == (0, 3)
+    assert "residency = registers" in kernel.stats(x)["kernels"][0]["schedule"]
     y = x.copy()
     kernel(y[:, :50], out=y[:, 50:])
     check("log_softmax", y[:, 50:], x[:, :50])

@@ -36,6 +36,11 @@ class Loops(unittest.TestCase):
             next: @P0 BRA $top; EXIT"""
         self.assertEqual(count(text), [(2, 5, 7)])
 
+    def test_the_path_fetches_a_later_block(self):
+        text = """top: @P2 BRA $work; @P1 BRA $ragged; LDGSTS; BRA $work;
+            ragged: SEL; SEL; LDGSTS; work: HMMA; @P0 BRA $top; EXIT"""
+        self.assertEqual(count(text), [(1, 6, 9)])
+
     def test_a_slow_second_try_is_off_the_path(self):
         text = """top: HMMA; HMMA; @P1 BRA $next; FSEL; FSEL; FSEL; HMMA;
             next: @P0 BRA $top; EXIT"""

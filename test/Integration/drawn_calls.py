@@ -140,6 +140,12 @@ def draw_product_pins(rng, kind):
     return ", ".join(["across = -1", "pairs = true", *drawn])
 
 
+def draw_tensor_core_pins(rng):
+    fields = {"warps": [1, 2, 8], "unroll": [1, 2], "block": [16, 48, 128], "stages": [2, 3]}
+    drawn = [f"{name} = {rng.choice(values)}" for name, values in fields.items()]
+    return ", ".join(drawn + ["splits = 3"] * (rng.random() < 0.4))
+
+
 def draw_call(seed, is_gpu):
     rng = np.random.default_rng(seed)
     draw_shape = SHAPES[seed % len(SHAPES)]
@@ -153,10 +159,15 @@ def draw_call(seed, is_gpu):
     if follower:
         kind = str(rng.choice(["softmax", "log_softmax", "gradient"]))
     element = str(rng.choice(["f32", "f32", "f32", "bf16", "f16", "f64"]))
+    # So much else must suit tensor cores that they need a share of their own.
+    for_tensor_cores = is_gpu and ("attention" in kind or kind == "matrix_product") and seed % 3
+    if for_tensor_cores:
+        element = ("f16", "bf16")[seed % 2]
     kernel = KINDS[kind](rng, shape, axis, element)
     kernel.static = rng.random() < 0.25
 
     form = rng.choice(["auto"] * 6 + ["safe", "online", "blocked"])
+    form = "auto" if for_tensor_cores else form
     options = [f"--form={form}", f"--threads={rng.integers(1, 5)}", f"--seed={seed}"]
     if form == "blocked":
         options.append(f"--block-size={draw_size(rng, 300) * (8 if is_gpu else 1)}")
@@ -171,4 +182,6 @@ def draw_call(seed, is_gpu):
     pins = ", ".join(f"{name} = {rng.choice(choices[name])}" for name in names)
     if not is_gpu and "attention" in kind and rng.random() < 0.4:
         pins = draw_product_pins(rng, kind)
+    if for_tensor_cores:
+        pins = draw_tensor_core_pins(rng) if rng.random() < 0.4 else ""
     return Call(kind, kernel, options, pins, places, not pins and rng.random() < 0.06)

@@ -35,6 +35,9 @@ FEATURES = {
     "tiles along the keys": lambda s, call: "depth" in s and s["across"] == "-1",
     "a product alone": lambda s, call: "depth" in s and call.kind == "matrix_product",
     "lanes along the depth": lambda s, call: "depth" in s and s["across"] == "4",
+    "attention on tensor cores": lambda s, call: "warps" in s and call.kind == "attention",
+    "a product on tensor cores": lambda s, call: "warps" in s and call.kind == "matrix_product",
+    "slices on tensor cores": lambda s, call: "warps" in s and s["splits"] != "1",
     "shifted loads": lambda s, call: (
         s["alignment"] == "peeled" and "unaligned" in s and int(s["workers"]) >= 32
     ),
@@ -82,6 +85,9 @@ class GuardSweep(unittest.TestCase):
             each for each in CHOICES if each in done.stats["kernels"][0]["schedule"]
         )
         self.reached.update(name for name, has in FEATURES.items() if has(done.schedule, call))
+        if call.kind == "attention_gradient":
+            found = ("warps" in each["schedule"] for each in done.stats["kernels"][1:])
+            self.reached["a gradient on tensor cores"] += any(found)
 
     def attempt(self, seed, options, guards):
         call = draw_call(seed, is_gpu="--target=cpu" not in options)
@@ -112,7 +118,7 @@ class GuardSweep(unittest.TestCase):
                     self.attempt(seed, options, guards)
         print(dict(self.reached))
         if len(SEEDS) >= 100 and {"cpu", "cuda-sim"} <= set(TARGETS):
-            wanted = [*KINDS, *list_fields(), *CHOICES, *FEATURES]
+            wanted = [*KINDS, *list_fields(), *CHOICES, *FEATURES, "a gradient on tensor cores"]
             self.assertEqual([name for name in wanted if not self.reached[name]], [])
             self.assertLess(self.reached["refused"], len(SEEDS) * len(machines) // 3)
 

@@ -89,7 +89,7 @@ def Softmax_PlanAttr : Softmax_StructAttr<"Plan", "plan", "Schedule"> {
     | `form` | default | |
     | --- | --- | --- |
     | `blocked` | off | run `softmax.online` in the blocked form even if it names no block size |
-    | `quick_max` | off | let a block's max ignore NaN, and find it again if the sums show one |
+    | `quick_max` | off | let a block's max ignore NaN, and find it again if the sums show one. On tensor cores, take the max of scores whose exponentials are rounded before their scale, and find it again if it is large |
     | `skip` | off | leave out the blocks that a mask hides |
     | `pairs` | off | multiply bf16 two terms at a time, where products are tiled along the row |
   }];

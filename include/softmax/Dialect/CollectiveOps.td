@@ -28,7 +28,9 @@ def Softmax_ReduceOp : Softmax_ReductionOp<"reduce", [
     | `and`, `or` | integers | bitwise | all ones, 0 |
     | `argmax` | floats | the lowest `index` of the max; NaN counts as the largest | -1 |
 
-    A `max` of floats with the attribute `quick` leaves its result open if there is a NaN.
+    A `max` of floats with the attribute `quick` leaves its result open if there is a NaN. On tensor
+    cores, `padded` says that the terms past the range's end are the identity, and with `of_thread`
+    each thread reduces only its own.
 
     ```mlir
     %m = softmax.reduce max %s over %j : f32
@@ -64,7 +66,9 @@ def Softmax_ContractOp : Softmax_ReductionOp<"contract", [
     is added. Where each factor varies along an axis that the other lacks, it is a matrix product.
     With `where`, the instances in which that is false add nothing, whatever their factors are.
     After `--softmax-pack`, the attribute `pairs` says that each factor holds two bf16, and each term
-    is a `softmax.dot`.
+    is a `softmax.dot`. On tensor cores, `padded` says that the left factor is 0 past the range's end.
+    With `skips_zeros`, a left factor of 0 adds nothing, and any other gives NaN with a right one that
+    is not finite.
 
     ```mlir
     %dot = softmax.contract %q, %k over %d : f32

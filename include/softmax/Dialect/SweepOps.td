@@ -26,7 +26,7 @@ def Softmax_RangeOp : Softmax_Op<"range", [
     | flag | pass | effect |
     | --- | --- | --- |
     | `keep` | `sweeps` | exponentials stay in scratch from one sweep to the next |
-    | `quick_max` | `decompose` | a block's max ignores NaN, and is found again if the sums show one |
+    | `quick_max` | `decompose` | a block's max is quick, as under a plan's `quick_max` |
     | `skip` | `decompose` | a block that a mask hides is not computed |
     | `trailing` | `overlap` | a row is written during the next row's sweep |
     | `pairs` | `pack` | a product of bf16 takes two terms at a time |
@@ -265,7 +265,8 @@ def Softmax_AnyOp : Softmax_VoteOp<"any"> {
   let description = [{
     A branch's condition must not vary along an axis, and this result does not. It may guard only
     code that is right either way in the instances where `condition` is false, because it is asked
-    again for each strip.
+    again for each strip. On tensor cores each warp has its own answer, unless the op says `of_group`.
+    With `padded`, instances that do not exist may count.
 
     ```mlir
     %again = softmax.any %is_nan

@@ -204,17 +204,19 @@ Values softmax::expandUnderRunningMax(CodeBuilder &b, OnlineOp op,
   // One select then serves the max and all sums.
   Value score = b.select(b.less(axis, getRange(axis).getEnd()), op.getScore(),
                          b.real(-INFINITY, op.getMax().getType()));
-  ReduceOp max = buildQuickMax(b, score, axis);
+  auto max = ReduceOp::create(b, ReduceKind::Max, score, axis);
   max->setAttr(kPadded, b.getUnitAttr());
   Values next = Monoid::of(ReduceKind::Max, score.getType())
                     .combine(b, {state.front()}, {max});
   Value factor = buildExp(b, state.front(), next.front(), nullptr);
   // Beside the rounding of a probability, an error of 2^-13 does not count.
-  bool rounds = llvm::any_of(op.getWeights(), [&](Value weight) {
-    return isRightFactor(weight, variance) && mayRound(op, weight);
-  });
+  bool isQuick =
+      getRange(axis).getQuickMax() &&
+      llvm::any_of(op.getWeights(), [&](Value weight) {
+        return isRightFactor(weight, variance) && mayRound(op, weight);
+      });
   Value exp = b.mul(buildExp(b, score, next.front(),
-                             rounds ? b.getI64IntegerAttr(13) : nullptr),
+                             isQuick ? b.getI64IntegerAttr(13) : nullptr),
                     b.real(getBoost(op), score.getType()));
   for (auto [weight, before] :
        llvm::zip(op.getWeights(), llvm::drop_begin(state))) {

@@ -220,6 +220,14 @@ Value Instance::copyElementwise(OpResult result) {
           arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
     operands[1] = makeDivisorHarmless(b, op, operands[0], operands[1]);
 
+  // A thread has dozens of a row's sums, and a division takes ten instructions.
+  if (isa<arith::DivFOp>(op) && rows.schedule.usesTensorCores() &&
+      !rows.analysis.axesOf(op->getOperand(1))
+           .contains(rows.analysis.axesOf(op)) &&
+      rows.analysis.sweepsBefore(op->getOperand(1), *rows.roles.rowAxis) > 0)
+    return b.mul(operands[0], b.binary<arith::DivFOp>(
+                                  b.real(1, result.getType()), operands[1]));
+
   Operation *copy = b.clone(*op);
   copy->setOperands(operands);
   // A front end's promise of no infinities would break masked rows, and a

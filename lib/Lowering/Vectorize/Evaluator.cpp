@@ -86,15 +86,6 @@ Values Evaluator::get(ValueRange values, const Point &point) {
 }
 
 Values Evaluator::flatten(ValueRange values, ValueRange shapes) {
-  // A product gives all rows of some columns at once, which are best used up
-  // before the next.
-  for (Value value : values)
-    if (ArrayRef<Value> axes = grid.variance.axesOf(value);
-        axes.size() == 2 && isRows(axes.front()) && isColumns(axes.back()))
-      for (const Point &column : grid.listPoints(axes.back()))
-        for (unsigned row = 0; row < grid.getWindow(axes.front()).tiles.size();
-             ++row)
-          get(value, Grid::moveTo(column, axes.front(), row));
   Values flat;
   for (auto [value, shape] : llvm::zip(values, shapes))
     for (const Point &point : grid.listPoints(shape))

@@ -1,5 +1,7 @@
 #include "Vectorize/Grid.h"
 
+#include "Support/Fragments.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 
@@ -17,7 +19,12 @@ Point Grid::moveTo(Point point, Value axis, unsigned tile) {
 
 SmallVector<Point> Grid::listPoints(ValueRange values) const {
   SmallVector<Point> points{pinned};
-  for (Value axis : variance.axesOf(values)) {
+  // Tensor cores give all rows of some columns at once, which are best used up
+  // before the next.
+  Values axes = variance.axesOf(values);
+  if (axes.size() == 2 && isRows(axes.front()) && isColumns(axes.back()))
+    std::swap(axes.front(), axes.back());
+  for (Value axis : axes) {
     if (llvm::is_contained(llvm::make_first_range(pinned), axis))
       continue;
     for (const Point &outer : std::exchange(points, {}))
