@@ -86,6 +86,8 @@ bool softmax::chooseForTensorCores(const Problem &problem,
     return std::max<int64_t>(problem.rows / values / rows, 1) *
            llvm::divideCeilSigned(rows, rowsOfTile);
   };
+  if (rows > 64 && s.quickMax && problem.length <= matrices.mostChained)
+    s.capacity = matrices.mostChained;
   // Larger tiles read the right factors less often, but must fill the chip.
   bool takesLargeTiles =
       rows > 64 && countUnits(128) >= 2 * problem.machine.cores;

@@ -99,6 +99,10 @@ std::optional<MatrixAxes> MatrixFinder::find() {
     if (llvm::any_of(op.getResultTypes(), llvm::IsaPred<Float64Type>) ||
         (reduction && !add(reduction)))
       return std::nullopt;
+    // Elsewhere a factor of f16 has a scale for each block.
+    if (auto rounds = op.getAttrOfType<TypeAttr>(OnlineOp::kRounds);
+        rounds && (isa<OnlineOp>(op) || rounds.getValue().isBF16()))
+      found.mostChained = countChainedTerms(rounds.getValue());
   }
   found.rightFactors = static_cast<int64_t>(rightFactors.size());
   findGroup();

@@ -86,16 +86,20 @@ static CallShape imagineCall(KernelOp kernel, const KernelProfile &profile,
 }
 
 /// Fragments take registers and time whether or not the depth fills them, so
-/// with `byDepth` the common ones get plans of their own.
-static SmallVector<Scenario> listProductScenarios(bool mayDecode,
-                                                  bool byDepth) {
+/// with `byDepth` the common ones get plans of their own. So do rows of up to
+/// `mostChained`.
+static SmallVector<Scenario> listProductScenarios(bool mayDecode, bool byDepth,
+                                                  int64_t mostChained) {
   SmallVector<Scenario> scenarios;
   for (int64_t depth : {int64_t(64), int64_t(128), kUsualDepth}) {
     if (depth != kUsualDepth && !byDepth)
       continue;
     if (mayDecode)
       scenarios.push_back({kUsualExtent, kFewRows - 1, kFewQueries, depth});
-    scenarios.push_back({kUsualExtent, kUsualExtent, 0, depth});
+    if (mostChained != 0)
+      scenarios.push_back({mostChained - 1, kUsualExtent, 0, depth});
+    scenarios.push_back(
+        {std::max(kUsualExtent, mostChained + 1), kUsualExtent, 0, depth});
   }
   return scenarios;
 }
@@ -110,11 +114,15 @@ static SmallVector<Scenario> listScenarios(KernelOp kernel,
   };
   bool rowsMayBeFew =
       !batchInvariant && llvm::any_of(profile.batchAxes.list(), isDynamic);
-  if (profile.product)
+  if (const std::optional<ProductAxes> &product = profile.product) {
+    bool hasMatrices = machine.isGpu() && product->matrices;
     return listProductScenarios(
-        profile.product->hasVectorRows() && rowsMayBeFew,
-        machine.isGpu() && profile.product->matrices &&
-            llvm::any_of(profile.product->depths.list(), isDynamic));
+        product->hasVectorRows() && rowsMayBeFew,
+        hasMatrices && llvm::any_of(product->depths.list(), isDynamic),
+        hasMatrices && isDynamic(product->swept)
+            ? product->matrices->mostChained
+            : 0);
+  }
   if (!profile.rowAxis)
     return {Scenario()};
 
@@ -160,7 +168,7 @@ struct SchedulePass : softmax::impl::SchedulePassBase<SchedulePass> {
       schedule.maxRows =
           scenario.maxRows * (schedule.sharesDepth() ? schedule.rows : 1);
       // A bucket's schedule might serve longer rows, but a later one is better.
-      if (scenario.length < scenarios.back().length &&
+      if (!profile.product && scenario.length < scenarios.back().length &&
           (schedule.getLongestRow() == 0 ||
            (!machine.isGpu() && schedule.capacity > scenario.length)))
         schedule.capacity = scenario.length + 1;

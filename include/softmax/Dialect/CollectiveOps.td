@@ -68,7 +68,8 @@ def Softmax_ContractOp : Softmax_ReductionOp<"contract", [
     After `--softmax-pack`, the attribute `pairs` says that each factor holds two bf16, and each term
     is a `softmax.dot`. On tensor cores, `padded` says that the left factor is 0 past the range's end.
     With `skips_zeros`, a left factor of 0 adds nothing, and any other gives NaN with a right one that
-    is not finite.
+    is not finite. With `chained`, the terms may be added one after another to the other operand of
+    the `arith.addf` that follows.
 
     ```mlir
     %dot = softmax.contract %q, %k over %d : f32

@@ -36,7 +36,17 @@ struct MatrixAxes {
   /// for each query of each of those.
   std::optional<unsigned> group, divisor;
   int64_t rightFactors = 0, innerSums = 0;
+  /// The longest sweep whose sums can be chained, or 0 for none.
+  int64_t mostChained = 0;
 };
+
+/// Tensor cores truncate. Each term that they add to a running sum loses up to
+/// 5/8 of a unit in its last place, and this many stay under the rounding of a
+/// factor to `half`. Other sums start from 0 in each block, and so take twice
+/// the registers.
+inline int64_t countChainedTerms(Type half) {
+  return half.isF16() ? 4096 : 32768;
+}
 
 /// An output that sums what the sweep computes along other axes than the
 /// sweep's own. It starts at 0, and each block adds to it in memory.

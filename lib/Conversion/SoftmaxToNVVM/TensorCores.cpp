@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -103,6 +104,18 @@ static LogicalResult lowerAwait(AwaitOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// LLVM would take a select before it apart, and round each lane by itself.
+static LogicalResult roundPair(arith::TruncFOp op, PatternRewriter &rewriter) {
+  if (op.getIn().getType() != withLanes(rewriter.getF32Type(), 2) ||
+      !getElementTypeOrSelf(op.getType()).isBF16() || op.getRoundingmode())
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  Values lanes = listLanes(b, op.getIn());
+  rewriter.replaceOpWithNewOp<NVVM::ConvertF32x2ToBF16x2Op>(
+      op, op.getType(), lanes[1], lanes[0], Value(), NVVM::FPRoundingMode::RN);
+  return success();
+}
+
 /// LLVM would give each use of a sweep's counter a 64-bit counter of its own,
 /// even where that use is rare.
 static LogicalResult hideCounter(arith::IndexCastUIOp op,
@@ -122,6 +135,7 @@ static LogicalResult hideCounter(arith::IndexCastUIOp op,
 
 void softmax::populateTensorCorePatterns(RewritePatternSet &patterns) {
   patterns.add(hideCounter);
+  patterns.add(roundPair);
   patterns.add(lowerMma);
   patterns.add(lowerLoad);
   patterns.add(lowerCopy);

@@ -229,7 +229,14 @@ Values softmax::expandUnderRunningMax(CodeBuilder &b, OnlineOp op,
       sum.getDefiningOp()->setAttr(kOfThread, b.getUnitAttr());
     if (isPlain || isRightFactor(weight, variance))
       sum.getDefiningOp()->setAttr(kPadded, b.getUnitAttr());
-    next.push_back(b.fma(before, factor, sum));
+    if (auto product = sum.getDefiningOp<ContractOp>();
+        product && isRightFactor(weight, variance) &&
+        chainIfAllowed(product, op)) {
+      Value start = CodeBuilder(product).mul(before, factor);
+      next.push_back(b.add(start, sum));
+    } else {
+      next.push_back(b.fma(before, factor, sum));
+    }
   }
   op.erase();
   return next;

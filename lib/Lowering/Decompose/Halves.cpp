@@ -36,6 +36,15 @@ Value softmax::roundIfAllowed(CodeBuilder &b, Operation *source, Value value,
                                b.fold<arith::TruncFOp>(half, value));
 }
 
+bool softmax::chainIfAllowed(ContractOp product, Operation *source) {
+  int64_t terms = getTiling(product.getAxis()).capacity;
+  if (!mayRound(source, product.getRhs()) || terms == 0 ||
+      terms > countChainedTerms(getWidenedHalf(product.getRhs()).getType()))
+    return false;
+  product->setAttr(kChained, UnitAttr::get(product.getContext()));
+  return true;
+}
+
 /// An exponential that may be rounded, and that `value` is a multiple of.
 static Operation *findRoundedExp(Value value) {
   if (!value.getDefiningOp())
@@ -93,8 +102,10 @@ void softmax::prepareFactors(ContractOp contract, const Variance &variance) {
   }
   contract.getLhsMutable().set(lhs);
   contract.getRhsMutable().set(rhs);
-  if (!down)
+  if (!down) {
+    chainIfAllowed(contract, exp);
     return;
+  }
   b.setInsertionPointAfter(contract);
   Value sum = b.mul(contract, down);
   contract.getResult().replaceAllUsesExcept(sum, sum.getDefiningOp());

@@ -18,6 +18,10 @@ bool mayRound(Operation *source, Value rightFactor);
 Value roundIfAllowed(CodeBuilder &b, Operation *source, Value value,
                      Value rightFactor);
 
+/// Lets `product` be chained if that loses less than the rounding that `source`
+/// allows, and says whether it is.
+bool chainIfAllowed(ContractOp product, Operation *source);
+
 /// Puts the right factor of a product on tensor cores last, and makes the left
 /// one 0 outside its `where`, and fit for the other's type.
 void prepareFactors(ContractOp contract, const Variance &variance);

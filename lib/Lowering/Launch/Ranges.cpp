@@ -20,6 +20,7 @@ RangeOp softmax::buildRowRange(CodeBuilder &b, const RowSpace &rows,
   } else if (s.usesTensorCores()) {
     tiling = tileColumns(s.block, s.warps * kWarp);
     tiling.block = std::exchange(tiling.copies, 1) * tiling.lanes;
+    tiling.capacity = s.capacity;
     tiling.splits = s.splits;
     tiling.stages = s.stages;
   } else {

@@ -291,6 +291,8 @@ void Stager::run() {
   wholeBlocks =
       outside.div(outside.sub(range.getEnd(), range.getBegin()), span);
   range.getBeginMutable().set(outside.add(range.getBegin(), -lead * span));
+  tiling.capacity = 0;
+  range.setTilingAttr(b.getAttr<TilingAttr>(tiling));
   Value zero = outside.integer(0, b.getI32Type());
   Values first(tiling.stages, zero), state;
   for (Value value : first)

@@ -25,6 +25,8 @@ constexpr StringLiteral kOfThread = "of_thread";
 constexpr StringLiteral kPadded = "padded";
 /// On a product, says that a left factor of 0 adds nothing, whatever the right.
 constexpr StringLiteral kSkipsZeros = "skips_zeros";
+/// On a product, lets it start from what is added to it next.
+constexpr StringLiteral kChained = "chained";
 
 /// For a group of `threads`.
 Tiling tileFragments(int64_t size, int64_t threads, int64_t lanes,

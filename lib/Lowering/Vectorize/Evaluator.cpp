@@ -33,8 +33,12 @@ void Evaluator::forget(ValueRange values) {
 void Evaluator::defer(Operation *op) {
   if (auto load = dyn_cast<LoadOp>(op); load && !isStaged(load))
     loads.emplace_back(load, load);
-  if (auto contract = dyn_cast<ContractOp>(op))
-    loads.emplace_back(getStagedFactor(contract), contract);
+  if (ContractOp product = getMatrixProduct(op, grid.variance)) {
+    // A chained one is built with its sum alone.
+    if (product != op)
+      loads.pop_back();
+    loads.emplace_back(getStagedFactor(product), op->getResult(0));
+  }
   // What all tiles share keeps its place.
   for (Value result : op->getResults())
     if (grid.variance.axesOf(result).empty())
@@ -105,8 +109,8 @@ void Evaluator::build(OpResult result, const Point &point) {
   Operation *op = result.getOwner();
   if (auto load = dyn_cast<LoadOp>(op))
     return buildLoad(load, point);
-  if (auto contract = dyn_cast<ContractOp>(op))
-    return multiplyMatrices(b, grid, *this, contract, point);
+  if (getMatrixProduct(op, grid.variance))
+    return multiplyMatrices(b, grid, *this, op, point);
   if (auto merge = dyn_cast<MergeOp>(op))
     return buildMerge(merge, point);
   if (auto slot = dyn_cast<SlotOp>(op)) {

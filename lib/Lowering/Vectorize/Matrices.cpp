@@ -18,7 +18,7 @@ namespace {
 class MatrixProduct {
 public:
   MatrixProduct(CodeBuilder &b, const Grid &grid, Evaluator &evaluator,
-                ContractOp contract, const Point &point);
+                Operation *op, const Point &point);
   void build();
 
 private:
@@ -29,6 +29,11 @@ private:
     return vector::FromElementsOp::create(
         b, withLanes(values.front().getType(), values.size()), values);
   }
+  /// Of the sums with that number.
+  Point locate(size_t number, unsigned row) const {
+    return {{rows, number / 2 * 2 + row}, {columns, firstTile + number % 2}};
+  }
+  Values buildStart();
   Value maskPair(Value pair, const Point &at);
   Values splitPair(const Point &at);
   SmallVector<Value> buildLeft(unsigned matrix, unsigned step);
@@ -39,6 +44,7 @@ private:
   CodeBuilder &b;
   const Grid &grid;
   Evaluator &evaluator;
+  Operation *op;
   ContractOp contract;
   LoadOp staged;
   Type half, word;
@@ -49,9 +55,10 @@ private:
 } // namespace
 
 MatrixProduct::MatrixProduct(CodeBuilder &b, const Grid &grid,
-                             Evaluator &evaluator, ContractOp contract,
+                             Evaluator &evaluator, Operation *op,
                              const Point &point)
-    : b(b), grid(grid), evaluator(evaluator), contract(contract),
+    : b(b), grid(grid), evaluator(evaluator), op(op),
+      contract(getMatrixProduct(op, grid.variance)),
       staged(getStagedFactor(contract)), half(staged.getType()),
       word(b.getI32Type()), summed(contract.getAxis()) {
   for (Value axis : grid.variance.axesOf(contract.getResult()))
@@ -147,13 +154,30 @@ void MatrixProduct::add(Values &sums, unsigned matrix, Value left,
   }
 }
 
-/// The sums start from 0, as tensor cores truncate and a long chain would
-/// drift. To skip zeros, a second product finds where any other left factor
-/// meets a right one that is not finite.
+Values MatrixProduct::buildStart() {
+  Values sums(size_t(2) * matrices,
+              b.real(0, withLanes(contract.getType(), 4)));
+  if (op == contract)
+    return sums;
+  Value start = op->getOperand(op->getOperand(0) == contract ? 1 : 0);
+  for (auto [number, sum] : llvm::enumerate(sums)) {
+    Values lanes;
+    for (unsigned row : {0, 1}) {
+      Value pair =
+          b.spread(evaluator.get(start, locate(number, rows ? row : 0)), 2);
+      lanes.append({b.lane(pair, 0), b.lane(pair, 1)});
+    }
+    sum = gather(lanes);
+  }
+  return sums;
+}
+
+/// To skip zeros, a second product finds where any other left factor meets a
+/// right one that is not finite.
 void MatrixProduct::build() {
   bool skipsZeros = contract->hasAttr(kSkipsZeros);
   Value zeros = b.real(0, withLanes(contract.getType(), 4));
-  Values sums(size_t(2) * matrices, zeros), hits = sums;
+  Values sums = buildStart(), hits(sums.size(), zeros);
   for (unsigned step = 0; step < grid.getWindow(summed).tiles.size() / 2;
        ++step) {
     Values right = loadRight(step);
@@ -173,16 +197,28 @@ void MatrixProduct::build() {
                      sum);
     for (unsigned row = 0; row < (rows ? 2 : 1); ++row)
       evaluator.define(
-          contract,
-          {{rows, number / 2 * 2 + row}, {columns, firstTile + number % 2}},
+          op->getResult(0), locate(number, row),
           gather({b.lane(sum, 2L * row), b.lane(sum, 2L * row + 1)}));
   }
 }
 
+ContractOp softmax::getMatrixProduct(Operation *op, const Variance &variance) {
+  auto contract = dyn_cast<ContractOp>(op);
+  if (isa<arith::AddFOp>(op)) {
+    contract = dyn_cast_or_null<ContractOp>(op->getPrevNode());
+    if (!contract || !contract->hasAttr(kChained) || !contract->hasOneUse() ||
+        *contract->user_begin() != op ||
+        variance.axesOf(op->getResult(0)) !=
+            variance.axesOf(contract.getResult()))
+      return nullptr;
+  }
+  return contract && getStagedFactor(contract) ? contract : nullptr;
+}
+
 void softmax::multiplyMatrices(CodeBuilder &b, const Grid &grid,
-                               Evaluator &evaluator, ContractOp contract,
+                               Evaluator &evaluator, Operation *op,
                                const Point &point) {
-  MatrixProduct(b, grid, evaluator, contract, point).build();
+  MatrixProduct(b, grid, evaluator, op, point).build();
 }
 
 static int64_t countAll(Value axis) {

@@ -8,9 +8,14 @@
 
 namespace mlir::softmax {
 
-/// Defines the 16 columns of the result around `point`, for all rows.
+/// The product on tensor cores that gives the result of `op`: itself, or one
+/// that is chained to it. Null if there is none.
+ContractOp getMatrixProduct(Operation *op, const Variance &variance);
+
+/// Defines the 16 columns of the result of such an op around `point`, for all
+/// rows.
 void multiplyMatrices(CodeBuilder &b, const Grid &grid, Evaluator &evaluator,
-                      ContractOp contract, const Point &point);
+                      Operation *op, const Point &point);
 
 /// Checks that a staged access, or a product that reads one, has that form.
 LogicalResult verifyStaged(Operation *op, const Variance &variance);
