@@ -4,7 +4,8 @@
 //   exp(x * c - m)          =>      exp2(fma(x, c * k, -m * k))
 //
 // The exponent is then off by a few units in the last place of m. That is
-// harmless only while m is small, so otherwise x becomes x * c - m first.
+// harmless only while m is small, so otherwise x becomes x - m / c first,
+// computed as (x * c - m) / c.
 
 #include "Pack/QuickDecay.h"
 
@@ -21,6 +22,8 @@ using namespace mlir::softmax;
 /// Up to here the error is under 2^-14.
 static constexpr double kLargestBase = 256;
 static constexpr int64_t kMostBits = 14;
+/// Dividing an exponent that matters by a rate within this factor of 1 is safe.
+static constexpr double kLargestRate = 0x1p60;
 
 /// x and c.
 static std::pair<Value, Value> splitScale(CodeBuilder &b, Value score,
@@ -86,29 +89,43 @@ void softmax::quicken(DecayOp decay) {
       quick.back() = select.getFalseValue();
   Value log2e = b.real(llvm::numbers::log2e, type);
   Value rate = b.mul(scale, log2e), boost = b.real(takeBoost(decay), type);
-  Value isHarmless = b.both(b.both(b.less(b.real(0, type), rate),
-                                   b.less(rate, b.real(INFINITY, type))),
-                            b.less(math::AbsFOp::create(b, quick.back()),
-                                   b.real(kLargestBase, type)));
-  quick.append(
-      {unscaled, rate,
-       b.fma(quick.back(), b.real(-llvm::numbers::log2e, type), boost)});
-  auto isHarmful = AnyOp::create(b, b.negate(isHarmless));
+  // The scale is tested outside the loop, and both ways share the rate.
+  Value isUsual = b.both(b.less(b.real(1 / kLargestRate, type), rate),
+                         b.less(rate, b.real(kLargestRate, type)));
+  rate = b.select(isUsual, rate, log2e);
+  Value unit = b.fold<arith::DivFOp>(log2e, rate);
+  // Multiples of this stay in registers, where a constant or a predicate would
+  // be made again in each step.
+  Value usual = arith::UIToFPOp::create(b, type, isUsual);
+  auto isHarmful = AnyOp::create(
+      b, b.negate(b.less(math::AbsFOp::create(b, quick.back()),
+                         b.mul(usual, b.real(kLargestBase, type)))));
   isHarmful->setAttr(kPadded, b.getUnitAttr());
-  Values chosen =
-      b.update(isHarmful, quick, [&, unscaled = unscaled, scale = scale] {
-        Value own = b.mul(unscaled, scale);
-        Values exact =
-            copyChain(ReduceOp::create(b, ReduceKind::Max, own, max.getAxis()));
-        exact.append({b.sub(own, exact.back()), log2e, boost});
-        return exact;
-      });
+
+  SmallVector<Type> types(ValueRange(quick).getTypes());
+  types.append(2, type);
+  auto branch = scf::IfOp::create(b, types, isHarmful, /*addThenBlock=*/true,
+                                  /*addElseBlock=*/true);
+  b.setInsertionPointToStart(branch.thenBlock());
+  Value own = b.mul(unscaled, scale);
+  Values exact =
+      copyChain(ReduceOp::create(b, ReduceKind::Max, own, max.getAxis()));
+  exact.append({b.mul(b.sub(own, exact.back()), unit), boost});
+  scf::YieldOp::create(b, exact);
+  b.setInsertionPointToStart(branch.elseBlock());
+  quick.append(
+      {unscaled, b.fma(quick.back(), b.real(-llvm::numbers::log2e, type),
+                       b.mul(usual, boost))});
+  scf::YieldOp::create(b, quick);
+
+  b.setInsertionPointAfter(branch);
+  Values chosen(branch.getResults());
   ArrayRef<Value> rest = chosen;
   for (Operation *op : chain)
     for (Value result : op->getResults())
       result.replaceAllUsesWith(rest.consume_front());
   decay.replaceAllUsesWith(
-      math::Exp2Op::create(b, b.fma(rest[0], rest[1], rest[2])).getResult());
+      math::Exp2Op::create(b, b.fma(rest[0], rate, rest[1])).getResult());
   decay.erase();
   shifted.erase();
   for (Operation *op : llvm::reverse(chain))
