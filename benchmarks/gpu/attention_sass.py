@@ -1,6 +1,6 @@
 """Prints what the main loop of attention spends on each matrix instruction, ours and Triton's.
 
-It needs no GPU, but softmax-run on PATH, and the Python package, PyTorch and Triton.
+It needs no GPU, but our tools on PATH, and the Python package, PyTorch and Triton.
 """
 
 from __future__ import annotations
@@ -10,15 +10,13 @@ import itertools
 from collections.abc import Iterator
 
 import matrix_loops
-import torch
-from attention_call import intercept
-from machine_code import Kernel, call
+from attention_code import DTYPES, Case, emit_ptx
+from machine_code import Kernel
 from matrix_loops import MATRIX, Loop
 from report import format_table
 from triton_attention import Tiles, compile_attention
 
-DTYPES = {"f16": torch.float16, "bf16": torch.bfloat16}
-BATCH, HEADS, LENGTH = 4, 16, 4096
+CHIPS = ("sm_80", "sm_90", "sm_100")
 USUAL_TILES = [
     Tiles(128, 64, 4, 3),
     Tiles(128, 32, 4, 3),
@@ -44,16 +42,6 @@ def describe(kernel: Kernel, loop: Loop | None) -> list[str]:
     return [*costs, str(kernel.registers), str(kernel.spilled_bytes)]
 
 
-def emit_ours(element: str, depth: int, causal: bool, chip: str) -> str:
-    x = torch.empty(BATCH, HEADS, LENGTH, depth, dtype=DTYPES[element])
-    found = intercept(x, x, x, causal=causal, round_probabilities=True)
-    tensor = "x".join([*map(str, x.shape), element])
-    inputs = [f"{tensor}=0"] * 3
-    inputs += [f"{'f32' if isinstance(n, float) else 'index'}={n}" for n in found.arguments[3:]]
-    options = ["--emit=ptx", f"--chip={chip}", *(f"--input={each}" for each in inputs)]
-    return call("softmax-run", "-", *options, text=found.source)
-
-
 def describe_triton(element: str, depth: int, causal: bool) -> list[str]:
     """With the tiles whose loop is the cheapest. What a loop spills is in its count."""
     entries = []
@@ -71,15 +59,35 @@ def list_rows(with_triton: bool) -> Iterator[list[str]]:
         problem = f"depth {depth}, {element}" + ", causal" * causal
         if with_triton:
             yield [problem, *describe_triton(element, depth, causal)]
-        for chip in ("sm_80", "sm_90"):
-            ptx = emit_ours(element, depth, causal, chip)
+        for chip in CHIPS:
+            ptx = emit_ptx(Case(depth, element, causal=causal), chip)
             yield [problem, "softmax-mlir", chip, *describe(*find_main_loop(ptx, chip))]
+
+
+def list_spills() -> Iterator[list[str]]:
+    """Of all the kernels of a call, those with no product too."""
+    shapes: list[tuple[int, int, int]] = [(1, 8192, 1), (1, 8192, 4), (8, 8192, 4), (16, 8192, 4)]
+    for depth, element, rounds in itertools.product((64, 128), DTYPES, (True, False)):
+        cases = [Case(depth, element, *shape, rounds=rounds) for shape in shapes]
+        for causal, backward in itertools.product((False, True), repeat=2):
+            cases.append(Case(depth, element, causal=causal, rounds=rounds, backward=backward))
+        for case in cases:
+            counts = [matrix_loops.count(emit_ptx(case, chip), chip) for chip in CHIPS]
+            costs = ", ".join(f"{loops[0].cost:.2f}" for _, loops in counts[0] if loops)
+            spills = [str(sum(kernel.spilled_bytes for kernel, _ in each)) for each in counts]
+            yield [str(case), costs, *spills]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ours", action="store_true", help="leave Triton out, which takes minutes")
-    print(format_table(HEADER, list_rows(not parser.parse_args().ours)))
+    parser.add_argument("--spills", action="store_true", help="cover decoding and gradients")
+    arguments = parser.parse_args()
+    if arguments.spills:
+        header = ["problem", "instructions an HMMA", *(f"spilled on {chip}" for chip in CHIPS)]
+        print(format_table(header, list_spills()))
+    else:
+        print(format_table(HEADER, list_rows(not arguments.ours)))
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
         Field{"splits", s.splits, 1, 1024, false},
         Field{"warps", s.warps, 1, s.usesTensorCores() ? 8 : 1, true},
         Field{"stages", s.stages, 1, s.usesTensorCores() ? 4 : 1, false},
+        Field{"pace", s.pace, 0, s.usesTensorCores() ? 64 : 0, false},
         Field{"block", s.block, 1, 1 << 30, false},
         Field{"capacity", s.capacity, 0, any, false},
         Field{"max_rows", s.maxRows, 0, any, false},

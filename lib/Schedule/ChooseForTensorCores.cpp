@@ -19,6 +19,20 @@ static int64_t countSharedBytes(const MatrixAxes &matrices, const Schedule &s) {
           4096);
 }
 
+/// The most keys whose scores fit the registers beside a thread's sums and left
+/// factors. Smaller groups take fewer, so that several share a multiprocessor.
+static void chooseBlock(const Problem &problem, const MatrixAxes &matrices,
+                        Schedule &s) {
+  int64_t held = s.unroll * s.depth * (matrices.innerSums + 2) / 4;
+  bool isChained = s.capacity != 0 && matrices.innerSums == 1;
+  int64_t block = held <= 48 ? 128 : held > 96 ? 32 : isChained ? 96 : 64;
+  int64_t most = problem.batchInvariant ? 64 : std::max(16 * s.warps, 32L);
+  s.block = problem.pinned.get("block", std::min(block, most));
+  s.pace = problem.pinned.get<int64_t>("pace", held > 96                 ? 8
+                                               : held > 64 && !isChained ? 16
+                                                                         : 0);
+}
+
 /// A slice writes its rows' sums, which should be few beside the keys it reads.
 static int64_t chooseSplits(const Problem &problem, const Schedule &s,
                             int64_t units, int64_t rows) {
@@ -89,22 +103,21 @@ bool softmax::chooseForTensorCores(const Problem &problem,
   if (rows > 64 && s.quickMax && problem.length <= matrices.mostChained)
     s.capacity = matrices.mostChained;
   // Larger tiles read the right factors less often, but must fill the chip.
-  bool takesLargeTiles =
-      rows > 64 && countUnits(128) >= 2 * problem.machine.cores;
-  // Each inner sum holds a left factor and a block of results in registers.
-  int64_t registers = s.depth * (matrices.innerSums + 2) / 4;
-  s.unroll =
-      pinned.get<int64_t>("unroll", takesLargeTiles && registers <= 48 ? 2 : 1);
-  s.warps = pinned.get(
-      "warps",
-      std::min<int64_t>(
-          ceilPowerOfTwo(llvm::divideCeilSigned(rows, kMatrixSize)), 4));
-  s.block = pinned.get<int64_t>(
-      "block",
-      registers > 96 || (s.warps == 1 && !problem.batchInvariant) ? 32 : 64);
+  // With few queries, slices do that.
+  bool mayBeLarge =
+      sizes.queries <= kMatrixSize || countUnits(128) >= problem.machine.cores;
+  int64_t warps = ceilPowerOfTwo(llvm::divideCeilSigned(rows, kMatrixSize));
+  s.unroll = pinned.get<int64_t>("unroll", 1);
+  s.warps = pinned.get("warps", std::min<int64_t>(warps, mayBeLarge ? 8 : 4));
+  chooseBlock(problem, matrices, s);
   s.stages = s.warps <= 2 ? 3 : 2;
-  if (countSharedBytes(matrices, s) > problem.machine.sharedMemoryBytes)
+  auto fits = [&] {
+    return countSharedBytes(matrices, s) <= problem.machine.sharedMemoryBytes;
+  };
+  if (!fits())
     s.stages = 2;
+  while (!fits() && !pinned.has("block") && s.block > kMatrixSize)
+    s.block -= kMatrixSize;
   s.splits = chooseSplits(problem, s, countUnits(s.getRowsOfTile()), rows);
   if (sizes.grain % kCopiedElements == 0 &&
       pinned.get("alignment", Alignment::Whole) != Alignment::None)
@@ -114,11 +127,10 @@ bool softmax::chooseForTensorCores(const Problem &problem,
   Schedule kept = s;
   pinned.applyTo(kept);
   s.splits = kept.splits;
-  if (!pinned.has("warps") && !pinned.has("stages") &&
+  if (!pinned.has("warps") && !pinned.has("stages") && !pinned.has("pace") &&
       (!(kept == s) || s.block % kMatrixSize != 0 || s.block > 128 ||
        s.unroll > 2 || s.splits > 256 ||
-       (axes.depths.empty() && !pinned.empty()) ||
-       countSharedBytes(matrices, s) > problem.machine.sharedMemoryBytes))
+       (axes.depths.empty() && !pinned.empty()) || !fits()))
     return false;
   kept.alignment = s.alignment;
   schedule = kept;

@@ -26,6 +26,7 @@ static void forEachField(ScheduleT &schedule, Visit visit) {
   visit("pairs", schedule.pairs);
   visit("warps", schedule.warps);
   visit("stages", schedule.stages);
+  visit("pace", schedule.pace);
 }
 
 /// The words for a field's values in order, or none for a number.
@@ -83,7 +84,8 @@ std::string softmax::describeSchedule(const Schedule &schedule) {
   SmallVector<std::string> items;
   forEachField(schedule, [&](StringRef name, auto field) {
     if ((name == "pairs" && !schedule.tilesAlong()) ||
-        ((name == "warps" || name == "stages") && !schedule.usesTensorCores()))
+        (llvm::is_contained({"warps", "stages", "pace"}, name) &&
+         !schedule.usesTensorCores()))
       return;
     SmallVector<StringRef> words = getWords<decltype(field)>();
     auto number = static_cast<int64_t>(field);

@@ -108,7 +108,8 @@ static constexpr Round kGpuRounds[] = {
     },
     varyBundle};
 
-/// Without `warps` or `stages`, pinned fields could be taken for the lanes'.
+/// Without `warps`, `stages` or `pace`, pinned fields could be taken for the
+/// lanes'.
 static constexpr Round kTensorCoreRounds[] = {
     [](const PinnedFields &) {
       return combine(vary("warps", {1, 2, 4, 8}), vary("unroll", {1, 2}));
@@ -117,6 +118,7 @@ static constexpr Round kTensorCoreRounds[] = {
       return combine(vary("block", {16, 32, 64, 128}),
                      vary("stages", {2, 3, 4}));
     },
+    [](const PinnedFields &) { return vary("pace", {0, 8, 16, 32}); },
     [](const PinnedFields &best) {
       return combine(scale(best, "warps", {4}),
                      scale(best, "splits", {1, 2, 8, 16}));

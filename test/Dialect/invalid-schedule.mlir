@@ -52,3 +52,18 @@
 
 // expected-error @below {{'block' must be a multiple of 4, since its tiles cannot be ragged}}
 #schedule = #softmax.schedule<width = 4, block = 6>
+
+// -----
+
+// expected-error @below {{on tensor cores 'block' and 'depth' are multiples of 16, up to 128 and 256}}
+#schedule = #softmax.plan<tiles = <order = fragments, depth = 64, block = 24>, memory = <stages = 2>>
+
+// -----
+
+// expected-error @below {{tensor cores need an 'unroll' of 1 or 2, and at least 2 'stages'}}
+#schedule = #softmax.plan<tiles = <order = fragments, depth = 64>>
+
+// -----
+
+// expected-error @below {{on tensor cores 'across' is -1, 'width', 'workers', 'rows' and 'bundle' are 1}}
+#schedule = #softmax.plan<tiles = <order = fragments, depth = 64, width = 2>, memory = <stages = 2>>

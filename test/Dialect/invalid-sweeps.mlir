@@ -186,3 +186,8 @@ func.func @shared_loop(%rows: index) {
   } {after = "launch"}
   return
 }
+
+// -----
+
+// expected-error @+1 {{fragments must be 'unrolled', over a power of two of the threads of a 'group' of whole warps}}
+#tiling = #softmax.tiling<order = fragments, workers = 4>

@@ -114,3 +114,17 @@ func.func @loops(%n: index, %same: i1, %x: f32, %v: vector<8xf32>) {
   } {threads = 128, cluster = 2}
   return
 }
+
+// CHECK-LABEL: func.func @matrices(
+// CHECK-NEXT: softmax.copy_async %arg0 from %arg1[%arg3] to %arg2[%arg3] : memref<?xf16>, memref<?xf16>
+// CHECK-NEXT: softmax.await pending 1
+// CHECK-NEXT: %[[A:.+]] = softmax.load_matrices %arg2[%arg3] {transposed} : memref<?xf16>
+// CHECK-NEXT: softmax.mma f16 %[[A]], %arg4, %arg5
+func.func @matrices(%bytes: i32, %global: memref<?xf16>, %shared: memref<?xf16>, %at: index,
+                    %b: vector<2xi32>, %sums: vector<4xf32>) {
+  softmax.copy_async %bytes from %global[%at] to %shared[%at] : memref<?xf16>, memref<?xf16>
+  softmax.await pending 1
+  %a = softmax.load_matrices %shared[%at] {transposed} : memref<?xf16>
+  %next = softmax.mma f16 %a, %b, %sums
+  return
+}

@@ -143,12 +143,16 @@ class Attention(unittest.TestCase):
     def test_a_gpu_reads_no_keys_that_a_mask_hides(self):
         source = (EXAMPLES.parent / "test/Lowering/products.mlir").read_text()
         qkv = [each[0] for each in operands(1, 200, 200, 64, type="bf16")]
-        read = {}
-        for live in (200, 4):
-            seen = np.tile(np.arange(200) < live, (200, 1))
-            done = run(source, [*qkv, seen], "--target=cuda-sim", "--check")
-            read[live] = done.stats["global_bytes_read"]
-        self.assertLess(read[4], read[200] / 3)
+        # Tensor cores hide a block at a time, and the lanes a few keys.
+        for pins in ("warps=1,block=16", "bundle=4"):
+            read = {}
+            for live in (200, 4):
+                seen = np.tile(np.arange(200) < live, (200, 1))
+                done = run(
+                    source, [*qkv, seen], "--target=cuda-sim", "--check", f"--schedule={pins}"
+                )
+                read[live] = done.stats["global_bytes_read"]
+            self.assertLess(read[4], read[200] / 3)
 
     @on_every_target
     def test_bundles_divide_the_rows_that_share_keys(self, *options):

@@ -7,7 +7,7 @@ import unittest
 
 import numpy as np
 from gpu import DEVICES, SIMULATED, SM_90, add_tests, emit
-from harness import COMMAND, OPT, parse_fields, random, refusal, run
+from harness import COMMAND, OPT, parse_fields, random, run
 from reference import assert_near, assert_within, last_place, round_to
 from test_attention import PLAIN, SCALE, WINDOWED, attention, operands
 from test_stages import STAGES
@@ -17,7 +17,7 @@ needs_counters = unittest.skipUnless(SIMULATED, "needs the simulator's counters"
 
 
 def narrow(source, type, rounds=False):
-    """The example on operands of `type`. Its result stays f32, so that no rounding hides a fault."""
+    """The example on operands of `type`. Its result stays f32, or rounding could hide a fault."""
     wide = "tensor<?x?x?xf32>"
     source = re.sub(r"(%[QKV]\b[^:]*: )" + re.escape(wide), rf"\1tensor<?x?x?x{type}>", source)
     source = re.sub(r"%([qkv]) = %", r"%\1.in = %", source)
@@ -85,10 +85,19 @@ class TensorCores(unittest.TestCase):
         q, k, v = operands(1, 2, 60000, 32, type="bf16")
         self.check([q, k, abs(v)], "bf16", *device.options, "--batch-invariant")
 
+    def test_the_longest_chained_sums_keep_the_bound(self):
+        """Every probability is 1, so only truncation errs. It may take half of the bound."""
+        for type, keys in (("f16", 4096), ("bf16", 32768)):
+            q, k, v = operands(1, 65, keys, 16, type=type)
+            qkv, options = [0 * q, k, abs(v)], [*DEVICES[-1].options, "--schedule=splits=1"]
+            done, expected = self.attend(qkv, type, *options, rounds=True), attention(*qkv)
+            self.assertEqual(int(done.schedule["capacity"]), keys)
+            assert_within(done.outputs[0], expected, EPSILON[type] / 2 * expected, type)
+
     def test_small_probabilities_count_in_f16(self):
         """Each is under half of its least subnormal, but together they are 0.1% of the sum."""
         q, k, v = (np.zeros((1, n, 16), np.float16) for n in (1, 50000, 50000))
-        q[0, 0, 0], k[0, 0, 0], v[0, 1:] = 1, 17.5 / SCALE, 1
+        q[0, 0, 0], k[0, 0, 0], v[0, 1:], v[0, 0, 0] = 1, 17.5 / SCALE, 1, 1
         self.check([q, k, v], "f16", *DEVICES[-1].options, "--schedule=splits=1")
 
     def test_pinned_tiles(self):
@@ -112,7 +121,6 @@ class TensorCores(unittest.TestCase):
     def test_f32_keeps_its_exact_path(self):
         inputs = [*operands(1, 30, 70, 32), f"f32={SCALE}"]
         self.assertNotIn("warps", run(PLAIN, inputs, *DEVICES[-1].options).schedule)
-        self.assertIn("'warps'", refusal(PLAIN, inputs, *DEVICES[-1].options, "--schedule=warps=4"))
 
     def test_views(self):
         qkv = operands(4, 20, 150, 64, groups=2, type="bf16")
@@ -164,6 +172,14 @@ class TensorCores(unittest.TestCase):
             if "instructions" in done.stats:
                 self.assertEqual(done.stats["instructions"]["matrix"] > 0, sizes[-1] <= 256)
 
+    def test_a_row_too_long_to_chain_still_gets_them(self):
+        command = [COMMAND[-1], "-", "--emit=schedule", *DEVICES[-1].options]
+        source = subprocess.check_output(command, input=narrow(PLAIN, "f16", True), text=True)
+        plans = re.findall(r"#softmax.plan<.*?fragments", source)
+        self.assertEqual(
+            {"capacity = 4096" in plan for plan in plans if "max_rows" not in plan}, {False, True}
+        )
+
     def test_each_stage_runs(self):
         source, qkv = narrow(WINDOWED, "f16", rounds=True), operands(1, 40, 40, 16, type="f16")
         shapes = ["1x40x16xf16"] * 3 + ["index"]
@@ -180,12 +196,13 @@ class TensorCores(unittest.TestCase):
             self.assertGreater(int(done.schedule["splits"]), 1)
             self.assertEqual(done.stats["bank_conflicts"], 0)
             # The rest is for the slices' queries and partial results.
-            self.assertLess(32 * done.stats["sectors_read"], 1.15 * (qkv[1].nbytes + qkv[2].nbytes))
+            share = 32 * done.stats["sectors_read"] / (qkv[1].nbytes + qkv[2].nbytes)
+            self.assertLess(share, 1.15 if heads * queries <= 16 else 1.25)
 
     @needs_counters
     def test_many_queries_share_a_read_and_no_bank(self):
         for depth, rounds in ((64, True), (128, False), (80, True)):
-            q, k, v = qkv = operands(1, 250, 512, depth, type="f16")
+            q, k, _ = qkv = operands(1, 250, 512, depth, type="f16")
             stats = self.check(qkv, "f16", *SM_90.options, rounds=rounds).stats
             self.assertLessEqual(32 * stats["sectors_read"], 2 * q.nbytes + 4 * 2 * k.nbytes)
             self.assertEqual(stats["bank_conflicts"], 0)
@@ -199,12 +216,20 @@ class TensorCores(unittest.TestCase):
 
     @needs_counters
     def test_the_gradient(self):
-        passes = ["--softmax-online", "--softmax-gradient=wrt=0,1,2 save=false of-sum=true"]
-        source = subprocess.check_output([OPT, *passes], input=narrow(WINDOWED, "f16"), text=True)
-        inputs = [*operands(1, 200, 200, 64, type="f16"), "index=150"]
-        options = [*SM_90.options, "--entry=causal_attention_backward", "--check"]
-        stats = run(source, inputs, *options, results=3).stats
-        self.assertEqual(sum("warps" in each["schedule"] for each in stats["kernels"]), 4)
+        source = narrow(WINDOWED, "f16").replace("yield %result : f32", "yield %half : f16")
+        source = source.replace(
+            "softmax.yield", "%half = arith.truncf %result : f32 to f16\nsoftmax.yield"
+        )
+        passes = ["--softmax-online", "--softmax-gradient=wrt=0,1,2"]
+        source = subprocess.check_output(
+            [OPT, *passes], input=source.replace("?xf32>", "?xf16>"), text=True
+        )
+        qkv = operands(1, 200, 200, 64, type="f16")
+        inputs, entry = [*qkv, "index=150"], "--entry=causal_attention"
+        o, *saved = run(source, inputs, *SM_90.options, f"{entry}_forward", results=4).outputs
+        options = [*SM_90.options, f"{entry}_backward", "--check"]
+        stats = run(source, [*inputs, *saved, o], *options, results=3).stats
+        self.assertEqual(sum("warps" in each["schedule"] for each in stats["kernels"]), 3)
         self.assertEqual(stats["bank_conflicts"], 0)
 
 

@@ -150,6 +150,22 @@ class Tuning(unittest.TestCase):
         self.refuse("check failed", *CALL, "--rtol=1e-12")
         self.assertFalse(self.file.exists())
 
+    def test_tiles_of_tensor_cores(self):
+        source = scratch / "halves.mlir"
+        source.write_text(
+            """func.func @f(%a: tensor<16x16xf16>) -> tensor<16x16xf32> {
+              %zeros = arith.constant dense<0.0> : tensor<16x16xf32>
+              %c = linalg.matmul ins(%a, %a : tensor<16x16xf16>, tensor<16x16xf16>)
+                  outs(%zeros : tensor<16x16xf32>) -> tensor<16x16xf32>
+              return %c : tensor<16x16xf32> }"""
+        )
+        call = ("--input=16x16xf16=random", "--target=cuda-sim")
+        tuned = run(self.file, *call, "--tune", source=source)
+        # More than the first round has.
+        self.assertGreater(int(tuned["messages"].split("timed ")[1].split()[0]), 8)
+        self.assertIn("warps", tuned["schedule"])
+        self.assertEqual(run(self.file, *call, source=source)["schedule"], tuned["schedule"])
+
     def test_what_cannot_be_tuned(self):
         self.refuse("does not go with", *CALL, "--batch-invariant")
         self.refuse("no file to keep", *CALL, "--tuning-file=off")

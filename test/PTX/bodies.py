@@ -67,6 +67,10 @@ class Bodies(unittest.TestCase):
         for problem in SUITE:
             if problem.op == "attention":
                 sweep = emit("ptx", problem.source, problem.inputs, *OPTIONS).split(".entry")[1]
+                if problem.element != "f32":
+                    self.assertGreater(count(r"cp\.async\.cg.* 16", sweep), 0)
+                    self.assertEqual(count(r"ld\.global\S*16\b", sweep), 0)
+                    continue
                 # Four keys and values a step, and the queries.
                 self.assertEqual(count("ld" + WIDE, sweep), 8 + problem.queries)
                 self.assertEqual(count(r"ld\.global", sweep), 8 + problem.queries)

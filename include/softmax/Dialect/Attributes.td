@@ -85,6 +85,7 @@ def Softmax_PlanAttr : Softmax_StructAttr<"Plan", "plan", "Schedule"> {
     | `overlap` | off | fetch the next block, or the next row, while computing this one's exponentials |
     | `trailing` | off | write each row during the next one's exponentials, if those are kept in scratch |
     | `stages` | 1 | on tensor cores, the blocks that shared memory holds: one in use, and the others on their way |
+    | `pace` | 0 | on tensor cores, the most loads of matrices that the assembler may reorder; fewer take fewer registers; 0 for any |
 
     | `form` | default | |
     | --- | --- | --- |

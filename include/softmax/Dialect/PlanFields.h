@@ -50,6 +50,7 @@ inline constexpr auto forEachField = [](auto &s, auto visit) {
     visit("overlap", s.overlap);
     visit("trailing", s.trailing);
     visit("stages", s.stages);
+    visit("pace", s.pace);
   }
   if constexpr (std::is_base_of_v<FormChoices, Fields>) {
     visit("blocked", s.blocked);

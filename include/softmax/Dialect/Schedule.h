@@ -54,6 +54,7 @@ struct MemoryChoices {
   bool overlap = false;
   bool trailing = false;
   int64_t stages = 1;
+  int64_t pace = 0;
 };
 
 struct FormChoices {

@@ -22,6 +22,9 @@ void populatePredicatedAccessPatterns(RewritePatternSet &patterns);
 /// Gives `softmax.mma`, and the ops that feed it, their instructions.
 void populateTensorCorePatterns(RewritePatternSet &patterns);
 
+/// Keeps ptxas from reordering more than `pace` loads of matrices.
+void paceMatrixLoads(gpu::GPUFuncOp kernel, uint64_t pace);
+
 /// A pointer in an address space to an element of a memref of rank 1.
 Value getAddress(CodeBuilder &b, Value flat, Value index, unsigned space);
 

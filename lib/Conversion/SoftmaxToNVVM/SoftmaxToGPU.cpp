@@ -143,6 +143,8 @@ static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
   rewriter.replaceOpWithNewOp<gpu::ReturnOp>(kernel.front().getTerminator());
   kernel.walk(lowerRotation);
   grantRegisters(kernel, threads);
+  if (launch.getPace())
+    paceMatrixLoads(kernel, *launch.getPace());
   lowerAllReduces(kernel, threads, cluster);
   kernel.walk([&](memref::GetGlobalOp use) {
     if (!module.lookupSymbol(use.getName()))

@@ -141,3 +141,14 @@ void softmax::populateTensorCorePatterns(RewritePatternSet &patterns) {
   patterns.add(lowerCopy);
   patterns.add(lowerAwait);
 }
+
+/// ptxas starts loads, and the products that they feed, until it runs out of
+/// registers, and then spills a few. It moves nothing across a `pmevent`, which
+/// only a profiler notices.
+void softmax::paceMatrixLoads(gpu::GPUFuncOp kernel, uint64_t pace) {
+  kernel.walk([&](Block *block) {
+    for (auto [number, load] : llvm::enumerate(block->getOps<LoadMatricesOp>()))
+      if (CodeBuilder b(load); number > 0 && number % pace == 0)
+        NVVM::PMEventOp::create(b, nullptr, b.getI32IntegerAttr(0));
+  });
+}

@@ -294,6 +294,8 @@ static LogicalResult buildLaunch(KernelOp kernel) {
   Value cost = estimateCost(b, rows);
   auto launch = LaunchOp::create(b, units, cost, b.index(0));
   setStep(launch, Step::Launch);
+  if (rows.schedule.pace != 0)
+    launch.setPace(rows.schedule.pace);
   b.setInsertionPointToStart(launch.getBody());
   LogicalResult result = success();
   b.loop(launch.getFirstUnit(), launch.getEndUnit(), [&](Value unit) {

@@ -144,6 +144,10 @@ bool cudasim::decodeControlOp(Decoder &d) {
     d.emit([](Warp &warp, Mask lanes) {
       warp.fail(firstLane(lanes), Result::LaunchFailed, "the kernel trapped");
     });
+  } else if (d.opcode == "pmevent") {
+    d.take("mask");
+    d.operand(0); // Only a profiler sees the event.
+    d.emit([](Warp &, Mask) {});
   } else if (d.opcode == "shfl") {
     decodeShuffle(d);
   } else if (d.opcode == "vote") {
