@@ -119,6 +119,16 @@ void SplitExpOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   setName(getBase(), "base");
 }
 
+void ThresholdOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
+  setName(getValue(), "least");
+  setName(getIndex(), "last");
+}
+
+void SearchOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
+  setName(getIndex(), "found");
+  setName(getTotal(), "total");
+}
+
 LogicalResult TopKOp::verify() {
   if (getRank() == getAxis())
     return emitOpError("needs different axes after 'over' and 'into'");

@@ -139,6 +139,13 @@ static LogicalResult verifyVariation(KernelOp kernel) {
     if (analysis.varies(pick.getIndex(), positionOf(pick.getAxis())))
       return pick.emitOpError("needs an index that does not vary along its "
                               "axis");
+  // The amount comes just before the axis.
+  for (auto op : body->getOps<CollectiveOpInterface>())
+    if (isa<ThresholdOp, SearchOp>(*op) &&
+        analysis.varies(op->getOperands().drop_back().back(),
+                        positionOf(op.getAxis())))
+      return op.emitOpError(
+          "needs an amount that does not vary along its axis");
   for (TopKOp topK : body->getOps<TopKOp>())
     if (analysis.varies(topK.getValue(), positionOf(topK.getRank())))
       return topK.emitOpError("needs a value that does not vary along the axis "

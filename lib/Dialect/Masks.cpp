@@ -20,7 +20,8 @@ bool softmax::waitsForReduction(Value value) {
     Operation *op = getInnerDefinition(sources[next]);
     if (!op)
       continue;
-    if (isa<ReductionOpInterface, TopKOp>(op) || op->getNumRegions() != 0)
+    if (isa<ReductionOpInterface, TopKOp, ThresholdOp, SearchOp>(op) ||
+        op->getNumRegions() != 0)
       return true;
     sources.insert_range(op->getOperands());
   }

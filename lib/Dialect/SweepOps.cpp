@@ -204,5 +204,7 @@ LogicalResult OfferOp::verify() {
   if (getValue().getType() != type ||
       (getFloor() && getFloor().getType() != type))
     return emitOpError("needs one type for its value, its list and its floor");
+  if ((getTally() || getExact()) && !getFloor())
+    return emitOpError("needs a floor for 'tally' or 'exact'");
   return verifyIsAxis(*this, getAxis(), "over");
 }

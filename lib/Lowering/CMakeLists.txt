@@ -12,6 +12,7 @@ softmax_library(SoftmaxLowering
   Launch/Instance.cpp
   Launch/Launch.cpp
   Launch/Ranges.cpp
+  Launch/Rounds.cpp
   Overlap/Overlap.cpp
   Overlap/Trailing.cpp
   Pack/Clear.cpp
@@ -28,6 +29,7 @@ softmax_library(SoftmaxLowering
   Support/Combine.cpp
   Support/Cut.cpp
   Support/Fragments.cpp
+  Support/Keys.cpp
   Support/Products.cpp
   Support/RowSpace.cpp
   Support/Slices.cpp

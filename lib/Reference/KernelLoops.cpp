@@ -54,6 +54,12 @@ private:
   Value precedes(Entry first, Entry second);
   Entry findNext(Value value, Value axis, Entry last, const Point &point);
   Value rank(TopKOp topK);
+  Value weighAbove(ThresholdOp op, Float relation, Value key,
+                   const Point &point);
+  Value findAmount(ThresholdOp op, const Point &point);
+  Value findThreshold(ThresholdOp op, const Point &point);
+  Value walkUntil(Value axis, Value start, Float relation, Value amount,
+                  function_ref<Value(Value)> weigh);
 
   Entry beforeAll(Type type) { return {b.missing(type), b.index(-1)}; }
   Value extentOf(Value axis) { return kernel.getExtents()[positionOf(axis)]; }
@@ -260,6 +266,70 @@ Value KernelLoops::rank(TopKOp topK) {
   })[0];
 }
 
+Value KernelLoops::weighAbove(ThresholdOp op, Float relation, Value key,
+                              const Point &point) {
+  return sum(op, key.getType(), [&](Value j) {
+    Point here = point.with(op.getAxis(), j);
+    return b.select(b.compare(relation, evaluate(op.getKey(), here), key),
+                    evaluate(op.getWeight(), here), b.number(0, key.getType()));
+  });
+}
+
+Value KernelLoops::findAmount(ThresholdOp op, const Point &point) {
+  Value amount = evaluate(op.getAmount(), point);
+  if (!op.getShare())
+    return amount;
+  Type type = amount.getType();
+  Value total = weighAbove(op, Float::OGT, b.number(-kInfinity, type), point);
+  return b.select(b.compare(Float::OLT, amount, b.number(1, type)),
+                  b.multiply(amount, total), b.number(kInfinity, type));
+}
+
+/// Tries each key that lies between the largest that reached the amount and the
+/// least that did not. In a scrambled order, few do.
+Value KernelLoops::findThreshold(ThresholdOp op, const Point &point) {
+  constexpr int64_t kPrime = 2654435761;
+  Value amount = findAmount(op, point), length = extentOf(op.getAxis());
+  Type type = amount.getType();
+  auto tryKey = [&](ValueRange at, ValueRange bounds) {
+    Value j = b.make<arith::RemUIOp>(
+        b.make<arith::MulIOp>(at[0], b.index(kPrime)), length);
+    Value key = evaluate(op.getKey(), point.with(op.getAxis(), j));
+    Value isOutside =
+        b.make<arith::OrIOp>(b.compare(Float::ULE, key, bounds[0]),
+                             b.compare(Float::OGE, key, bounds[1]));
+    return b.unless(isOutside, bounds, [&] {
+      Value weight = weighAbove(op, Float::OGE, key, point);
+      Value reaches = b.make<arith::AndIOp>(
+          b.compare(Float::OGE, weight, amount),
+          b.compare(Float::OGT, weight, b.number(0, type)));
+      return SmallVector<Value>{b.select(reaches, key, bounds[0]),
+                                b.select(reaches, bounds[1], key)};
+    });
+  };
+  return b.fold(length, {b.number(-kInfinity, type), b.missing(type)},
+                tryKey)[0];
+}
+
+/// The last index with a positive weight, up to the one that gives the running
+/// sum that relation to `amount`. With none it is -1.
+Value KernelLoops::walkUntil(Value axis, Value start, Float relation,
+                             Value amount, function_ref<Value(Value)> weigh) {
+  Value none = b.index(-1);
+  auto step = [&](ValueRange at, ValueRange state) {
+    Value weight = b.toF64(weigh(at[0]));
+    Value hasEnded =
+        b.make<arith::AndIOp>(b.compare(Integer::ne, state[0], none),
+                              b.compare(relation, state[1], b.toF64(amount)));
+    Value isPassed = b.make<arith::OrIOp>(
+        hasEnded, b.compare(Float::ULE, weight, b.number(0)));
+    return SmallVector<Value>{
+        b.select(isPassed, state[0], at[0]),
+        b.select(isPassed, state[1], b.add(state[1], weight))};
+  };
+  return b.fold(extentOf(axis), {none, b.toF64(start)}, step)[0];
+}
+
 void KernelLoops::lowerCollective(Operation *any) {
   if (auto op = dyn_cast<ReduceOp>(any)) {
     tabulate(op, [&](const Point &point) {
@@ -288,6 +358,38 @@ void KernelLoops::lowerCollective(Operation *any) {
     tabulate(topK.getLargest(), [&](const Point &point) {
       return pick(topK.getValue(), topK.getAxis(),
                   evaluate(topK.getIndex(), point), point);
+    });
+  } else if (auto op = dyn_cast<ThresholdOp>(any)) {
+    tabulate(op.getValue(),
+             [&](const Point &point) { return findThreshold(op, point); });
+    tabulate(op.getIndex(), [&](const Point &point) {
+      Value key = evaluate(op.getValue(), point);
+      Value last = walkUntil(
+          op.getAxis(), weighAbove(op, Float::OGT, key, point), Float::OGE,
+          findAmount(op, point), [&](Value j) {
+            Point here = point.with(op.getAxis(), j);
+            return b.select(
+                b.compare(Float::OEQ, evaluate(op.getKey(), here), key),
+                evaluate(op.getWeight(), here), b.number(0, key.getType()));
+          });
+      return b.select(
+          b.compare(Float::OEQ, key, b.number(-kInfinity, key.getType())),
+          b.index(INT64_MAX), last);
+    });
+  } else if (auto op = dyn_cast<SearchOp>(any)) {
+    auto weigh = [&](const Point &point, Value j) {
+      return evaluate(op.getWeight(), point.with(op.getAxis(), j));
+    };
+    tabulate(op.getTotal(), [&](const Point &point) {
+      return sum(op, op.getTotal().getType(),
+                 [&](Value j) { return weigh(point, j); });
+    });
+    tabulate(op.getIndex(), [&](const Point &point) {
+      Value amount = evaluate(op.getAmount(), point);
+      if (op.getShare())
+        amount = b.multiply(amount, evaluate(op.getTotal(), point));
+      return walkUntil(op.getAxis(), b.number(0), Float::OGT, amount,
+                       [&](Value j) { return weigh(point, j); });
     });
   } else {
     llvm::report_fatal_error("'" + any->getName().getStringRef() +

@@ -186,11 +186,14 @@ void Chooser::chooseAlong() {
         std::min<int64_t>(ceilPowerOfTwo(ceilDiv(share, values)), 1024));
   if (s.residency == Residency::Scratch)
     workers = kMostThreads;
-  s.workers =
-      pinned.get("workers", std::max(workers, s.cluster > 1 ? kWarp : 1));
+  // Rows that meet at a barrier or a shuffle would have to take the same
+  // rounds.
+  bool hasRounds = profile.legal.hasRounds;
+  s.workers = pinned.get(
+      "workers", std::max(workers, s.cluster > 1 || hasRounds ? kWarp : 1));
+  bool isAlone = s.cluster > 1 || (hasRounds && s.workers > kWarp);
   s.rows = pinned.get(
-      "rows",
-      s.cluster > 1 ? 1 : std::max<int64_t>(kFewestThreads / s.workers, 1));
+      "rows", isAlone ? 1 : std::max<int64_t>(kFewestThreads / s.workers, 1));
 
   int64_t tiles = profile.hasNestedLoops ? 1 : kTilesPerBlock;
   if (s.residency == Residency::Registers)

@@ -25,7 +25,7 @@ static void chooseBlock(const Problem &problem, const MatrixAxes &matrices,
                         Schedule &s) {
   int64_t held = s.unroll * s.depth * (matrices.innerSums + 2) / 4;
   bool isChained = s.capacity != 0 && matrices.innerSums == 1;
-  int64_t block = held <= 48 ? 128 : held > 96 ? 32 : isChained ? 96 : 64;
+  int64_t block = held > 96 ? 32 : (held > 48 ? 64 : 96) + 32 * isChained;
   int64_t most = problem.batchInvariant ? 64 : std::max(16 * s.warps, 32L);
   s.block = problem.pinned.get("block", std::min(block, most));
   s.pace = problem.pinned.get<int64_t>("pace", held > 96                 ? 8

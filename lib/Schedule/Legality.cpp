@@ -82,9 +82,17 @@ LegalChoices::LegalChoices(KernelOp kernel, const AxisAnalysis &analysis) {
     // Another row is aligned otherwise than the one that was peeled.
     peeling &= !analysis.getBatchAxes(rowAxis).contains(
         positionOf(collective.getAxis()));
+    // The number of rounds is not known, so neither would be that of launches.
+    if (isa<ThresholdOp, SearchOp>(*collective)) {
+      hasRounds = true;
+      lanesAcross = splits = false;
+    }
     // A list of the best belongs to one row, and is read at one rank at a time.
     if (auto topK = dyn_cast<TopKOp>(*collective)) {
       lanesAcross = splits = false;
+      hasRounds |=
+          getConstantIntValue(kernel.getExtents()[positionOf(topK.getRank())])
+              .value_or(kMaxTopK) > kWarp;
       lanesAlong &=
           llvm::is_contained(onRows, collective) &&
           llvm::none_of(analysis.axesOf(topK.getLargest()).list(),
@@ -94,6 +102,10 @@ LegalChoices::LegalChoices(KernelOp kernel, const AxisAnalysis &analysis) {
                         });
     }
   }
+}
+
+bool softmax::hasUniformRounds(const Schedule &s) {
+  return !s.isAcross() && (s.rows == 1 || s.workers == 1 || s.workers == kWarp);
 }
 
 int64_t softmax::countValueLanes(const Schedule &s) {
@@ -178,12 +190,12 @@ softmax::verifySchedule(KernelOp kernel, const Schedule &schedule,
                           "neither the row's nor a merged one";
   if (schedule.width > 1 &&
       !(schedule.isAcross() ? legal.lanesAcross : legal.lanesAlong))
-    return emitError() << "its top_k needs 'width' = 1";
+    return emitError() << "its top_k, threshold or search needs 'width' = 1";
   if (schedule.fold > 1 && !legal.folds.contains(schedule.across))
     return emitError() << "'fold' needs plain reductions, no use of either "
                           "index, and buffers that have both axes or neither";
   if (schedule.splits > 1 && !legal.splits)
-    return emitError() << "its top_k needs 'splits' = 1";
+    return emitError() << "its top_k, threshold or search needs 'splits' = 1";
   if (schedule.alignment == Alignment::Peeled && !legal.peeling)
     return emitError() << "rows that read other rows cannot be peeled";
   return schedule.depth == 0 ? success()

@@ -102,7 +102,9 @@ static SmallVector<Value> findRowStarts(KernelOp kernel) {
              isa<arith::DivFOp>(each);
     });
     if (own.empty() ||
-        llvm::any_of(slice, llvm::IsaPred<ReductionOpInterface, TopKOp>))
+        llvm::any_of(
+            slice,
+            llvm::IsaPred<ReductionOpInterface, TopKOp, ThresholdOp, SearchOp>))
       continue;
     starts.push_back(value);
     costly.insert_range(own);

@@ -10,6 +10,7 @@ from ._attention import attention
 from ._compile import CompilerWarning, Kernel, compile, get_num_threads, set_num_threads
 from ._loss import cross_entropy, cross_entropy_grad
 from ._native import Error, GradientError
+from ._sample import sample
 from ._softmax import log_softmax, logsumexp, softmax, softmax_topk
 from ._trace.jit import jit
 
@@ -28,6 +29,7 @@ __all__ = [
     "jit",
     "log_softmax",
     "logsumexp",
+    "sample",
     "set_num_threads",
     "softmax",
     "softmax_topk",

@@ -10,10 +10,23 @@ from collections.abc import Callable, Sequence
 from math import inf, nan
 from typing import NamedTuple
 
-from ._builder import Axis, Function, Kernel, Value, exp, log, maximum, real_type, tanh, where
+from ._builder import (
+    Axis,
+    Function,
+    Kernel,
+    Value,
+    exp,
+    log,
+    maximum,
+    real_type,
+    tanh,
+    where,
+)
 
 # The range of a temperature and of a soft-cap.
 SMALLEST_SETTING, LARGEST_SETTING = 2.0**-126, 2.0**127
+# A kernel gains from knowing a k of up to this.
+FEW_RANKS = 16
 
 
 def read(f: Function, element: str, indices: Sequence[Axis | int], type: str) -> Value:
@@ -130,11 +143,13 @@ def logsumexp(x: Rows, result: str) -> str:
 
 
 def softmax_topk(x: Rows, result: str, k: int) -> str:
+    """Past `FEW_RANKS`, k is only the most, and the last argument says how many are wanted."""
     f, real = Function("softmax_topk"), real_type(x.element, result)
     with f.kernel() as kernel:
         axes, _, j = x.make_axes(kernel)
         p = probability(read(f, x.element, axes, real), j)
-        rank = kernel.axis(f.index(k))
+        sizes = [f.scalar("index")] if k > FEW_RANKS else []
+        rank = kernel.axis(f.combine_sizes("minsi", [*sizes, f.index(k)]))
         best, column = p.top_k(j, rank)
         ranked = [rank if axis is j else axis for axis in axes]
         column = column.to("i64")

@@ -129,9 +129,11 @@ def softmax_topk(
     length = x.shape[rows.axis]
     if not 0 <= k <= min(length, MAX_K):
         raise ValueError(f"k is {k}, but must be from 0 to {MAX_K} and at most the row's {length}")
-    kernel = kernel_for(_programs.softmax_topk, rows, result_element(dtype, rows.element), k)
+    kernel = kernel_for(
+        _programs.softmax_topk, rows, result_element(dtype, rows.element), k if k <= 16 else 1024
+    )
     try:
-        result: tuple[Array, Array] = kernel(x, out=out)
+        result: tuple[Array, Array] = kernel(x, *[k] * (k > 16), out=out)
     except GradientError as error:
         result = with_autograd(error, "softmax_topk", x, out, k=k, axis=axis, dtype=dtype)
     return result

@@ -125,7 +125,7 @@ func.func @depth_without_a_product(%X: memref<?xf32>, %n: index) {
 // -----
 
 func.func @split_top_k(%X: memref<?xf32>, %Y: memref<?xf32>, %n: index, %k: index) {
-  // expected-error @+1 {{its top_k needs 'splits' = 1}}
+  // expected-error @+1 {{its top_k, threshold or search needs 'splits' = 1}}
   softmax.kernel (%j < %n, %r < %k) ins(%x = %X[%j] : memref<?xf32>) outs(%Y[%r] : memref<?xf32>)
       schedule [#softmax.schedule<splits = 2>] {
     %best, %where = softmax.top_k %x over %j into %r : f32

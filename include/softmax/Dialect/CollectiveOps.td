@@ -30,7 +30,9 @@ def Softmax_ReduceOp : Softmax_ReductionOp<"reduce", [
 
     A `max` of floats with the attribute `quick` leaves its result open if there is a NaN. On tensor
     cores, `padded` says that the terms past the range's end are the identity, and with `of_thread`
-    each thread reduces only its own.
+    each thread reduces only its own. With `sparse`, the value is an `arith.select` of the identity that
+    is seldom true, and a strip in which it is false throughout may be skipped. A `max` with `teams` may
+    give any value that so many instances reach, or -inf.
 
     ```mlir
     %m = softmax.reduce max %s over %j : f32
@@ -40,7 +42,9 @@ def Softmax_ReduceOp : Softmax_ReductionOp<"reduce", [
   let results = (outs Softmax_Scalar:$result);
   let assemblyFormat = "$kind $value `over` $axis attr-dict `:` type($value)";
   let hasVerifier = 1;
-  let extraClassDeclaration = [{ static constexpr StringLiteral kQuick = "quick"; }];
+  let extraClassDeclaration = [{
+    static constexpr StringLiteral kQuick = "quick", kSparse = "sparse", kTeams = "teams";
+  }];
 }
 
 def Softmax_ArgMaxOp : Softmax_ReductionOp<"argmax", [AllTypesMatch<["value", "max"]>]> {
@@ -239,6 +243,57 @@ def Softmax_TopKOp : Softmax_CollectiveOp<"top_k", [AllTypesMatch<["value", "lar
   let results = (outs Softmax_Float:$largest, Index:$index);
   let assemblyFormat = "$value `over` $axis `into` $rank attr-dict `:` type($value)";
   let hasVerifier = 1;
+}
+
+def Softmax_ThresholdOp : Softmax_CollectiveOp<"threshold", [
+    AllTypesMatch<["key", "weight", "amount", "value"]>,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "The last of the fewest largest keys whose weights reach an amount";
+  let description = [{
+    Take the instances from the largest `key` down, with ties to the lower index, and add their weights.
+    The results are the key and the index at which that sum is first positive and at least `amount`.
+    With `share`, the amount is that part of the sum of all weights. Nothing is sorted.
+
+    A key of -inf is not counted. If the amount is not reached, the results are -inf and the highest
+    `index`. That takes no time for an amount of +inf, or a share of 1 or more. The order of each sum
+    is left open, and so are the results if an operand is NaN or a weight is negative or infinite.
+    The amount must not vary along the axis. No gradient passes.
+
+    ```mlir
+    %kth, %where = softmax.threshold %x by %one reaching %k over %j : f32
+    %least, %last = softmax.threshold %x by %e reaching share %p over %j : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$key, Softmax_Float:$weight, Softmax_Float:$amount, Index:$axis,
+                       UnitAttr:$share);
+  let results = (outs Softmax_Float:$value, Index:$index);
+  let assemblyFormat = [{
+    $key `by` $weight `reaching` (`share` $share^)? $amount `over` $axis attr-dict `:` type($key)
+  }];
+}
+
+def Softmax_SearchOp : Softmax_CollectiveOp<"search", [
+    AllTypesMatch<["weight", "amount", "total"]>,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "The first index at which a running sum exceeds an amount";
+  let description = [{
+    It also gives the sum of all weights. With `share`, the amount is that part of this total, so a
+    uniform number in [0, 1) draws an index in proportion to its weight.
+
+    The index always has a positive weight: it is the last such one if the amount is never exceeded,
+    and -1 if the total is not positive. The order of each sum is left open. If an operand is NaN or a
+    weight is negative or infinite, so is the index, but it is -1 or in range. The amount must not vary
+    along the axis.
+
+    ```mlir
+    %drawn, %total = softmax.search %e exceeding share %uniform over %j : f32
+    ```
+  }];
+  let arguments = (ins Softmax_Float:$weight, Softmax_Float:$amount, Index:$axis, UnitAttr:$share);
+  let results = (outs Index:$index, Softmax_Float:$total);
+  let assemblyFormat = [{
+    $weight `exceeding` (`share` $share^)? $amount `over` $axis attr-dict `:` type($weight)
+  }];
 }
 
 #endif // SOFTMAX_DIALECT_COLLECTIVEOPS_TD

@@ -287,12 +287,22 @@ def Softmax_MaybeOp : Softmax_VoteOp<"maybe"> {
   }];
 }
 
-def Softmax_OfferOp : Softmax_Op<"offer"> {
+def Softmax_Tally : Type<
+    CPred<"$_self == ::mlir::MemRefType::get({2}, ::mlir::IndexType::get($_self.getContext()))">,
+    "memref<2xindex>", "::mlir::MemRefType">,
+    BuildableType<"::mlir::MemRefType::get({2}, $_builder.getIndexType())">;
+
+def Softmax_OfferOp : Softmax_Op<"offer", [AttrSizedOperandSegments]> {
   let summary = "Offers each instance's value to a sorted list of the best";
   let description = [{
     The first `count` entries of `values` and `indices` are a list in the order of `softmax.top_k`.
     Each pair of `value` and `axis` that comes before the last entry takes its place in that order.
-    A value below `floor` may be left out.
+    A value below `floor` may be left out. With `exact`, fewer than `count` values lie between the
+    floor and NaN.
+
+    With a `tally`, the list has twice as many entries, in the order of their indices. It gets the
+    first `count` values that equal the floor, and the first `count` that come before it. The tally
+    counts each kind.
 
     ```mlir
     softmax.offer %s over %block to %values, %indices count %k : memref<8xf32>, memref<8xindex>
@@ -301,10 +311,11 @@ def Softmax_OfferOp : Softmax_Op<"offer"> {
   let arguments = (ins AnyTypeOf<[F32, F64]>:$value, Index:$axis,
                        Arg<MemRefRankOf<[F32, F64], [1]>, "", [MemRead, MemWrite]>:$values,
                        Arg<MemRefRankOf<[Index], [1]>, "", [MemRead, MemWrite]>:$indices,
-                       Index:$count, Optional<AnyTypeOf<[F32, F64]>>:$floor);
+                       Index:$count, Optional<AnyTypeOf<[F32, F64]>>:$floor,
+                       Arg<Optional<Softmax_Tally>, "", [MemRead, MemWrite]>:$tally, UnitAttr:$exact);
   let assemblyFormat = [{
-    $value `over` $axis `to` $values `,` $indices `count` $count (`floor` $floor^)? attr-dict `:`
-    type($values) `,` type($indices)
+    $value `over` $axis `to` $values `,` $indices `count` $count (`floor` $floor^)?
+    (`tally` $tally^)? attr-dict `:` type($values) `,` type($indices)
     `` custom<ElementTypes>(ref(type($values)), ref($floor), type($value), type($floor))
   }];
   let hasVerifier = 1;

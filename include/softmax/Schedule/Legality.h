@@ -45,9 +45,14 @@ struct LegalChoices {
   bool lanesAcross = true;
   bool splits = true;
   bool peeling = true;
+  /// Whether a row may be read in rounds, for a threshold or a search.
+  bool hasRounds = false;
   /// The axes whose tiles may take several indices of the row too.
   AxisSet folds;
 };
+
+/// Whether all lanes and threads that run in step have the same row.
+bool hasUniformRounds(const Schedule &s);
 
 LogicalResult verifySchedule(KernelOp kernel, const Schedule &schedule,
                              function_ref<InFlightDiagnostic()> emitError);

@@ -2,8 +2,10 @@
 
 #include "Support/Buffers.h"
 #include "Support/Combine.h"
+#include "Support/Keys.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -20,23 +22,18 @@ static void setEntry(CodeBuilder &b, OfferOp offer, Value rank,
   memref::StoreOp::create(b, entry[1], offer.getIndices(), rank);
 }
 
+/// The sweep around the offer, or else the offer itself.
+static Operation *getWholeOp(OfferOp offer) {
+  Value axis = offer.getAxis();
+  return isa<BlockArgument>(axis) ? axis.getParentBlock()->getParentOp()
+                                  : offer;
+}
+
 static void emptyList(OfferOp offer) {
-  CodeBuilder b(offer);
-  if (isa<BlockArgument>(offer.getAxis()))
-    b.setInsertionPoint(offer.getAxis().getParentBlock()->getParentOp());
+  CodeBuilder b(getWholeOp(offer));
   Monoid best = Monoid::of(ReduceKind::ArgMax, offer.getValue().getType());
   b.loop(b.index(0), offer.getCount(),
          [&](Value rank) { setEntry(b, offer, rank, best.getIdentity(b)); });
-}
-
-/// An integer that orders as `value` does, with NaN last and both zeros alike.
-/// None is the type's lowest.
-static Value makeKey(CodeBuilder &b, Value value, Value highest) {
-  Value bits = b.bitcast(value, highest.getType());
-  Value magnitude = b.both(bits, highest), zero = b.integer(0, bits.getType());
-  Value isNegative = b.less(bits, zero);
-  Value key = b.select(isNegative, b.sub(zero, magnitude), magnitude);
-  return b.select(b.isNaN(value), highest, key);
 }
 
 /// Finds the best of a short row by a SIMD search for each rank. Keeping a
@@ -50,7 +47,7 @@ static void searchForEachRank(OfferOp offer) {
   Monoid min = Monoid::of(ReduceKind::Min, type);
   Stash values(launch, value.getType(), axis), keys(launch, type, axis);
   values.store(b, value);
-  keys.store(b, makeKey(b, value, min.getIdentity(b).front()));
+  keys.store(b, makeKey(b, value));
 
   int64_t simd = getTiling(axis).simd;
   auto keysType = VectorType::get(simd, type);
@@ -109,25 +106,126 @@ static void addFloor(OfferOp offer, int64_t count) {
   offer.getFloorMutable().assign(floor);
 }
 
+/// In a rising block each value would enter the list. The floor is the least of
+/// the maxima of as many lanes as there are ranks.
+static void addFloorOfLanes(OfferOp offer, int64_t count) {
+  CodeBuilder b(offer);
+  auto floor =
+      ReduceOp::create(b, ReduceKind::Max, offer.getValue(), offer.getAxis());
+  floor->setAttr(ReduceOp::kQuick, b.getUnitAttr());
+  floor->setAttr(ReduceOp::kTeams, b.getI64IntegerAttr(count));
+  offer.getFloorMutable().assign(floor);
+}
+
 static void skipUnlessReached(OfferOp offer, Value blockMax) {
   CodeBuilder b(offer);
   Value worst =
       memref::LoadOp::create(b, offer.getValues(), b.add(offer.getCount(), -1));
-  b.when(b.compare(arith::CmpFPredicate::UGE, blockMax, worst),
-         [&] { b.clone(*offer); });
-  offer.erase();
+  auto branch = scf::IfOp::create(
+      b, b.compare(arith::CmpFPredicate::UGE, blockMax, worst),
+      /*withElseRegion=*/false);
+  offer->moveBefore(branch.thenYield());
+}
+
+/// How many of the first `size` keys come before the one at `place`. The keys
+/// go on with the lowest up to a whole tile.
+static Value countBefore(CodeBuilder &b, Value keys, Value size, Value place,
+                         int64_t lanes) {
+  Value key = memref::LoadOp::create(b, keys, place);
+  Type type = key.getType();
+  auto tile = VectorType::get(lanes, type);
+  Value counts = b.integer(0, tile);
+  auto countAbove = [&](Value begin, Value end, Value bound) {
+    counts = b.loop(begin, end, b.index(lanes), counts,
+                    [&](Value first, const Values &state) {
+                      Value others =
+                          vector::LoadOp::create(b, tile, keys, first);
+                      return Values{b.select(b.less(bound, others),
+                                             b.add(state[0], 1), state[0])};
+                    })[0];
+  };
+  // A tie counts if it stands earlier.
+  Value own = b.mul(b.div(place, lanes), lanes), next = b.add(own, lanes);
+  Value isEarlier = vector::CreateMaskOp::create(b, tile.clone(b.getI1Type()),
+                                                 b.sub(place, own));
+  countAbove(b.index(0), own, b.add(key, -1));
+  countAbove(own, next, b.select(isEarlier, b.add(key, -1), key));
+  countAbove(next, size, key);
+  return b.fold<arith::IndexCastOp>(
+      b.getIndexType(),
+      foldLanes(b, Monoid::of(ReduceKind::Add, type), {counts}).front());
+}
+
+/// Collects what reaches an exact floor, and then gives each its rank by
+/// counting, which takes no branch.
+static void collectAndRank(OfferOp offer) {
+  Operation *whole = getWholeOp(offer);
+  CodeBuilder b(whole);
+  Values lists{offer.getValues(), offer.getIndices()};
+  int64_t lanes = 2 * getTiling(offer.getAxis()).simd;
+  int64_t capacity = 2 * offer.getValues().getType().getDimSize(0) + lanes;
+  auto allocate = [&](int64_t size, Type type) -> Value {
+    return memref::AllocaOp::create(b, MemRefType::get(size, type),
+                                    b.getI64IntegerAttr(64));
+  };
+  Type type = offer.getValue().getType();
+  Type keyType = b.getIntegerType(type.getIntOrFloatBitWidth());
+  Values found{allocate(capacity, type), allocate(capacity, b.getIndexType())};
+  Value keys = allocate(capacity, keyType),
+        tally = allocate(2, b.getIndexType());
+  for (int64_t kind : {0, 1})
+    memref::StoreOp::create(b, b.index(0), tally, b.index(kind));
+  offer.getValuesMutable().set(found[0]);
+  offer.getIndicesMutable().set(found[1]);
+  offer.getTallyMutable().assign(tally);
+
+  b.setInsertionPointAfter(whole);
+  auto load = [&](Value buffer, Value place) -> Value {
+    return memref::LoadOp::create(b, buffer, place);
+  };
+  Value size = b.add(load(tally, b.index(0)), load(tally, b.index(1)));
+  b.loop(b.index(0), size, [&](Value place) {
+    memref::StoreOp::create(b, makeKey(b, load(found[0], place)), keys, place);
+  });
+  Value lowest = Monoid::of(ReduceKind::Max, keyType).getIdentity(b).front();
+  vector::StoreOp::create(b, b.spread(lowest, lanes), keys, size);
+  b.loop(b.index(0), size, [&](Value place) {
+    Value rank = countBefore(b, keys, size, place, lanes);
+    b.when(b.less(rank, offer.getCount()), [&] {
+      for (auto [from, to] : llvm::zip(found, lists))
+        memref::StoreOp::create(b, load(from, place), to, rank);
+    });
+  });
+}
+
+static bool isLoopOfVectors(const Tiling &tiling) {
+  return tiling.order == Order::Contiguous && tiling.simd > 1;
+}
+
+static bool isShort(const Tiling &tiling) {
+  return tiling.once && tiling.block <= kLongestSearch;
+}
+
+int64_t softmax::countFewRanks(const Tiling &tiling) {
+  if (!isLoopOfVectors(tiling))
+    return tiling.workers >= kWarp ? kWarp : kMaxTopK;
+  return isShort(tiling) ? kWarp : tiling.simd;
 }
 
 void softmax::decomposeOffer(OfferOp offer, Value blockMax) {
-  emptyList(offer);
   const Tiling &tiling = getTiling(offer.getAxis());
+  if (offer.getExact() && isLoopOfVectors(tiling))
+    return collectAndRank(offer);
+  emptyList(offer);
   std::optional<int64_t> count = getConstantIntValue(offer.getCount());
-  bool isLoopOfVectors = tiling.order == Order::Contiguous && tiling.simd > 1;
-  if (isLoopOfVectors && tiling.once && tiling.block <= kLongestSearch)
-    searchForEachRank(offer);
-  else if (isLoopOfVectors && blockMax)
+  if (isLoopOfVectors(tiling) && isShort(tiling))
+    return searchForEachRank(offer);
+  if (isLoopOfVectors(tiling) && blockMax)
     skipUnlessReached(offer, blockMax);
-  else if (tiling.workers >= kWarp && tiling.stride == 1 && count &&
-           *count <= kWarp)
+  if (!count || offer.getFloor())
+    return;
+  if (isLoopOfVectors(tiling) && *count <= tiling.simd)
+    addFloorOfLanes(offer, *count);
+  else if (tiling.workers >= kWarp && tiling.stride == 1 && *count <= kWarp)
     addFloor(offer, *count);
 }

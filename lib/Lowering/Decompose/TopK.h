@@ -12,6 +12,9 @@ namespace mlir::softmax {
 /// `blockMax` is null, or the max of its values in the current block.
 void decomposeOffer(OfferOp offer, Value blockMax);
 
+/// The most ranks that are best served with no floor found beforehand.
+int64_t countFewRanks(const Tiling &tiling);
+
 } // namespace mlir::softmax
 
 #endif // SOFTMAX_LOWERING_DECOMPOSE_TOPK_H

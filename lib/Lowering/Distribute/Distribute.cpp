@@ -85,6 +85,13 @@ static void exchange(OfferOp offer) {
          });
 }
 
+/// The row's range, and those with which rounds read it again.
+static SmallVector<RangeOp> listReadings(LaunchOp launch, RangeOp row) {
+  return llvm::filter_to_vector(listOps<RangeOp>(launch), [&](RangeOp range) {
+    return range.getTilingAttr() == row.getTilingAttr();
+  });
+}
+
 /// Has each group take `rows` units at once, and gives whether a worker's unit
 /// exists. One that does not still meets the others, with an empty row.
 static Value groupRows(LaunchOp launch, RangeOp row) {
@@ -107,8 +114,11 @@ static Value groupRows(LaunchOp launch, RangeOp row) {
   for (OpOperand *use : uses)
     use->set(unit);
 
-  b.setInsertionPoint(row);
-  row.getEndMutable().set(b.select(exists, row.getEnd(), row.getBegin()));
+  for (RangeOp range : listReadings(launch, row)) {
+    b.setInsertionPoint(range);
+    range.getEndMutable().set(
+        b.select(exists, range.getEnd(), range.getBegin()));
+  }
   return exists;
 }
 
@@ -174,6 +184,9 @@ static void shareAmongWorkers(LaunchOp launch) {
       assignWorker(launch, range);
       shared.push_back(range);
     }
+  for (RangeOp range : listReadings(launch, row))
+    if (tiling.workers > 1 && !range.getWorker())
+      assignWorker(launch, range);
   guardStores(launch, row, rowExists, shared);
 }
 

@@ -1,5 +1,6 @@
 #include "Launch/Instance.h"
 
+#include "Decompose/TopK.h"
 #include "Launch/Ranges.h"
 #include "Support/Slices.h"
 #include "softmax/Dialect/Masks.h"
@@ -61,7 +62,12 @@ Value Instance::build(Value value) {
   if (rows.roles.product && rows.roles.product->depths.contains(axis))
     return buildReduction(collective, nullptr)[result.getResultNumber()];
   Instance inner(*this, axis, buildSerialRange(b, rows, axis, true));
-  return inner.buildReduction(collective, result).back();
+  if (!isa<ThresholdOp, SearchOp>(*collective))
+    return inner.buildReduction(collective, result).back();
+  for (auto [each, copy] :
+       llvm::zip(collective->getResults(), inner.buildRounds(collective)))
+    known[each] = copy;
+  return known[value];
 }
 
 //===----------------------------------------------------------------------===//
@@ -248,7 +254,10 @@ Value Instance::copyElementwise(OpResult result) {
 
 void Instance::reduce(Operation *collective) {
   auto topK = dyn_cast<TopKOp>(collective);
-  Values copies = topK ? buildLists(topK) : buildReduction(collective, nullptr);
+  Values copies = topK ? buildLists(topK)
+                  : isa<ThresholdOp, SearchOp>(collective)
+                      ? buildRounds(collective)
+                      : buildReduction(collective, nullptr);
   for (auto [result, copy] : llvm::zip(collective->getResults(), copies))
     (topK ? lists : known)[result] = copy;
 }
@@ -335,20 +344,84 @@ Value Instance::buildPick(PickOp pick) {
                                        : b.integer(0, type));
 }
 
+Values Instance::runRounds(Value axis, Value key, Value weight,
+                           function_ref<Values(const Rounds &)> run,
+                           function_ref<void(Weighted &)> adapt) {
+  auto readIn = [&](Instance &instance) {
+    Weighted terms{instance.get(axis), instance.get(key), instance.get(weight)};
+    if (adapt)
+      adapt(terms);
+    return terms;
+  };
+  auto read = [&](Value range) {
+    Instance round(*this, positionOf(axis), range);
+    return readIn(round);
+  };
+  // The first reading builds what all rounds share, in front of them.
+  return run({readIn(*this), read, !parent && hasUniformRounds(rows.schedule)});
+}
+
+Values Instance::buildRounds(Operation *op) {
+  if (auto search = dyn_cast<SearchOp>(op))
+    return runRounds(search.getAxis(), search.getWeight(), search.getWeight(),
+                     [&](const Rounds &rounds) {
+                       return rounds.search(b, get(search.getAmount()),
+                                            search.getShare());
+                     });
+  auto threshold = cast<ThresholdOp>(op);
+  return runRounds(threshold.getAxis(), threshold.getKey(),
+                   threshold.getWeight(), [&](const Rounds &rounds) {
+                     return rounds.findThreshold(
+                         b, get(threshold.getAmount()), threshold.getShare(),
+                         !threshold.getIndex().use_empty());
+                   });
+}
+
 static Value countRanks(CodeBuilder &b, const RowSpace &rows, TopKOp op) {
   return b.max(rows.extents[positionOf(op.getRank())], b.index(1));
 }
 
+/// The last of the best values, with NaN taken for +inf.
+Value Instance::findFloor(TopKOp op, Value count) {
+  Type type = op.getValue().getType();
+  Value amount = b.fold<arith::SIToFPOp>(
+      type, b.fold<arith::IndexCastOp>(b.getI32Type(), count));
+  auto run = [&](const Rounds &rounds) {
+    return rounds.findThreshold(b, amount, /*isShare=*/false,
+                                /*needsIndex=*/false);
+  };
+  auto adapt = [&](Weighted &terms) {
+    Value top = b.real(INFINITY, type);
+    terms.key = b.select(b.less(terms.key, top), terms.key, top);
+    terms.weight = b.real(1, type);
+  };
+  return runRounds(op.getAxis(), op.getValue(), op.getValue(), run, adapt)[0];
+}
+
+/// An extent that is not constant may be the lesser of a constant and another.
+static int64_t findMostRanks(Value extent) {
+  if (auto min = extent.getDefiningOp<arith::MinSIOp>())
+    extent = min.getRhs();
+  return std::clamp<int64_t>(getConstantIntValue(extent).value_or(kMaxTopK), 1,
+                             kMaxTopK);
+}
+
+/// A sorted list serves a few ranks. For more, most of the time would go into
+/// moving entries that later ones push out, so the last is found first.
 Values Instance::buildLists(TopKOp op) {
   Value count = countRanks(b, rows, op), value = get(op.getValue());
-  int64_t capacity =
-      std::min(getConstantIntValue(count).value_or(kMaxTopK), kMaxTopK);
+  int64_t capacity = findMostRanks(rows.extents[positionOf(op.getRank())]);
+  const Schedule &s = rows.schedule;
+  Value floor;
+  if (!parent && hasUniformRounds(s) &&
+      capacity > countFewRanks(getTiling(get(op.getAxis()))))
+    floor = findFloor(op, count);
   Values both;
   for (Type type : op.getResultTypes())
     both.push_back(memref::AllocaOp::create(b, MemRefType::get(capacity, type),
                                             b.getI64IntegerAttr(64)));
-  OfferOp::create(b, value, get(op.getAxis()), both[0], both[1], count,
-                  Value());
+  OfferOp::create(b, value, get(op.getAxis()), both[0], both[1], count, floor,
+                  Value(), floor != nullptr);
   return both;
 }
 

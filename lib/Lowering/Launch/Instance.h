@@ -3,6 +3,7 @@
 #ifndef SOFTMAX_LOWERING_LAUNCH_INSTANCE_H
 #define SOFTMAX_LOWERING_LAUNCH_INSTANCE_H
 
+#include "Launch/Rounds.h"
 #include "Support/RowSpace.h"
 
 namespace mlir::softmax {
@@ -52,6 +53,12 @@ private:
   Values buildOnline(OnlineOp op, Value only);
   Value isInRange(unsigned axis, Value index);
   Value buildPick(PickOp pick);
+  /// `adapt` may change the operands that each round reads.
+  Values runRounds(Value axis, Value key, Value weight,
+                   function_ref<Values(const Rounds &)> run,
+                   function_ref<void(Weighted &)> adapt = nullptr);
+  Values buildRounds(Operation *op);
+  Value findFloor(TopKOp op, Value count);
   Values buildLists(TopKOp op);
   Value readRanked(OpResult result);
 

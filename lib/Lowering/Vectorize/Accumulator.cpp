@@ -139,8 +139,16 @@ void Accumulator::finish(ValueRange results) {
     if (!share.terms.empty())
       share.partials.push_back(monoid.foldAll(b, share.terms));
     Values total = monoid.foldAll(b, share.partials);
-    if (keptLanes > 1)
+    if (auto teams = op->getAttrOfType<IntegerAttr>(ReduceOp::kTeams)) {
+      auto lanes =
+          static_cast<int64_t>(llvm::bit_ceil<uint64_t>(teams.getInt()));
+      Monoid min = Monoid::of(ReduceKind::Min, op->getResult(0).getType());
+      total = lanes > keptLanes ? getIdentity(share)
+                                : foldLanes(b, monoid, total, lanes);
+      total = foldLanes(b, min, total);
+    } else if (keptLanes > 1) {
       total = foldLanes(b, monoid, total);
+    }
     if (const Tiling &tiling = getTiling(op.getAxis());
         tiling.isFragments() && !op->hasAttr(kOfThread))
       total = foldWorkers(b, monoid, total, tiling.workers, tiling.stride)

@@ -8,6 +8,7 @@
 
 using namespace mlir;
 using namespace mlir::softmax;
+using Predicate = arith::CmpFPredicate;
 
 /// Gives the first value for which `goesOn` fails.
 static Value repeatWhile(CodeBuilder &b, Value first,
@@ -79,9 +80,42 @@ struct RankedList {
 };
 } // namespace
 
+static Values getEntry(CodeBuilder &b, Value values, const Tile &tile,
+                       Value lane) {
+  return {tile.width == 1
+              ? values
+              : vector::ExtractOp::create(b, values, OpFoldResult(lane)),
+          b.add(tile.index, lane)};
+}
+
+static void appendTile(CodeBuilder &b, OfferOp::Adaptor operands,
+                       const Tile &tile) {
+  RankedList list{b, operands.getValues(), operands.getIndices(), nullptr};
+  Value values = b.spread(operands.getValue(), tile.width);
+  Value floor = operands.getFloor(), tally = operands.getTally();
+  auto count = [&](Value kind) -> Value {
+    return memref::LoadOp::create(b, tally, kind);
+  };
+  Value reaches = b.compare(Predicate::UGE, values, floor);
+  b.when(b.both(tile.active, b.anyLane(reaches)), [&] {
+    // A masked row is full of ties.
+    Value mayWin = b.select(b.less(count(b.index(0)), operands.getCount()),
+                            reaches, b.compare(Predicate::UGT, values, floor));
+    forEachLane(b, b.both(mayWin, tile.getLaneMask(b)), [&](Value lane) {
+      Values entry = getEntry(b, values, tile, lane);
+      Value kind = b.select(b.equal(entry[0], floor), b.index(0), b.index(1));
+      b.when(b.less(count(kind), operands.getCount()), [&] {
+        list.set(b.add(count(b.index(0)), count(b.index(1))), entry);
+        memref::StoreOp::create(b, b.add(count(kind), 1), tally, kind);
+      });
+    });
+  });
+}
+
 void softmax::offerTile(CodeBuilder &b, OfferOp::Adaptor operands,
                         const Tile &tile) {
-  using Predicate = arith::CmpFPredicate;
+  if (operands.getTally())
+    return appendTile(b, operands, tile);
   RankedList list{b, operands.getValues(), operands.getIndices(),
                   b.add(operands.getCount(), -1)};
   Value values = b.spread(operands.getValue(), tile.width);
@@ -96,11 +130,7 @@ void softmax::offerTile(CodeBuilder &b, OfferOp::Adaptor operands,
     Value mayWin =
         b.both(reaches, b.either(exceeds, b.less(tile.index, worst[1])));
     forEachLane(b, b.both(mayWin, tile.getLaneMask(b)), [&](Value lane) {
-      Value value =
-          tile.width == 1
-              ? values
-              : vector::ExtractOp::create(b, values, OpFoldResult(lane));
-      Values entry{value, b.add(tile.index, lane)};
+      Values entry = getEntry(b, values, tile, lane);
       b.when(ranksBefore(b, entry, list.get(list.last)),
              [&] { list.insert(entry); });
     });

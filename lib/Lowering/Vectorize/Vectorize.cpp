@@ -56,6 +56,8 @@ private:
   void emit(scf::ForOp op);
   void emit(scf::ExecuteRegionOp op);
 
+  Value holdsAnywhere(Value condition, bool isPadded);
+  Value hasTerms(StripOp op, ArrayRef<Tile> tiles);
   void emitTiles(StripOp op, ArrayRef<Tile> tiles);
   Values combineBy(AllReduceOp op, ValueRange lhs, ValueRange rhs);
   Values combineParts(AllReduceOp op, Values tuple);
@@ -170,6 +172,32 @@ void Vectorizer::emitTiles(StripOp op, ArrayRef<Tile> tiles) {
   }
 }
 
+/// Null unless the strip has only `sparse` reductions, all with one condition.
+Value Vectorizer::hasTerms(StripOp op, ArrayRef<Tile> tiles) {
+  SetVector<Value> conditions;
+  for (Value yielded : op.getYielded()) {
+    auto reduce = yielded.getDefiningOp<ReduceOp>();
+    auto term = reduce && reduce->hasAttr(ReduceOp::kSparse)
+                    ? reduce.getValue().getDefiningOp<arith::SelectOp>()
+                    : nullptr;
+    conditions.insert(term ? term.getCondition() : Value());
+  }
+  if (conditions.size() != 1 || !conditions.front() ||
+      !llvm::all_of(op.getBody()->without_terminator(), [](Operation &each) {
+        return Evaluator::canDefer(&each) || isa<ReduceOp>(each);
+      }))
+    return nullptr;
+  grid.enter(
+      op.getAxis(),
+      getWalk(op.getAxis()).narrow(b, grid.getWindow(op.getOuter()), tiles));
+  for (Operation &each : op.getBody()->without_terminator())
+    if (!isa<ReduceOp>(each))
+      emit(&each);
+  Value any = holdsAnywhere(conditions.front(), /*isPadded=*/true);
+  evaluator.dropLoads();
+  return any;
+}
+
 void Vectorizer::emit(StripOp op) {
   const Walk &walk = getWalk(op.getOuter());
   std::list<Accumulator> sums;
@@ -180,14 +208,20 @@ void Vectorizer::emit(StripOp op) {
 
   for (const TileRun &run :
        walk.getRuns(b, grid.getWindow(op.getOuter()), op)) {
-    auto emitStep = [&](Value index, ArrayRef<Value> state) {
-      for (Accumulator &sum : sums)
-        sum.startStep(state);
-      emitTiles(op, run.getTiles(b, index));
-      Values next;
-      for (Accumulator &sum : sums)
-        next.append(sum.endStep());
-      return next;
+    auto emitStep = [&](Value index, const Values &state) {
+      auto tiles = run.getTiles(b, index);
+      auto add = [&] {
+        ArrayRef<Value> rest = state;
+        for (Accumulator &sum : sums)
+          sum.startStep(rest);
+        emitTiles(op, tiles);
+        Values next;
+        for (Accumulator &sum : sums)
+          next.append(sum.endStep());
+        return next;
+      };
+      Value isNeeded = hasTerms(op, tiles);
+      return isNeeded ? b.update(isNeeded, state, add) : add();
     };
     Values state;
     for (Accumulator &sum : sums)
@@ -264,18 +298,23 @@ void Vectorizer::emit(AllReduceOp op) {
   }
 }
 
-void Vectorizer::emit(AnyOp op) {
-  ArrayRef<Value> axes = grid.variance.axesOf(op.getCondition());
+Value Vectorizer::holdsAnywhere(Value condition, bool isPadded) {
+  ArrayRef<Value> axes = grid.variance.axesOf(condition);
   Value any;
-  for (const Point &point : grid.listPoints(op.getCondition())) {
-    Value holds = evaluator.get(op.getCondition(), point);
-    if (!op->hasAttr(kPadded))
+  for (const Point &point : grid.listPoints(condition)) {
+    Value holds = evaluator.get(condition, point);
+    if (!isPadded)
       holds = b.both(holds, grid.intersect(b, axes, point).active);
     if (any && lanesOf(any) != lanesOf(holds))
       any = b.anyLane(any);
     any = any ? b.either(any, holds) : holds;
   }
-  any = b.anyLane(any);
+  return b.anyLane(any);
+}
+
+void Vectorizer::emit(AnyOp op) {
+  ArrayRef<Value> axes = grid.variance.axesOf(op.getCondition());
+  Value any = holdsAnywhere(op.getCondition(), op->hasAttr(kPadded));
   if (!axes.empty() && getTiling(axes.front()).isFragments())
     any = foldWorkers(
               b, Monoid::of(ReduceKind::Or, any.getType()), {any},

@@ -272,14 +272,15 @@ LogicalResult Adjoint::pullBackCollective(CollectiveOpInterface op,
   AxisSet axes = term.axes | tape.axesOf(axis);
   const Cotangent &result = term.cotangent;
   Cotangent pulled = result;
+  auto reduce = dyn_cast<ReduceOp>(*op);
   if (auto pick = dyn_cast<PickOp>(*op))
     pulled = spreadOverPicked(pick, result);
   else if (auto topK = dyn_cast<TopKOp>(*op))
     pulled = result.where(b.equal(axis, topK.getIndex()));
-  else if (auto reduce = dyn_cast<ReduceOp>(*op); !reduce)
-    return failure();
-  else if (reduce.getKind() != ReduceKind::Add)
+  else if (reduce && reduce.getKind() != ReduceKind::Add)
     pulled = spreadOverTies(reduce, result);
+  else if (!reduce && !isa<SearchOp>(*op))
+    return success(isa<ThresholdOp>(*op));
   contribute(op->getOperand(0), axes, pulled);
   return success();
 }

@@ -144,6 +144,23 @@ class Value(Definition):
         self.function.append(results, syntax, [self, axis, rank])
         return results
 
+    def threshold(
+        self, weight: Value, amount: Value, axis: Axis, share: bool = False
+    ) -> tuple[Value, Value]:
+        """The value and index of the last of the fewest largest whose weights reach `amount`."""
+        results = Value(self.function, self.type), Value(self.function, "index")
+        reaching = "reaching share" if share else "reaching"
+        syntax = f"softmax.threshold {{}} by {{}} {reaching} {{}} over {{}} : {self.type}"
+        self.function.append(results, syntax, [self, weight, amount, axis])
+        return results
+
+    def search(self, share: Value, axis: Axis) -> tuple[Value, Value]:
+        """The first index at which the running sum exceeds a share of the total, and that total."""
+        results = Value(self.function, "index"), Value(self.function, self.type)
+        syntax = f"softmax.search {{}} exceeding share {{}} over {{}} : {self.type}"
+        self.function.append(results, syntax, [self, share, axis])
+        return results
+
     def _unary(self, name: str) -> Value:
         return self.function.emit(self.type, f"{name} {{}} : {self.type}", self)
 
