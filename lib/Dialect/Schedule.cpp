@@ -24,7 +24,8 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
         Field{"workers", s.workers, 1, 1024, true},
         Field{"rows", s.rows, 1, 1024, true},
         Field{"cluster", s.cluster, 1, 16, true},
-        Field{"splits", s.splits, 1, 1024, false},
+        Field{"splits", s.splits, 1,
+              s.usesTensorCores() ? kMaxFragmentSplits : 1024, false},
         Field{"warps", s.warps, 1, s.usesTensorCores() ? 8 : 1, true},
         Field{"stages", s.stages, 1, s.usesTensorCores() ? 4 : 1, false},
         Field{"pace", s.pace, 0, s.usesTensorCores() ? 64 : 0, false},
@@ -48,11 +49,11 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
 static LogicalResult
 verifyTensorCores(const Schedule &s,
                   function_ref<InFlightDiagnostic()> emitError) {
-  if (s.block % kMatrixSize != 0 || s.block > 128 || s.depth == 0 ||
-      s.depth % kMatrixSize != 0 || s.depth > kMaxFragmentDepth)
+  if (s.block % kMatrixSize != 0 || s.block > kMaxFragmentBlock ||
+      s.depth == 0 || s.depth % kMatrixSize != 0 || s.depth > kMaxFragmentDepth)
     return emitError() << "on tensor cores 'block' and 'depth' are multiples "
-                          "of 16, up to 128 and "
-                       << kMaxFragmentDepth;
+                          "of 16, up to "
+                       << kMaxFragmentBlock << " and " << kMaxFragmentDepth;
   if (s.unroll > 2 || s.stages < 2)
     return emitError() << "tensor cores need an 'unroll' of 1 or 2, and at "
                           "least 2 'stages'";
@@ -97,7 +98,7 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
   if (isContiguous() && residency == Residency::Registers &&
       alignment == Alignment::Peeled)
     return emitError() << "a row in 'simd' registers cannot be peeled";
-  if (splits > 64 * (usesTensorCores() ? 4 : getWorkersPerRow()))
+  if (!usesTensorCores() && splits > 64 * getWorkersPerRow())
     return emitError() << "a worker merges at most 64 'splits'";
   if (!isAcross() && (!isContiguous() || alignment == Alignment::Peeled) &&
       block % getAlignmentUnit() != 0)

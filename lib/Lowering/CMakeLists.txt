@@ -3,12 +3,14 @@ softmax_library(SoftmaxLowering
   Decompose/Decompose.cpp
   Decompose/Halves.cpp
   Decompose/Hidden.cpp
+  Decompose/Ranks.cpp
   Decompose/Recurrence.cpp
   Decompose/TopK.cpp
   Dispatch.cpp
   Distribute/Distribute.cpp
   Distribute/Split.cpp
   Factor.cpp
+  Launch/Chunks.cpp
   Launch/Instance.cpp
   Launch/Launch.cpp
   Launch/Ranges.cpp

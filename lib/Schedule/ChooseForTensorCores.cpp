@@ -23,6 +23,8 @@ static int64_t countSharedBytes(const MatrixAxes &matrices, const Schedule &s) {
 /// factors. Smaller groups take fewer, so that several share a multiprocessor.
 static void chooseBlock(const Problem &problem, const MatrixAxes &matrices,
                         Schedule &s) {
+  // A sum takes a register for two columns, and a left factor one for four. The
+  // steps are where ptxas begins to spill.
   int64_t held = s.unroll * s.depth * (matrices.innerSums + 2) / 4;
   bool isChained = s.capacity != 0 && matrices.innerSums == 1;
   int64_t block = held > 96 ? 32 : (held > 48 ? 64 : 96) + 32 * isChained;
@@ -41,7 +43,8 @@ static int64_t chooseSplits(const Problem &problem, const Schedule &s,
   int64_t wanted = problem.machine.cores * std::max(kLeastWarps / s.warps, 2L);
   int64_t keys = std::max<int64_t>(256, 16 * std::min(rows, s.getRowsOfTile()));
   int64_t splits = std::min(wanted / units, problem.length / keys);
-  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(splits), 1, 256);
+  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(splits), 1,
+                             kMaxFragmentSplits);
 }
 
 /// Only tiles of two axes gain from alignment, so no other adds a variant.
@@ -127,10 +130,13 @@ bool softmax::chooseForTensorCores(const Problem &problem,
   Schedule kept = s;
   pinned.applyTo(kept);
   s.splits = kept.splits;
-  if (!pinned.has("warps") && !pinned.has("stages") && !pinned.has("pace") &&
-      (!(kept == s) || s.block % kMatrixSize != 0 || s.block > 128 ||
-       s.unroll > 2 || s.splits > 256 ||
-       (axes.depths.empty() && !pinned.empty()) || !fits()))
+  bool isAskedFor =
+      pinned.has("warps") || pinned.has("stages") || pinned.has("pace");
+  bool suitsPins = kept == s && s.block % kMatrixSize == 0 &&
+                   s.block <= kMaxFragmentBlock && s.unroll <= 2 &&
+                   s.splits <= kMaxFragmentSplits &&
+                   (!axes.depths.empty() || pinned.empty());
+  if (!isAskedFor && !(suitsPins && fits()))
     return false;
   kept.alignment = s.alignment;
   schedule = kept;

@@ -59,7 +59,7 @@ llvm::Expected<PinnedFields> PinnedFields::parse(StringRef text) {
           "a schedule has no field '" + name + "' to set; the fields are " +
           llvm::join(llvm::make_first_range(known), ", "));
     ArrayRef<StringRef> words = known[name];
-    int64_t lowest = name == "across" ? -1 : 1;
+    int64_t lowest = name == "across" ? -1 : name == "pace" ? 0 : 1;
     int64_t number = llvm::find(words, value) - words.begin();
     if (words.empty() ? value.getAsInteger(10, number) || number < lowest ||
                             number > (1 << 30)

@@ -2,6 +2,8 @@
 
 #include "softmax/Schedule/Products.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 
@@ -44,9 +46,12 @@ bool MatrixFinder::addProduct(Value lhs, Value rhs, bool isInner) {
     return false;
   rightFactors.insert(half);
   found.innerSums += isInner;
-  // Two halves keep too few bits for a score.
-  return isInner ? left && left.getType() == half.getType()
-                 : (analysis.axesOf(lhs) & vectors).empty();
+  // Two halves keep too few bits for a score, and cannot hold an infinity. They
+  // serve for what has come through an exponential.
+  bool mayBeSplit = !isInner && (!kernel.getOps<OnlineOp>().empty() ||
+                                 !kernel.getOps<math::ExpOp>().empty());
+  return (mayBeSplit || (left && left.getType() == half.getType())) &&
+         (isInner || (analysis.axesOf(lhs) & vectors).empty());
 }
 
 bool MatrixFinder::add(ReductionOpInterface op) {

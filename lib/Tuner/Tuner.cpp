@@ -24,7 +24,7 @@ using Round = Choices (*)(const PinnedFields &best);
 static Choices vary(StringRef field, ArrayRef<int64_t> values) {
   Choices choices;
   for (int64_t value : values)
-    if (value > 0)
+    if (value > 0 || field == "pace")
       choices.push_back(formatv("{0} = {1}", field, value));
   return choices;
 }

@@ -45,9 +45,9 @@ def assert_drawn(row, uniform, token, log_p, **settings):
     for share in [1] if top_p == 1 else top_p + SLACK * np.linspace(-1, 1, 9):
         p = distribution(row, top_p=share, **settings)
         before = p[:token].sum()
-        if p[token] > 0 and before - SLACK <= uniform <= before + p[token] + SLACK:
-            if abs(log_p - math.log(p[token])) <= (32 + 4 * abs(log_p)) * 2.0**-23:
-                return
+        is_drawn = p[token] > 0 and before - SLACK <= uniform <= before + p[token] + SLACK
+        if is_drawn and abs(log_p - math.log(p[token])) <= (32 + 4 * abs(log_p)) * 2.0**-23:
+            return
     raise AssertionError(f"{token}, {log_p} for {uniform}, {settings}, top_p={top_p}")
 
 

@@ -164,3 +164,15 @@ func.func @moment_without_results(%n: index, %X: tensor<?xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @varying_amount(%X: tensor<4xf32>, %Y: tensor<f32>) -> tensor<f32> {
+  %n = arith.constant 4 : index
+  %y = softmax.kernel (%j < %n) ins(%x = %X[%j] : tensor<4xf32>) outs(%Y[] : tensor<f32>) {
+    // expected-error @+1 {{needs an amount that does not vary along its axis}}
+    %found, %total = softmax.search %x exceeding %x over %j : f32
+    softmax.yield %total : f32
+  }
+  return %y : tensor<f32>
+}

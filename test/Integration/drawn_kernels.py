@@ -302,6 +302,19 @@ KINDS = {
     "softmax_top_k": on_rows(
         ["best ranks"], "%best, %where = softmax.top_k %p over %j into %r : !real"
     ),
+    # Whole weights keep each sum exact, so rounding cannot move an index.
+    "threshold": on_rows(
+        ["last rows index", "found rows index", "kept *"],
+        """%many = arith.constant 9.0 : !real
+           %least, %last = softmax.threshold %x by %one reaching %many over %j : !real
+           %is_kept = arith.cmpf oge, %x, %least : !real
+           %weight = arith.select %is_kept, %one, %zero : !real
+           %part = arith.constant 0.75 : !real
+           %higher, %unused = softmax.threshold %x by %weight reaching share %part over %j : !real
+           %found, %count = softmax.search %weight exceeding share %part over %j : !real
+           %is_high = arith.cmpf oge, %x, %higher : !real
+           %kept = arith.select %is_high, %p, %zero : !real""",
+    ),
     "argmax": on_rows(["where rows index"], "%where = softmax.reduce argmax %x over %j : !real"),
     "gradient": on_rows(
         ["grad *"],

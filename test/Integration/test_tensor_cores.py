@@ -141,6 +141,25 @@ class TensorCores(unittest.TestCase):
             k[1, 70, 0], expected[1, 70:75] = np.nan, np.nan
             assert_near(self.attend([q, k, v], type, window=5).outputs[0], expected)
 
+    def test_a_nan_counts_though_its_probability_is_too_small_for_f16(self):
+        q, k, v = (np.zeros((1, 33, 16), np.float16) for _ in range(3))
+        q[..., 0], k[0, 5, 0], v[0, 5, 1] = 1, -30 / SCALE, np.nan
+        (actual,) = self.attend([q, k, v], "f16", window=33).outputs
+        self.assertEqual(np.isnan(actual[0, :, 1]).tolist(), [False] * 5 + [True] * 28)
+
+    def test_a_product_with_a_wide_factor_keeps_its_infinities(self):
+        a, b = np.eye(150, 333) + 1, np.zeros((333, 200), np.float32)
+        b[0, :2] = np.inf, 1.7e38
+        source = PRODUCT.replace("333x200xbf16", "333x200xf32")
+        (actual,) = run(source, [round_to(a, "bf16"), b], *DEVICES[-1].options).outputs
+        np.testing.assert_array_equal(actual[:, :2], np.float32(a[:, :1]) * b[:1, :2])
+
+    def test_the_schedule_that_ran_can_be_pinned(self):
+        qkv = operands(1, 20, 70, 32, type="f16")
+        fields = self.attend(qkv, "f16").stats["kernels"][0]["schedule"]
+        again = self.attend(qkv, "f16", *DEVICES[-1].options, f"--schedule={fields}")
+        self.assertEqual(again.stats["kernels"][0]["schedule"], fields)
+
     def test_a_row_does_not_depend_on_the_others(self):
         q, k, v = operands(2, 200, 700, 64, type="bf16")
         options = [*DEVICES[-1].options, "--batch-invariant"]

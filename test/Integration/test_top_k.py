@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""`softmax.top_k` by each of its methods: a search, a sorted list, and a warp's floor."""
+"""`softmax.top_k` by each of its methods: a search, a sorted list with a floor, and a threshold."""
 
 import unittest
 
@@ -29,7 +29,9 @@ def top_k(k, type):
 
 
 def difficult_rows(length, dtype):
-    x = random([9, length]).astype(dtype)
+    x = random([11, length]).astype(dtype)
+    x[9, ::3], x[9, length // 2 :: 7] = np.inf, np.nan
+    x[10] = np.exp(x[10] * 4)
     x[1] = x[1].round()
     x[2], x[2, 1::2] = -0.0, 0.0
     x[3], x[3, -1] = -np.inf, -1
@@ -44,12 +46,13 @@ class TopK(unittest.TestCase):
     @on_every_target
     def test_order_and_ties(self, *options):
         sizes = [(8, 2), (8, 8), (61, 6), (256, 32), (2048, 33), (2049, 1), (20001, 5), (9000, 32)]
+        sizes += [(40, 40), (1025, 1024), (30001, 17), (49152, 700), (70001, 100)]
         for length, k in sizes:
             for type, dtype in (("f32", np.float32), ("f64", np.float64))[: 1 + length % 2]:
                 with self.subTest(length=length, k=k, type=type):
                     x = difficult_rows(length, dtype)
                     values, indices = run(top_k(k, type), [x], *options, results=2).outputs
-                    order = np.lexsort((-np.nan_to_num(x), ~np.isnan(x)))[:, :k]
+                    order = np.lexsort((-np.where(np.isnan(x), 0, x), ~np.isnan(x)))[:, :k]
                     np.testing.assert_array_equal(indices, order)
                     np.testing.assert_array_equal(values, np.take_along_axis(x, order, 1))
 

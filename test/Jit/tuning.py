@@ -161,8 +161,8 @@ class Tuning(unittest.TestCase):
         )
         call = ("--input=16x16xf16=random", "--target=cuda-sim")
         tuned = run(self.file, *call, "--tune", source=source)
-        # More than the first round has.
-        self.assertGreater(int(tuned["messages"].split("timed ")[1].split()[0]), 8)
+        # More than any one round has.
+        self.assertGreater(int(tuned["messages"].split("timed ")[1].split()[0]), 12)
         self.assertIn("warps", tuned["schedule"])
         self.assertEqual(run(self.file, *call, source=source)["schedule"], tuned["schedule"])
 

@@ -15,7 +15,8 @@ constexpr int64_t kWarp = 32;
 /// pieces of this many elements.
 constexpr int64_t kMatrixSize = 16, kCopiedElements = 8;
 /// The longest inner sum, and the most values, whose fragments a thread holds.
-constexpr int64_t kMaxFragmentDepth = 256;
+constexpr int64_t kMaxFragmentDepth = 256, kMaxFragmentBlock = 128,
+                  kMaxFragmentSplits = 256;
 
 // The groups of `#softmax.plan`, which documents their fields.
 

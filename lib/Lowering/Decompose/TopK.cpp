@@ -1,5 +1,6 @@
 #include "Decompose/TopK.h"
 
+#include "Decompose/Ranks.h"
 #include "Support/Buffers.h"
 #include "Support/Combine.h"
 #include "Support/Keys.h"
@@ -127,77 +128,6 @@ static void skipUnlessReached(OfferOp offer, Value blockMax) {
   offer->moveBefore(branch.thenYield());
 }
 
-/// How many of the first `size` keys come before the one at `place`. The keys
-/// go on with the lowest up to a whole tile.
-static Value countBefore(CodeBuilder &b, Value keys, Value size, Value place,
-                         int64_t lanes) {
-  Value key = memref::LoadOp::create(b, keys, place);
-  Type type = key.getType();
-  auto tile = VectorType::get(lanes, type);
-  Value counts = b.integer(0, tile);
-  auto countAbove = [&](Value begin, Value end, Value bound) {
-    counts = b.loop(begin, end, b.index(lanes), counts,
-                    [&](Value first, const Values &state) {
-                      Value others =
-                          vector::LoadOp::create(b, tile, keys, first);
-                      return Values{b.select(b.less(bound, others),
-                                             b.add(state[0], 1), state[0])};
-                    })[0];
-  };
-  // A tie counts if it stands earlier.
-  Value own = b.mul(b.div(place, lanes), lanes), next = b.add(own, lanes);
-  Value isEarlier = vector::CreateMaskOp::create(b, tile.clone(b.getI1Type()),
-                                                 b.sub(place, own));
-  countAbove(b.index(0), own, b.add(key, -1));
-  countAbove(own, next, b.select(isEarlier, b.add(key, -1), key));
-  countAbove(next, size, key);
-  return b.fold<arith::IndexCastOp>(
-      b.getIndexType(),
-      foldLanes(b, Monoid::of(ReduceKind::Add, type), {counts}).front());
-}
-
-/// Collects what reaches an exact floor, and then gives each its rank by
-/// counting, which takes no branch.
-static void collectAndRank(OfferOp offer) {
-  Operation *whole = getWholeOp(offer);
-  CodeBuilder b(whole);
-  Values lists{offer.getValues(), offer.getIndices()};
-  int64_t lanes = 2 * getTiling(offer.getAxis()).simd;
-  int64_t capacity = 2 * offer.getValues().getType().getDimSize(0) + lanes;
-  auto allocate = [&](int64_t size, Type type) -> Value {
-    return memref::AllocaOp::create(b, MemRefType::get(size, type),
-                                    b.getI64IntegerAttr(64));
-  };
-  Type type = offer.getValue().getType();
-  Type keyType = b.getIntegerType(type.getIntOrFloatBitWidth());
-  Values found{allocate(capacity, type), allocate(capacity, b.getIndexType())};
-  Value keys = allocate(capacity, keyType),
-        tally = allocate(2, b.getIndexType());
-  for (int64_t kind : {0, 1})
-    memref::StoreOp::create(b, b.index(0), tally, b.index(kind));
-  offer.getValuesMutable().set(found[0]);
-  offer.getIndicesMutable().set(found[1]);
-  offer.getTallyMutable().assign(tally);
-
-  b.setInsertionPointAfter(whole);
-  auto load = [&](Value buffer, Value place) -> Value {
-    return memref::LoadOp::create(b, buffer, place);
-  };
-  Value size = b.add(load(tally, b.index(0)), load(tally, b.index(1)));
-  b.loop(b.index(0), size, [&](Value place) {
-    memref::StoreOp::create(b, makeKey(b, load(found[0], place)), keys, place);
-  });
-  Value lowest = Monoid::of(ReduceKind::Max, keyType).getIdentity(b).front();
-  vector::StoreOp::create(b, b.spread(lowest, lanes), keys, size);
-  b.loop(b.index(0), size, [&](Value place) {
-    Value rank = countBefore(b, keys, size, place, lanes);
-    b.when(b.less(rank, offer.getCount()), [&] {
-      for (auto [from, to] : llvm::zip(found, lists))
-        memref::StoreOp::create(b, load(from, place), to, rank);
-    });
-  });
-}
-
 static bool isLoopOfVectors(const Tiling &tiling) {
   return tiling.order == Order::Contiguous && tiling.simd > 1;
 }
@@ -215,7 +145,7 @@ int64_t softmax::countFewRanks(const Tiling &tiling) {
 void softmax::decomposeOffer(OfferOp offer, Value blockMax) {
   const Tiling &tiling = getTiling(offer.getAxis());
   if (offer.getExact() && isLoopOfVectors(tiling))
-    return collectAndRank(offer);
+    return collectAndRank(offer, getWholeOp(offer));
   emptyList(offer);
   std::optional<int64_t> count = getConstantIntValue(offer.getCount());
   if (isLoopOfVectors(tiling) && isShort(tiling))

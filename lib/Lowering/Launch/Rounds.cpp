@@ -12,6 +12,7 @@
 
 #include "Launch/Rounds.h"
 
+#include "Launch/Chunks.h"
 #include "Support/Keys.h"
 
 #include "mlir/IR/Matchers.h"
@@ -26,12 +27,24 @@ static constexpr int64_t kBitsOfRound = 2, kParts = 1 << kBitsOfRound;
 /// Cuts at equal distances suit most rows. After so many rounds they have equal
 /// numbers of floats between them, which is sure to end.
 static constexpr int64_t kEvenRounds = 8;
+/// A guess reads one chunk in so many, for so many rounds.
+static constexpr int64_t kSampleStep = 16, kSampleRounds = 4;
+/// Their last bracket is widened by so many times itself on each side.
+static constexpr double kMargin = 3;
+
+/// Whether to pass over what is out of the bracket, as suits a CPU.
+static bool skips(const Rounds &rounds) {
+  return rounds.isUniform && getTiling(rounds.whole.axis).simd > 1;
+}
 
 namespace {
-/// The instances of one round that are in its bracket.
+/// The instances of one round that may count.
 struct Live {
   Live(CodeBuilder &b, const Rounds &rounds, const Weighted &terms, Value isIn);
+  /// Of those for which `condition` holds too.
   Value reduce(ReduceKind kind, Value value, Value condition) const;
+  /// The weight before each cut, and then all of it.
+  Values weigh(const Values &isBefore, Value isIn = nullptr) const;
 
   CodeBuilder &b;
   Value axis, weight, isLive;
@@ -40,8 +53,8 @@ struct Live {
 
 /// The part of a bracket that a round chose.
 struct Choice {
-  Choice(CodeBuilder &b, const Live &live, const Values &isBefore, Value need,
-         Value isShare, Predicate isEnough);
+  Choice(CodeBuilder &b, ArrayRef<Value> sums, Value need, Value isShare,
+         Predicate isEnough);
   /// One of a value for each part.
   Value of(CodeBuilder &b, ArrayRef<Value> values) const;
 
@@ -56,7 +69,7 @@ struct Choice {
 Live::Live(CodeBuilder &b, const Rounds &rounds, const Weighted &terms,
            Value isIn)
     : b(b), axis(terms.axis), weight(terms.weight), isLive(isIn),
-      isSparse(rounds.isUniform && getTiling(axis).simd > 1) {
+      isSparse(skips(rounds)) {
   if (auto masked = weight.getDefiningOp<arith::SelectOp>();
       masked && matchPattern(masked.getFalseValue(), m_AnyZeroFloat())) {
     isLive = b.both(isLive, masked.getCondition());
@@ -66,9 +79,8 @@ Live::Live(CodeBuilder &b, const Rounds &rounds, const Weighted &terms,
 
 Value Live::reduce(ReduceKind kind, Value value, Value condition) const {
   Monoid monoid = Monoid::of(kind, value.getType());
-  auto op = ReduceOp::create(
-      b, kind, monoid.mask(b, isLive, monoid.mask(b, condition, {value}))[0],
-      axis);
+  Values term = monoid.mask(b, condition, {value});
+  auto op = ReduceOp::create(b, kind, monoid.mask(b, isLive, term)[0], axis);
   if (isSparse)
     op->setAttr(ReduceOp::kSparse, b.getUnitAttr());
   if (kind == ReduceKind::Max)
@@ -76,18 +88,25 @@ Value Live::reduce(ReduceKind kind, Value value, Value condition) const {
   return op;
 }
 
-Choice::Choice(CodeBuilder &b, const Live &live, const Values &isBefore,
-               Value need, Value isShare, Predicate isEnough) {
-  Values sums{b.real(0, need.getType())};
+Values Live::weigh(const Values &isBefore, Value isIn) const {
+  Values sums;
   for (Value condition : isBefore)
-    sums.push_back(live.reduce(ReduceKind::Add, live.weight, condition));
-  total = live.reduce(ReduceKind::Add, live.weight, nullptr);
-  wanted = b.select(isShare, b.mul(need, total), need);
-  for (Value sum : llvm::drop_begin(sums))
-    suffices.push_back(b.both(b.less(sums.front(), sum),
+    sums.push_back(reduce(ReduceKind::Add, weight, b.both(isIn, condition)));
+  sums.push_back(reduce(ReduceKind::Add, weight, isIn));
+  return sums;
+}
+
+Choice::Choice(CodeBuilder &b, ArrayRef<Value> sums, Value need, Value isShare,
+               Predicate isEnough)
+    : total(sums.back()), wanted(b.select(isShare, b.mul(need, total), need)) {
+  Values before{b.real(0, need.getType())};
+  for (Value sum : sums.drop_back()) {
+    suffices.push_back(b.both(b.less(before.front(), sum),
                               b.either(b.compare(isEnough, sum, wanted),
                                        b.compare(Predicate::OGE, sum, total))));
-  rest = b.sub(wanted, of(b, sums));
+    before.push_back(sum);
+  }
+  rest = b.sub(wanted, of(b, before));
 }
 
 Value Choice::of(CodeBuilder &b, ArrayRef<Value> values) const {
@@ -97,21 +116,9 @@ Value Choice::of(CodeBuilder &b, ArrayRef<Value> values) const {
   return chosen;
 }
 
-/// The row's range again, or just its tiles from `first` up to `last`.
-static Value reread(CodeBuilder &b, const Rounds &rounds, Value first = nullptr,
-                    Value last = nullptr) {
+static Value reread(CodeBuilder &b, const Rounds &rounds) {
   RangeOp row = getRange(rounds.whole.axis);
-  const Tiling &tiling = getTiling(row);
-  Value begin = row.getBegin(), end = row.getEnd();
-  if (first && rounds.isUniform) {
-    int64_t grain = tiling.lanes * tiling.workers;
-    begin = b.mul(b.div(first, grain), grain);
-    end = b.min(b.mul(b.ceilDiv(last, grain), grain), end);
-  }
-  auto range = RangeOp::create(b, begin, end, tiling);
-  if (row.getHead())
-    range.getHeadMutable().assign(row.getHead());
-  return range;
+  return buildPart(b, row, b.index(0), row.getEnd());
 }
 
 /// Runs `round` for as long as the state's first member says to go on.
@@ -147,10 +154,11 @@ static Values cutIndices(CodeBuilder &b, const Rounds &rounds,
     isBefore.push_back(b.less(j, cuts.back()));
   }
   cuts.push_back(end);
-  Live live(b, rounds, terms,
-            b.both(b.negate(b.less(j, first)), b.less(j, end)));
-  Choice choice(b, live, isBefore, state[3], b.constant(b.getBoolAttr(isShare)),
-                isEnough);
+  Value isIn = j == rounds.whole.axis
+                   ? nullptr
+                   : b.both(b.negate(b.less(j, first)), b.less(j, end));
+  Choice choice(b, Live(b, rounds, terms, nullptr).weigh(isBefore, isIn),
+                state[3], b.constant(b.getBoolAttr(isShare)), isEnough);
   first = choice.of(b, ArrayRef(cuts).drop_back());
   end = choice.of(b, ArrayRef(cuts).drop_front());
   return {b.less(b.add(first, 1), end), first, end, choice.rest, choice.total};
@@ -158,25 +166,42 @@ static Values cutIndices(CodeBuilder &b, const Rounds &rounds,
 
 static Value narrowIndices(CodeBuilder &b, const Rounds &rounds,
                            const Values &first, Predicate isEnough) {
-  Value length = getRange(rounds.whole.axis).getEnd();
+  RangeOp row = getRange(rounds.whole.axis);
+  Value length = row.getEnd();
   int64_t bits = llvm::bit_width<uint64_t>(
       getConstantIntValue(length).value_or(int64_t(1) << 47));
-  Values last = repeat(b, rounds, bits / kBitsOfRound + 1, first,
-                       [&](Value, const Values &state) {
-                         return cutIndices(
-                             b, rounds,
-                             rounds.read(reread(b, rounds, state[1], state[2])),
-                             state, /*isShare=*/false, isEnough);
-                       });
+  auto cut = [&](Value, const Values &state) {
+    Value axis = rounds.isUniform ? buildPart(b, row, state[1], state[2])
+                                  : reread(b, rounds);
+    return cutIndices(b, rounds, rounds.read(axis), state, /*isShare=*/false,
+                      isEnough);
+  };
+  Values last = repeat(b, rounds, bits / kBitsOfRound + 1, first, cut);
   // Only weights that are not allowed can choose a part past the end.
   return b.min(last[1], b.add(length, -1));
+}
+
+/// The first round of a search, with a part for each chunk.
+static Values weighChunks(CodeBuilder &b, const Rounds &rounds, Value amount,
+                          bool isShare) {
+  Type type = amount.getType();
+  Chunks chunks(b, getRange(rounds.whole.axis), type);
+  chunks.reset(1);
+  Value total =
+      chunks.reduce(b.real(0, type), /*maxima=*/0, /*sums=*/1, [&](Value axis) {
+        return Live(b, rounds, rounds.read(axis), nullptr).weigh({});
+      })[0];
+  Values part = chunks.locate(isShare ? b.mul(amount, total) : amount);
+  return {b.constant(b.getBoolAttr(true)), part[0], part[1], part[2], total};
 }
 
 Values Rounds::search(CodeBuilder &b, Value amount, bool isShare) const {
   Value length = getRange(whole.axis).getEnd();
   Values state =
-      cutIndices(b, *this, whole, {nullptr, b.index(0), length, amount},
-                 isShare, Predicate::OGT);
+      skips(*this)
+          ? weighChunks(b, *this, amount, isShare)
+          : cutIndices(b, *this, whole, {nullptr, b.index(0), length, amount},
+                       isShare, Predicate::OGT);
   Value total = state.back();
   Value hasWeight = b.less(b.real(0, total.getType()), total);
   state.front() = b.both(state.front(), hasWeight);
@@ -209,25 +234,33 @@ static Values placeCuts(CodeBuilder &b, Value round, Value least, Value most) {
 /// The state is whether to go on, the bracket's least key, what its keys stay
 /// below (NaN for no limit), the most that they may be, and what it needs. The
 /// last round leaves the answer as the least.
-static Values cutKeys(CodeBuilder &b, const Rounds &rounds, Value round,
-                      const Values &state, bool isShare) {
-  Value least = state[1], limit = state[2], most = state[3];
+static Values cutKeys(CodeBuilder &b, const Rounds &rounds,
+                      const std::optional<Chunks> &chunks, Value round,
+                      const Values &cuts, const Values &state, bool isShare) {
+  Value least = state[1], limit = state[2];
   Type type = least.getType();
-  Values cuts = placeCuts(b, round, least, most);
-  Weighted terms = rounds.read(reread(b, rounds));
-  auto reaches = [&](Value cut) {
-    return b.compare(Predicate::OGE, terms.key, cut);
+  Value zero = b.real(0, type);
+  auto reduce = [&](Value axis) {
+    Weighted terms = rounds.read(axis);
+    auto reaches = [&](Value cut) {
+      return b.compare(Predicate::OGE, terms.key, cut);
+    };
+    Live live(b, rounds, terms,
+              b.both(reaches(least), b.negate(reaches(limit))));
+    Value counts = b.less(zero, live.weight);
+    Values found{live.reduce(ReduceKind::Max, terms.key, counts),
+                 live.reduce(ReduceKind::Max,
+                             arith::NegFOp::create(b, terms.key), counts)};
+    found.append(live.weigh(llvm::map_to_vector<4>(cuts, reaches)));
+    return found;
   };
-  Live live(b, rounds, terms, b.both(reaches(least), b.negate(reaches(limit))));
-  Value zero = b.real(0, type), counts = b.less(zero, live.weight);
-  most = live.reduce(ReduceKind::Max, terms.key, counts);
-  Value negated =
-      live.reduce(ReduceKind::Max, arith::NegFOp::create(b, terms.key), counts);
-  Value isFirst = b.equal(round, b.index(0));
-  Choice choice(b, live, llvm::map_to_vector<4>(cuts, reaches), state[4],
+  Values found = chunks ? chunks->reduce(least, /*maxima=*/2, kParts, reduce)
+                        : reduce(reread(b, rounds));
+  Value most = found[0], isFirst = b.equal(round, b.index(0));
+  least = arith::NegFOp::create(b, found[1]);
+  Choice choice(b, ArrayRef(found).drop_front(2), state[4],
                 b.both(isFirst, b.constant(b.getBoolAttr(isShare))),
                 Predicate::OGE);
-  least = arith::NegFOp::create(b, negated);
 
   Values lower = cuts, upper{limit};
   lower.push_back(least);
@@ -236,37 +269,91 @@ static Values cutKeys(CodeBuilder &b, const Rounds &rounds, Value round,
   Value isMissed =
       b.either(b.compare(Predicate::ULE, choice.total, zero),
                b.both(isFirst, b.less(choice.total, choice.wanted)));
-  Value goesOn =
-      b.both(b.less(least, most), b.less(choice.wanted, choice.total));
+  Value goesOn = b.less(least, most);
   least = b.select(b.both(goesOn, b.less(least, from)), from, least);
   return {b.both(goesOn, b.negate(isMissed)),
           b.select(isMissed, b.real(-INFINITY, type), least),
           b.select(b.less(limit, to), limit, to),
-          b.select(b.less(to, most), to, most),
-          b.select(goesOn, choice.rest, choice.wanted)};
+          b.select(b.less(to, most), to, most), choice.rest};
+}
+
+static Value findMax(CodeBuilder &b, Value value, Value axis) {
+  auto max = ReduceOp::create(b, ReduceKind::Max, value, axis);
+  max->setAttr(ReduceOp::kQuick, b.getUnitAttr());
+  return max;
+}
+
+/// Gives the row's largest key, and leaves each chunk's as its top.
+static Value findTops(CodeBuilder &b, const Rounds &rounds,
+                      const Chunks &chunks) {
+  return chunks.reduce(b.real(-INFINITY, rounds.whole.key.getType()),
+                       /*maxima=*/1, /*sums=*/0, [&](Value axis) {
+                         return Values{findMax(b, rounds.read(axis).key, axis)};
+                       })[0];
+}
+
+/// Where many keys lie near the answer, all the first rounds would weigh every
+/// tile. So the first cuts go where a few chunks have their answer, unless the
+/// row has far larger keys than those chunks do.
+static Values guessCuts(CodeBuilder &b, const Rounds &rounds,
+                        const Chunks &chunks, Values state) {
+  Values cuts = placeCuts(b, b.index(0), state[1], state[3]);
+  return b.update(state[0], cuts, [&] {
+    chunks.reset(kSampleStep);
+    Value most = findTops(b, rounds, chunks);
+    state[0] = b.less(b.sub(state[3], most), b.sub(most, cuts.front()));
+    state = repeat(b, rounds, kSampleRounds, state,
+                   [&](Value round, const Values &before) {
+                     return cutKeys(b, rounds, chunks, round,
+                                    placeCuts(b, round, before[1], before[3]),
+                                    before, /*isShare=*/true);
+                   });
+    Value margin =
+        b.mul(b.sub(state[3], state[1]), b.real(kMargin, most.getType()));
+    Values guess = placeCuts(b, b.index(0), b.sub(state[1], margin),
+                             b.add(state[3], margin));
+    for (auto [guessed, even] : llvm::zip(guess, cuts))
+      guessed = b.select(state[0], guessed, even);
+    return guess;
+  });
 }
 
 Values Rounds::findThreshold(CodeBuilder &b, Value amount, bool isShare,
                              bool needsIndex) const {
+  RangeOp row = getRange(whole.axis);
   Type type = amount.getType();
   Value none = b.real(-INFINITY, type);
-  auto findMax = [&](Value value) {
-    auto max = ReduceOp::create(b, ReduceKind::Max, value, whole.axis);
-    max->setAttr(ReduceOp::kQuick, b.getUnitAttr());
-    return max.getResult();
-  };
-  Value most = findMax(whole.key);
-  Value negated = findMax(b.select(b.less(none, whole.key),
-                                   arith::NegFOp::create(b, whole.key), none));
+  Value most = findMax(b, whole.key, whole.axis);
+  Value negated = b.select(b.less(none, whole.key),
+                           arith::NegFOp::create(b, whole.key), none);
+  Value least = arith::NegFOp::create(b, findMax(b, negated, whole.axis));
   Value isAsked = b.less(amount, b.real(isShare ? 1 : INFINITY, type));
-  Values state = repeat(
+  Values state{isAsked, b.select(isAsked, least, none), b.real(NAN, type), most,
+               amount};
+  std::optional<Chunks> chunks;
+  Values guess;
+  if (skips(*this)) {
+    chunks.emplace(b, row, type);
+    if (isShare)
+      guess = guessCuts(b, *this, *chunks, state);
+    chunks->reset(1);
+  }
+  // The k-th largest key is at least the k-th largest of the chunks' maxima.
+  if (chunks && !isShare && matchPattern(whole.weight, m_OneFloat()))
+    state[1] = b.update(isAsked, {none}, [&] {
+      findTops(b, *this, *chunks);
+      return Values{chunks->raise(least, most, amount)};
+    })[0];
+
+  state = repeat(
       b, *this, kEvenRounds + type.getIntOrFloatBitWidth() / kBitsOfRound + 1,
-      {isAsked, b.select(isAsked, arith::NegFOp::create(b, negated), none),
-       b.real(NAN, type), most, amount},
-      [&](Value round, const Values &state) {
-        return cutKeys(b, *this, round, state, isShare);
+      state, [&](Value round, const Values &before) {
+        Values cuts = placeCuts(b, round, before[1], before[3]);
+        for (auto [cut, guessed] : llvm::zip(cuts, guess))
+          cut = b.select(b.equal(round, b.index(0)), guessed, cut);
+        return cutKeys(b, *this, chunks, round, cuts, before, isShare);
       });
-  Value least = state[1], isFound = b.less(none, least);
+  least = state[1];
   if (!needsIndex)
     return {least};
 
@@ -276,9 +363,12 @@ Values Rounds::findThreshold(CodeBuilder &b, Value amount, bool isShare,
         b.select(b.equal(terms.key, least), terms.weight, b.real(0, type));
     return terms;
   };
-  Value index = narrowIndices(
-      b, {whole, readTies, isUniform},
-      {isFound, b.index(0), getRange(whole.axis).getEnd(), state[4], state[4]},
-      Predicate::OGE);
+  auto [first, end] = chunks
+                          ? chunks->span(least)
+                          : std::pair<Value, Value>(b.index(0), row.getEnd());
+  Value isFound = b.less(none, least);
+  Value index =
+      narrowIndices(b, {whole, readTies, isUniform},
+                    {isFound, first, end, state[4], state[4]}, Predicate::OGE);
   return {least, b.select(isFound, index, b.index(INT64_MAX))};
 }

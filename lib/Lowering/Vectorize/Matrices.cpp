@@ -35,8 +35,8 @@ private:
   }
   Values buildStart();
   Value maskPair(Value pair, const Point &at);
-  Values splitPair(const Point &at);
-  SmallVector<Value> buildLeft(unsigned matrix, unsigned step);
+  Values splitPair(const Point &at, bool marks);
+  SmallVector<Value> buildLeft(unsigned matrix, unsigned step, bool marks);
   Values loadRight(unsigned step);
   Values takeOutNonFinite(Values &words);
   void add(Values &sums, unsigned matrix, Value left, const Values &right);
@@ -77,24 +77,29 @@ Value MatrixProduct::maskPair(Value pair, const Point &at) {
 }
 
 /// A left factor that 16 bits do not hold is the sum of a high and a low half.
-Values MatrixProduct::splitPair(const Point &at) {
+/// With `marks`, the last word is 0 only where the factor is.
+Values MatrixProduct::splitPair(const Point &at, bool marks) {
   Value lhs = contract.getLhs();
   if (matchPattern(lhs, m_AnyZeroFloat()))
     return {b.integer(0, word)};
   if (Value own = getWidenedHalf(lhs); own && own.getType() == half)
     return {toWord(maskPair(evaluator.get(own, at), at))};
   Value pair = maskPair(evaluator.get(lhs, at), at);
+  if (marks)
+    pair = arith::UIToFPOp::create(
+        b, pair.getType(), b.negate(b.equal(pair, b.real(0, pair.getType()))));
   Value high = b.fold<arith::TruncFOp>(withLanes(half, 2), pair);
   Value rest = b.sub(pair, arith::ExtFOp::create(b, pair.getType(), high));
   return {toWord(b.fold<arith::TruncFOp>(high.getType(), rest)), toWord(high)};
 }
 
 /// The fragments of the low halves, if there are any, and then of the high.
-SmallVector<Value> MatrixProduct::buildLeft(unsigned matrix, unsigned step) {
+SmallVector<Value> MatrixProduct::buildLeft(unsigned matrix, unsigned step,
+                                            bool marks) {
   SmallVector<Values> parts;
   for (unsigned tile = 0; tile < 4; ++tile) {
     Values words = splitPair(
-        {{rows, 2 * matrix + tile % 2}, {summed, 2 * step + tile / 2}});
+        {{rows, 2 * matrix + tile % 2}, {summed, 2 * step + tile / 2}}, marks);
     parts.resize(words.size());
     for (auto [part, each] : llvm::zip(parts, words))
       part.push_back(each);
@@ -183,11 +188,12 @@ void MatrixProduct::build() {
     Values right = loadRight(step);
     Values marks = skipsZeros ? takeOutNonFinite(right) : Values();
     for (unsigned matrix = 0; matrix < matrices; ++matrix) {
-      SmallVector<Value> halves = buildLeft(matrix, step);
-      for (Value left : halves)
+      for (Value left : buildLeft(matrix, step, /*marks=*/false))
         add(sums, matrix, left, right);
       if (skipsZeros)
-        add(hits, matrix, b.both(halves.back(), b.integer(0x7fff7fff, word)),
+        add(hits, matrix,
+            b.both(buildLeft(matrix, step, /*marks=*/true).back(),
+                   b.integer(0x7fff7fff, word)),
             marks);
     }
   }

@@ -243,7 +243,7 @@ class Function:
         self.ops.append(kernel.close())
 
     def combine_sizes(self, name: str, sizes: Sequence[Value]) -> Value:
-        """By an op such as "muli". It stands before the open kernel, so that it can be an extent."""
+        """By an op such as "muli". It stands before the open kernel, so it can be an extent."""
         result = sizes[0]
         for size in sizes[1:]:
             operands, result = [result, size], Value(self, "index")
