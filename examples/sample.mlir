@@ -1,5 +1,5 @@
 // Nucleus sampling with no sort: a threshold finds where the nucleus ends, and a search along its
-// running sum draws a token. Here the nucleus has the last two columns, and 0.2 draws the first of those.
+// running sum draws a token. Here the nucleus has the last two columns, and 0.2 draws the first.
 //
 //   ./dev run examples/sample.mlir --input=1x4xf32=1,2,3,4 --input=1xf32=0.2 --input=f32=0.8
 

@@ -297,3 +297,20 @@ def test_finetune_example():
     output = run_python(ROOT / "examples/finetune.py", ROOT / "README.md", *sizes)
     assert len(output.split("\n\n")[0].splitlines()) == 3
     assert output.endswith("The curves agree, and so do the tokens.\n")
+
+
+def test_the_sampler_draws_what_transformers_would_keep():
+    torch.manual_seed(0)
+    sizes = {"n_embd": 16, "n_layer": 1, "n_head": 2, "initializer_range": 0.5}
+    model = transformers.GPT2LMHeadModel(transformers.GPT2Config(vocab_size=300, **sizes)).eval()
+    settings = {"temperature": 0.7, "top_k": 40, "top_p": 0.9, "min_p": 0.02}
+    prompts = torch.randint(300, (200, 3))
+    options = {"max_new_tokens": 1, "output_scores": True, "return_dict_in_generate": True}
+    theirs = model.generate(prompts, do_sample=True, **settings, **options).scores[0]
+    sampler = softmax_mlir.transformers.Sampler(**settings)
+    ours = model.generate(prompts, do_sample=False, logits_processor=[sampler], **options)
+    drawn = ours.sequences[:, -1:]
+    torch.testing.assert_close(
+        ours.scores[0].gather(1, drawn), theirs.log_softmax(1).gather(1, drawn)
+    )
+    assert (drawn[:, 0] != theirs.argmax(1)).any()

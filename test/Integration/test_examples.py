@@ -32,6 +32,12 @@ class Examples(unittest.TestCase):
         x = scores(2, 3, 1000)
         self.assert_contract(*run_example("softmax", [x], options), "softmax", x, options)
 
+    @on_every_target
+    def test_sample(self, *options):
+        """The nucleus has 0.237 and 0.644, which meet at 0.269 of their sum."""
+        inputs = [np.tile(np.float32([1, 2, 3, 4]), (3, 1)), np.float32([0, 0.26, 0.28]), "f32=0.8"]
+        assert_array_equal(*run_example("sample", inputs, options), [2, 2, 3])
+
     @in_derived_forms
     def test_log_softmax(self, *options):
         x = scores(5, 777, scale=40)

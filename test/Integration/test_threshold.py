@@ -16,7 +16,8 @@ def program(type="f32", share="", layout="%i, %j", amounts="%i"):
     sizes = "%m, %a" if "%r" in amounts else "%m"
     m, n = (0, 1) if layout == "%i, %j" else (1, 0)
     return f"""
-        func.func @f(%X: {rows}, %W: {rows}, %A: {reals}) -> ({reals}, {indices}, {indices}, {reals}) {{
+        func.func @f(%X: {rows}, %W: {rows}, %A: {reals})
+            -> ({reals}, {indices}, {indices}, {reals}) {{
           %c0 = arith.constant 0 : index
           %c1 = arith.constant 1 : index
           %m = tensor.dim %X, %c{m} : {rows}

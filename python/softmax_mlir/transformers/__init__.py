@@ -11,6 +11,7 @@ except ImportError as error:
 
 from ._attention import attend
 from ._masks import make_mask
+from ._sampler import Sampler
 
 # transformers branches on names that contain "flash", "sdpa" or "flex_attention".
 NAME = "softmax_mlir"
@@ -19,4 +20,4 @@ NAME = "softmax_mlir"
 for _registry, _function in (AttentionInterface, attend), (AttentionMaskInterface, make_mask):
     _registry.register(NAME, torch.compiler.disable(_function))  # type: ignore[no-untyped-call]
 
-__all__ = ["NAME"]
+__all__ = ["NAME", "Sampler"]

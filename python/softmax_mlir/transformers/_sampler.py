@@ -1,0 +1,27 @@
+"""`sm.sample` as a step of `generate`."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import torch
+from transformers import LogitsProcessor
+
+from .._sample import sample
+
+
+class Sampler(LogitsProcessor):
+    """Draws each row's token, and gives it its log-probability and all others -inf.
+
+    Pass it last in `logits_processor`, with `do_sample=False`. `settings` are those of `sm.sample`.
+    """
+
+    def __init__(self, *, generator: torch.Generator | None = None, **settings: Any) -> None:
+        self.generator, self.settings = generator, settings
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        uniform = torch.rand(len(scores), generator=self.generator, device=scores.device)
+        token, log_p = sample(scores, uniform, **self.settings)
+        chosen = log_p[:, None].to(scores.dtype)
+        return torch.full_like(scores, -math.inf).scatter_(1, token[:, None], chosen)
