@@ -8,7 +8,7 @@ array([0.5, 0.5])
 from . import _native
 from ._attention import attention
 from ._compile import CompilerWarning, Kernel, compile, get_num_threads, set_num_threads
-from ._loss import cross_entropy, cross_entropy_grad
+from ._loss import cross_entropy, cross_entropy_grad, kl_div, token_logprobs
 from ._native import Error, GradientError
 from ._softmax import log_softmax, logsumexp, softmax, softmax_topk
 from ._trace.jit import jit
@@ -26,9 +26,11 @@ __all__ = [
     "cross_entropy_grad",
     "get_num_threads",
     "jit",
+    "kl_div",
     "log_softmax",
     "logsumexp",
     "set_num_threads",
     "softmax",
     "softmax_topk",
+    "token_logprobs",
 ]

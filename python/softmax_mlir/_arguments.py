@@ -7,7 +7,7 @@ import numbers
 import operator
 import sys
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from . import _native
 from ._builder import FLOATS
 from ._compile import Kernel
 from ._libraries import DTYPE_NAMES
-from ._native import type_of
 from ._programs import LARGEST_SETTING, SMALLEST_SETTING, Broadcast, Rows, Score
 
 
@@ -28,6 +27,33 @@ class AnyArray(Protocol):
 
 
 Array = TypeVar("Array", bound=AnyArray)
+
+
+_TORCH_ELEMENTS: dict[object, str] = {}
+
+
+def type_of(array: Any) -> tuple[str, int]:
+    """The element type and the rank, also of a tensor that is fake, batched or traced."""
+    dtype = getattr(array, "dtype", None)
+    if type(dtype).__module__ != "torch":
+        return _native.type_of(array)
+    if not _TORCH_ELEMENTS:
+        torch = sys.modules["torch"]
+        _TORCH_ELEMENTS.update({getattr(torch, name): e for e, name in DTYPE_NAMES.items()})
+    if dtype not in _TORCH_ELEMENTS:
+        raise TypeError(
+            f"an array has dtype {dtype}, but kernels take float16, bfloat16, float32, float64, "
+            "bool and signed integers"
+        )
+    return _TORCH_ELEMENTS[dtype], array.ndim
+
+
+class Call(NamedTuple):
+    """A checked call, which has not run yet."""
+
+    # A function that gives the program's text, and then what it takes.
+    program: tuple[Any, ...]
+    arguments: tuple[Any, ...]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -81,7 +107,10 @@ def broadcast(array: Any, shape: Sequence[int], name: str) -> Broadcast:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, (float, int, numbers.Real))
+    if isinstance(value, (float, int, numbers.Real)):
+        return True
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, (torch.SymFloat, torch.SymInt))
 
 
 def check_positive(value: Any, name: str) -> None:
@@ -102,10 +131,37 @@ def check_temperatures(array: Any) -> None:
             check_positive(extreme.item(), "temperature")
 
 
+def check_labels(labels: Any, classes: int, ignore_index: int) -> Any:
+    """Gives them back. On a GPU they go unchecked, because reading them would wait for it."""
+    row = _native.find_wrong_label(labels, classes, operator.index(ignore_index))
+    if row is not None:
+        label = np.from_dlpack(labels)[tuple(row)]
+        raise IndexError(f"label {label} at {tuple(row)} is out of range for {classes} classes")
+    return labels
+
+
+class Checks(NamedTuple):
+    """Those that read an array's values. A traced tensor has none, and needs others."""
+
+    temperatures: Callable[[Any], None] = check_temperatures
+    labels: Callable[[Any, int, int], Any] = check_labels
+
+
+EAGER = Checks()
+_PLAIN = Score()
+
+
 def score_of(
-    shape: Sequence[int], axis: int, temperature: Any, softcap: float | None, mask: Any
+    shape: Sequence[int],
+    axis: int,
+    temperature: Any,
+    softcap: float | None,
+    mask: Any,
+    checks: Checks = EAGER,
 ) -> tuple[Score, tuple[object, ...]]:
     """The options as part of a program's type, and as its further arguments."""
+    if temperature is None and softcap is None and mask is None:
+        return _PLAIN, ()
     temperature_type: Broadcast | bool = temperature is not None
     if temperature is not None and is_number(temperature):
         check_positive(temperature, "temperature")
@@ -120,7 +176,7 @@ def score_of(
         per_row = kept if rank == len(shape) else row_shape(shape, axis)
         temperature_type = broadcast(temperature, per_row, "temperature")
         check_float(temperature_type.element, "temperature")
-        check_temperatures(temperature)
+        checks.temperatures(temperature)
     if softcap is not None:
         check_positive(softcap, "softcap")
     mask_type = None if mask is None else broadcast(mask, shape, "mask")
@@ -133,13 +189,14 @@ def score_of(
     return Score(temperature_type, softcap is not None, mask_type), arguments
 
 
-def loss_dtype(dtype: Any, logits: Any) -> Any:
+def loss_dtype(dtype: Any, logits: Any, other: Any = None) -> Any:
     """Under PyTorch's autocast a loss is at least float32, unless its `dtype` is given."""
     torch = sys.modules.get("torch")
     if dtype is None and torch and isinstance(logits, torch.Tensor):
         device = "cuda" if logits.is_cuda else "cpu"
-        if torch.is_autocast_enabled(device) and logits.dtype != torch.float64:
-            return torch.float32
+        if torch.is_autocast_enabled(device):
+            is_wide = torch.float64 in (logits.dtype, getattr(other, "dtype", None))
+            return torch.float64 if is_wide else torch.float32
     return dtype
 
 

@@ -28,7 +28,12 @@ def is_eager(*values: object) -> bool:
     )
 
 
-def _as_tuple(results: Any) -> tuple[Any, ...]:
+def loadable(cotangent: Tensor) -> Tensor:
+    """The cotangent of a sum has strides of 0, which vectors cannot load."""
+    return cotangent.contiguous() if cotangent.ndim > 1 and cotangent.stride(-1) == 0 else cotangent
+
+
+def as_tuple(results: Any) -> tuple[Any, ...]:
     return results if type(results) is tuple else (results,)
 
 
@@ -37,7 +42,7 @@ class _Call(torch.autograd.Function):
     def forward(ctx: Any, call: tuple[Kernel, tuple[int, ...], bool], *arguments: Any) -> Any:
         kernel, wrt, _ = ctx.call = call
         count = kernel._native.count_results()
-        outputs = _as_tuple(kernel._derive("forward", wrt)._native.run(arguments, None))
+        outputs = as_tuple(kernel._derive("forward", wrt)._native.run(arguments, None))
         tensors = [value if isinstance(value, Tensor) else None for value in arguments]
         ctx.numbers = [(n, arguments[n]) for n, each in enumerate(tensors) if each is None]
         if count > 1:  # A cotangent of zeros could meet an infinite derivative.
@@ -51,12 +56,7 @@ class _Call(torch.autograd.Function):
         inputs = list(ctx.saved_tensors)
         for position, number in ctx.numbers:
             inputs[position] = number
-        # The cotangent of a sum has strides of 0, which vectors cannot load.
-        given = [
-            each.contiguous() if each.ndim > 1 and each.stride(-1) == 0 else each
-            for each in cotangents
-            if each is not None
-        ]
+        given = [loadable(each) for each in cotangents if each is not None]
         unused = tuple([n for n, each in enumerate(cotangents) if each is None])
         gradients: list[Tensor | None] = [None] * len(ctx.needs_input_grad)
         if torch.is_grad_enabled():
@@ -66,13 +66,13 @@ class _Call(torch.autograd.Function):
         else:
             out = inputs[0].detach() if overwrite else None
             found = kernel._derive("backward", wrt, unused)._native.run((*inputs, *given), out)
-        for position, gradient in zip(wrt, _as_tuple(found)):
+        for position, gradient in zip(wrt, as_tuple(found)):
             gradients[position + 1] = gradient
         return tuple(gradients)
 
 
 def record(kernel: Kernel, arguments: Sequence[Any], overwrite: bool = False) -> Any:
-    """With `overwrite`, the only gradient is the first argument's, and is written over it."""
+    """With `overwrite`, the first argument's gradient is written over it, if it is the only one."""
     wrt = tuple([n for n, value in enumerate(arguments) if getattr(value, "requires_grad", False)])
     if not wrt or not torch.is_grad_enabled():
         return kernel._native.run(tuple(arguments), None)
@@ -80,4 +80,4 @@ def record(kernel: Kernel, arguments: Sequence[Any], overwrite: bool = False) ->
         raise GradientError("a compiled kernel has no gradient under the transforms of torch.func")
     # A copy, since autograd would not see a change to an array.
     arguments = [torch.tensor(a.copy()) if type(a) is np.ndarray else a for a in arguments]
-    return _Call.apply((kernel, wrt, overwrite), *arguments)
+    return _Call.apply((kernel, wrt, overwrite and wrt == (0,)), *arguments)

@@ -1,57 +1,35 @@
-"""Cross entropy and its gradient."""
+"""Cross entropy, a token's log-probability and entropy, and KL divergence."""
 
 from __future__ import annotations
 
-import operator
 from typing import Any
 
-import numpy as np
-
-from . import _programs
+from . import _loss_calls as calls
 from ._arguments import (
+    EAGER,
     AnyArray,
     Array,
+    Call,
     broadcast,
     check_float,
     is_number,
     kernel_for,
     loss_dtype,
-    result_element,
     row_shape,
-    rows_of,
-    with_autograd,
 )
-from ._compile import Kernel
-from ._libraries import DTYPE_NAMES
-from ._native import GradientError, find_wrong_label, type_of
+from ._native import GradientError
 
 
-def label_element(labels: Any, shape: tuple[int, ...]) -> str:
-    element = type_of(labels)[0]
-    if element not in ("i8", "i16", "i32", "i64"):
-        raise TypeError(f"labels must be signed integers, not {DTYPE_NAMES[element]}")
-    if tuple(labels.shape) != shape:
-        raise ValueError(
-            f"labels has shape {tuple(labels.shape)}, but the rows of logits have shape {shape}"
-        )
-    return element
+def _run(call: Call, out: Any) -> Any:
+    try:
+        return kernel_for(*call.program)(*call.arguments, out=out)
+    except GradientError:
+        if out is not None:
+            raise
+    # It could not be recorded, as under `torch.func`.
+    from .torch._tracing import run_traced
 
-
-def _check_range(labels: Any, classes: int, ignore_index: int) -> None:
-    """On a GPU they go unchecked, because reading them would wait for it."""
-    if (row := find_wrong_label(labels, classes, operator.index(ignore_index))) is not None:
-        label = np.from_dlpack(labels)[tuple(row)]
-        raise IndexError(f"label {label} at {tuple(row)} is out of range for {classes} classes")
-
-
-def loss_kernel(logits: Any, labels: Any, ignore_index: int, axis: int, dtype: Any) -> Kernel:
-    """Checks the arguments of `cross_entropy`, and gives its kernel."""
-    rows = rows_of(type_of(logits), axis, "logits")
-    shape = tuple(logits.shape)
-    label_type = label_element(labels, row_shape(shape, rows.axis))
-    _check_range(labels, shape[rows.axis], ignore_index)
-    element = result_element(dtype, rows.element)
-    return kernel_for(_programs.cross_entropy, rows, element, label_type)
+    return run_traced(call)
 
 
 def cross_entropy(
@@ -62,19 +40,29 @@ def cross_entropy(
     axis: int = -1,
     out: Array | None = None,
     dtype: Any = None,
+    weight: AnyArray | None = None,
+    label_smoothing: float = 0.0,
+    z_loss: float = 0.0,
+    temperature: float | AnyArray | None = None,
+    softcap: float | None = None,
+    mask: AnyArray | None = None,
+    reduction: str = "none",
 ) -> Array:
     """-log softmax(logits)[label] for each row, or 0 where the label is `ignore_index`.
 
-    Any other label out of range raises IndexError on the CPU, and gives NaN on a GPU. Under
-    PyTorch's autocast a new result is float32.
+    Any other label out of range raises IndexError on the CPU, and gives NaN on a GPU. Float
+    `labels` with the shape of the logits are the classes' probabilities.
+
+    temperature, softcap, mask: turn the logits into scores, as in `softmax`.
+    weight, label_smoothing, reduction: as in PyTorch's `cross_entropy`.
+    z_loss: adds that many times the square of the scores' logsumexp to each row.
+
+    Under PyTorch's autocast a new result is float32.
     """
-    chosen = dtype if out is not None else loss_dtype(dtype, logits)
-    kernel = loss_kernel(logits, labels, ignore_index, axis, chosen)
-    try:
-        result: Array = kernel(logits, labels, ignore_index, out=out)
-    except GradientError as error:
-        options = {"labels": labels, "ignore_index": ignore_index, "axis": axis, "dtype": dtype}
-        result = with_autograd(error, "cross_entropy", logits, out, **options)
+    dtype = dtype if out is not None else loss_dtype(dtype, logits)
+    options = weight, label_smoothing, z_loss, temperature, softcap, mask, reduction
+    call = calls.cross_entropy(EAGER, logits, labels, ignore_index, axis, dtype, *options)
+    result: Array = _run(call, out)
     return result
 
 
@@ -86,16 +74,69 @@ def cross_entropy_grad(
     *,
     axis: int = -1,
     out: Array | None = None,
+    weight: AnyArray | None = None,
+    label_smoothing: float = 0.0,
+    z_loss: float = 0.0,
+    temperature: float | AnyArray | None = None,
+    softcap: float | None = None,
+    mask: AnyArray | None = None,
+    reduction: str = "none",
 ) -> Array:
     """The gradient of Σ loss_grad * cross_entropy(logits, labels). `out` may be the logits."""
-    rows = rows_of(type_of(logits), axis, "logits")
-    shape = row_shape(logits.shape, rows.axis)
-    label_type = label_element(labels, shape)
-    _check_range(labels, logits.shape[rows.axis], ignore_index)
-    grad_type = None if is_number(loss_grad) else broadcast(loss_grad, shape, "loss_grad")
-    if grad_type:
-        check_float(grad_type.element, "loss_grad")
-    loss = kernel_for(_programs.weighted_cross_entropy, rows, label_type, grad_type)
+    options = weight, label_smoothing, z_loss, temperature, softcap, mask, reduction
+    call = calls.cross_entropy(EAGER, logits, labels, ignore_index, axis, None, *options)
+    program, rows, terms, reduced = call.program
+    factor: Any = True
+    if not is_number(loss_grad):
+        shape = row_shape(logits.shape, rows.axis) if reduction == "none" else ()
+        factor = broadcast(loss_grad, shape, "loss_grad")
+        check_float(factor.element, "loss_grad")
+    loss = kernel_for(program, rows, terms, reduced, factor)
     kernel = loss._derive("backward", (0,), recompute=True, of_sum=True)
-    result: Array = kernel._native.run((logits, labels, loss_grad, ignore_index), out)
+    result: Array = kernel._native.run((*call.arguments, loss_grad), out)
+    return result
+
+
+def token_logprobs(
+    logits: Array,
+    labels: AnyArray,
+    temperature: float | AnyArray | None = 1.0,
+    *,
+    ignore_index: int = -100,
+    axis: int = -1,
+    out: tuple[Array, Array] | None = None,
+    dtype: Any = None,
+    softcap: float | None = None,
+    mask: AnyArray | None = None,
+) -> tuple[Array, Array]:
+    """For each row, the log-probability of its label and the entropy of its softmax.
+
+    Both are 0 where the label is `ignore_index`. The options are those of `cross_entropy`.
+    """
+    dtype = dtype if out is not None else loss_dtype(dtype, logits)
+    options = temperature, ignore_index, axis, dtype, softcap, mask
+    result: tuple[Array, Array] = _run(calls.token_logprobs(EAGER, logits, labels, *options), out)
+    return result
+
+
+def kl_div(
+    p_logits: Array,
+    q_logits: AnyArray,
+    temperature: float | AnyArray | None = 1.0,
+    *,
+    axis: int = -1,
+    out: Array | None = None,
+    dtype: Any = None,
+    softcap: float | None = None,
+    mask: AnyArray | None = None,
+    reduction: str = "none",
+) -> Array:
+    """KL(softmax(p_logits) ‖ softmax(q_logits)) for each row. A class where p is 0 adds 0.
+
+    The temperature, the soft-cap and the mask act on both, as in `softmax`. A "mean" is over
+    the rows.
+    """
+    dtype = dtype if out is not None else loss_dtype(dtype, p_logits, q_logits)
+    options = temperature, axis, dtype, softcap, mask, reduction
+    result: Array = _run(calls.kl_div(EAGER, p_logits, q_logits, *options), out)
     return result

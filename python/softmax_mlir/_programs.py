@@ -1,4 +1,4 @@
-"""Each function of the package as a program in the dialect.
+"""Softmax, its relatives and attention as programs in the dialect.
 
 They are written the plain way, with a sweep for the max and another for the sum. The compiler
 derives the online form. `j` is the axis that is reduced.
@@ -140,31 +140,6 @@ def softmax_topk(x: Rows, result: str, k: int) -> str:
         column = column.to("i64")
         results = kernel.write(best.to(result), ranked), kernel.write(column, ranked)
     return f.finish(*results)
-
-
-def _loss(s: Value, j: Axis, label: Value, ignore_index: Value) -> Value:
-    surprise = 0 - log(probability(s, j).pick(label, j))
-    return where(label == ignore_index, 0, surprise)
-
-
-def cross_entropy(x: Rows, result: str, labels: str) -> str:
-    f, real = Function("cross_entropy"), real_type(x.element, result)
-    with f.kernel() as kernel:
-        axes, rows, j = x.make_axes(kernel)
-        s, label = read(f, x.element, axes, real), read(f, labels, rows, "i64")
-        loss = kernel.write(_loss(s, j, label, f.scalar("i64")).to(result), rows)
-    return f.finish(loss)
-
-
-def weighted_cross_entropy(x: Rows, labels: str, weights: Broadcast | None) -> str:
-    """`weights` is None for a scalar."""
-    f, real = Function("weighted_cross_entropy"), real_type(x.element)
-    with f.kernel() as kernel:
-        axes, rows, j = x.make_axes(kernel)
-        s, label = read(f, x.element, axes, real), read(f, labels, rows, "i64")
-        weight = weights.read(f, rows, real) if weights else f.scalar(real)
-        loss = kernel.write(weight * _loss(s, j, label, f.scalar("i64")), rows)
-    return f.finish(loss)
 
 
 class Attention(NamedTuple):

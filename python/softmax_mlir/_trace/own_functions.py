@@ -5,34 +5,18 @@ from __future__ import annotations
 import dataclasses
 import functools
 import operator
-from math import inf
 from typing import Any
 
 from .. import _attention, _loss, _softmax
 from .._arguments import result_element
-from .._builder import FLOATS, Value, real_type, tanh
+from .._builder import FLOATS, Value, real_type
 from .._programs import hide_by_position
-from . import elementwise, indexing, reductions, views
+from . import elementwise, indexing, own_losses, reductions, views
 from .attention import Attention
 from .numbers import derive
 from .proxy import Operation, Proxy
+from .score import apply_score
 from .trace import Traced
-
-
-def _score(x: Traced, axis: Any, dtype: str, temperature: Any, softcap: Any, mask: Any) -> Traced:
-    real = real_type(x.dtype, dtype)
-    s = elementwise.cast(x, real)
-    if isinstance(temperature, Traced) and 0 < temperature.rank == x.rank - 1:
-        temperature = views.unsqueeze(temperature, axis)
-    if temperature is not None:
-        s = elementwise.call("div", [s, temperature], real)
-    if softcap is not None:
-        s = elementwise.apply(lambda s, cap: tanh(s / cap) * cap, [s, softcap], real)
-    if mask is not None and mask.dtype == "i1":
-        s = elementwise.where(mask, s, -inf, real)
-    elif mask is not None:
-        s = elementwise.call("add", [s, mask], real)
-    return views.broadcast(s, x.shape)
 
 
 def _with_score(function: Operation) -> Operation:
@@ -47,7 +31,7 @@ def _with_score(function: Operation) -> Operation:
         **options: Any,
     ) -> Traced:
         element = result_element(dtype, x.dtype)
-        score = _score(x, axis, element, temperature, softcap, mask)
+        score = apply_score(x, axis, element, temperature, softcap, mask)
         result: Traced = function(score, axis, **options)
         return dataclasses.replace(result, dtype=element)
 
@@ -86,7 +70,7 @@ def _plain_attention(
         if mask.dtype not in ("i1", *FLOATS):
             raise TypeError("mask must be bool or float")
         mask = indexing.subscript(views.broadcast(mask, attention.shape), tuple(indices), False)
-    score = _score(attention.score, None, real, None, softcap, mask)
+    score = apply_score(attention.score, None, real, None, softcap, mask)
     operands = [score, *indices[2:], offset, derive(_attention.check_positions, offset, window)]
     score = elementwise.apply(hide, operands, real, [real, *["i64"] * 4])
     return attention.finish(score, True, sinks, bool(return_lse), bool(round_probabilities))
@@ -107,7 +91,9 @@ REPLACEMENTS = {
         (_softmax.log_softmax, _with_score(reductions.log_softmax)),
         (_softmax.logsumexp, _logsumexp),
         (_softmax.softmax_topk, None),
-        (_loss.cross_entropy, None),
+        (_loss.cross_entropy, own_losses.cross_entropy),
+        (_loss.token_logprobs, own_losses.token_logprobs),
+        (_loss.kl_div, own_losses.kl_div),
         (_loss.cross_entropy_grad, None),
         (_attention.attention, _plain_attention),
     )

@@ -1,15 +1,22 @@
 """The package's functions as PyTorch ops, for autograd and `torch.compile`."""
 
 from ._flex import flex_attention
-from ._functions import cross_entropy, log_softmax, logsumexp, softmax, softmax_topk
-from ._sharded import sharded_cross_entropy
+from ._functions import log_softmax, logsumexp, softmax, softmax_topk
+from ._head import linear_cross_entropy
+from ._losses import cross_entropy, kl_div, token_logprobs
+from ._sharded import sharded_cross_entropy, sharded_kl_div, sharded_token_logprobs
 
 __all__ = [
     "cross_entropy",
     "flex_attention",
+    "kl_div",
+    "linear_cross_entropy",
     "log_softmax",
     "logsumexp",
     "sharded_cross_entropy",
+    "sharded_kl_div",
+    "sharded_token_logprobs",
     "softmax",
     "softmax_topk",
+    "token_logprobs",
 ]

@@ -1,64 +1,44 @@
-"""The custom ops behind the signatures of their namesakes in `softmax_mlir`.
-
-A call that nothing traces goes straight to the kernel, since an op's dispatch takes longer than a
-small kernel does.
-"""
+"""Softmax and its relatives, with the signatures of their namesakes in `softmax_mlir`."""
 
 from __future__ import annotations
 
-import math
+from typing import Any
 
 import torch
 from torch import Tensor
 
 import softmax_mlir as sm
 
-from .._arguments import check_positive, loss_dtype, normalize_axis
-from .._autograd import is_eager, record
-from .._loss import loss_kernel
-from .._programs import LARGEST_SETTING, SMALLEST_SETTING
+from .. import _programs
+from .._arguments import Call, Checks, normalize_axis, result_element, rows_of, score_of, type_of
+from .._autograd import is_eager
 from . import _ops
-
-# Below this, tanh(r) rounds to r. A soft-cap then keeps the score, as r may have underflowed.
-LINEAR_TANH = 2.0**-27
+from ._tracing import in_graph, run
 
 
-def _score(
+def _scored_call(
+    checks: Checks,
+    name: str,
     x: Tensor,
     axis: int,
     dtype: torch.dtype | None,
-    temperature: float | Tensor | None,
+    temperature: Any,
     softcap: float | None,
     mask: Tensor | None,
-) -> Tensor:
-    """The options in PyTorch's own ops, so that a temperature or a mask gets a gradient too."""
-    if temperature is None and softcap is None and mask is None:
-        return x
-    s = x.to(torch.float64 if torch.float64 in (x.dtype, dtype) else torch.float32)
-    if isinstance(temperature, Tensor):
-        if 0 < temperature.ndim == x.ndim - 1:
-            temperature = temperature.unsqueeze(axis)
-        if temperature.ndim and (temperature.ndim != x.ndim or temperature.shape[axis] != 1):
-            raise ValueError("temperature must have one value for each row")
-        if temperature.is_cpu and not torch.compiler.is_compiling():
-            _ops.check_temperature(temperature.detach())
-        temperature = temperature.to(s.dtype)
-        is_valid = (temperature >= SMALLEST_SETTING) & (temperature <= LARGEST_SETTING)
-        s = s / torch.where(is_valid, temperature, math.nan).expand_as(s)
-    elif temperature is not None:
-        check_positive(temperature, "temperature")
-        s = s / temperature
-    if softcap is not None:
-        check_positive(softcap, "softcap")
-        ratio = s / softcap
-        s = torch.where(ratio.abs() < LINEAR_TANH, s, torch.tanh(ratio) * softcap)
-    if mask is None:
-        return s
-    if mask.dtype == torch.bool:
-        return torch.where(mask.expand_as(s), s, -math.inf)
-    if not mask.is_floating_point():
-        raise TypeError(f"mask must be bool or float, not {mask.dtype}")
-    return s + mask.to(s.dtype).expand_as(s)
+    *options: Any,
+) -> Call:
+    if isinstance(temperature, Tensor) and not temperature.is_floating_point():
+        temperature = temperature.double()
+    rows = rows_of(type_of(x), axis)
+    score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask, checks)
+    element = result_element(dtype, rows.element)
+    return Call((getattr(_programs, name), rows, element, score, *options), (x, *extras))
+
+
+@in_graph
+def _run_scored(name: str, *arguments: Any) -> Any:
+    """Runs `_programs.name(rows, result, score, *options)`, for the arguments of `_scored_call`."""
+    return run(_scored_call, name, *arguments)
 
 
 def softmax(
@@ -72,11 +52,14 @@ def softmax(
     zero_masked_rows: bool = False,
 ) -> Tensor:
     """`softmax_mlir.softmax`, with gradients for x, the temperature and a float mask."""
-    axis = normalize_axis(axis, x.ndim)
-    score = _score(x, axis, dtype, temperature, softcap, mask)
-    if is_eager(score):
-        return sm.softmax(score, axis, dtype=dtype or x.dtype, zero_masked_rows=zero_masked_rows)
-    result: Tensor = _ops.softmax(score, axis, dtype or x.dtype, zero_masked_rows)
+    result: Tensor
+    if temperature is not None or softcap is not None or mask is not None:
+        options = temperature, softcap, mask, bool(zero_masked_rows)
+        result = _run_scored("softmax", x, axis, dtype, *options)
+    elif is_eager(x):
+        result = sm.softmax(x, axis, dtype=dtype, zero_masked_rows=zero_masked_rows)
+    else:
+        result = _ops.softmax(x, normalize_axis(axis, x.ndim), dtype or x.dtype, zero_masked_rows)
     return result
 
 
@@ -90,11 +73,13 @@ def log_softmax(
     dtype: torch.dtype | None = None,
 ) -> Tensor:
     """`softmax_mlir.log_softmax`, with gradients for x, the temperature and a float mask."""
-    axis = normalize_axis(axis, x.ndim)
-    score = _score(x, axis, dtype, temperature, softcap, mask)
-    if is_eager(score):
-        return sm.log_softmax(score, axis, dtype=dtype or x.dtype)
-    result: Tensor = _ops.log_softmax(score, axis, dtype or x.dtype)
+    result: Tensor
+    if temperature is not None or softcap is not None or mask is not None:
+        result = _run_scored("log_softmax", x, axis, dtype, temperature, softcap, mask)
+    elif is_eager(x):
+        result = sm.log_softmax(x, axis, dtype=dtype)
+    else:
+        result = _ops.log_softmax(x, normalize_axis(axis, x.ndim), dtype or x.dtype)
     return result
 
 
@@ -114,31 +99,3 @@ def softmax_topk(
         return sm.softmax_topk(x, k, axis, dtype=dtype)
     best, indices = _ops.softmax_topk(x, normalize_axis(axis, x.ndim), dtype or x.dtype, k)
     return best, indices
-
-
-def cross_entropy(
-    logits: Tensor,
-    labels: Tensor,
-    ignore_index: int = -100,
-    *,
-    axis: int = -1,
-    dtype: torch.dtype | None = None,
-    overwrite_logits: bool = False,
-) -> Tensor:
-    """`softmax_mlir.cross_entropy`, with a gradient. It stores no probabilities.
-
-    With `overwrite_logits` the backward pass writes the gradient over the logits, and allocates
-    nothing. `torch.compile` plans its own memory, so there the option has no effect.
-    """
-    result: Tensor
-    dtype = loss_dtype(dtype, logits)
-    if is_eager(logits, labels):
-        kernel = loss_kernel(logits, labels, ignore_index, axis, dtype)
-        result = record(kernel, (logits, labels, ignore_index), overwrite_logits)
-        return result
-    overwrite = overwrite_logits and not torch.compiler.is_compiling()
-    axis = normalize_axis(axis, logits.ndim)
-    result = _ops.cross_entropy(
-        logits, axis, dtype or logits.dtype, labels, ignore_index, overwrite
-    )
-    return result

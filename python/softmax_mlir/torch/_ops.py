@@ -14,7 +14,7 @@ from torch.library import custom_op
 import softmax_mlir as sm
 
 from .. import _programs
-from .._arguments import check_temperatures, kernel_for, row_shape, rows_of
+from .._arguments import check_labels, check_temperatures, kernel_for, row_shape, rows_of
 from .._native import type_of
 
 
@@ -73,6 +73,17 @@ def check_temperature(temperature: Tensor) -> None:
 
 check_temperature.register_fake(lambda temperature: None)
 check_temperature.register_vmap(lambda info, dims, batch: (check_temperature(batch), None))
+
+
+@custom_op("softmax_mlir::checked_labels", mutates_args=())
+def checked_labels(labels: Tensor, classes: int, ignore_index: int) -> Tensor:
+    """A copy, since a compiler drops an op whose result nothing reads."""
+    check_labels(labels, classes, ignore_index)
+    return labels.clone()
+
+
+checked_labels.register_fake(lambda labels, *_: torch.empty_like(labels))
+checked_labels.register_vmap(lambda info, dims, *operands: (checked_labels(*operands), dims[0]))
 
 
 def _differentiate(x: Tensor, axis: int, grad: Tensor, function: str) -> Tensor:

@@ -1,0 +1,113 @@
+"""A model's last product and its loss together, so that the logits are never whole."""
+
+from __future__ import annotations
+
+import operator
+
+import torch
+from torch import Tensor
+
+from .. import _loss_calls as calls
+from .._arguments import EAGER, check_float, loss_dtype, result_element, type_of
+from .._autograd import is_eager
+from .._libraries import DTYPE_NAMES
+from ._head_op import run_head
+from ._tracing import TRACED, as_tensor, in_graph, text_of
+
+_CHUNK_BYTES = 48 << 20
+# With fewer, a product waits for the weights to come from memory.
+_LEAST_ROWS = 128
+
+
+def _as_autocast_would(x: Tensor) -> Tensor:
+    if torch.is_autocast_enabled(x.device.type) and x.dtype != torch.float64:
+        return x.to(torch.get_autocast_dtype(x.device.type))
+    return x
+
+
+def _check_product(hidden: Tensor, weight: Tensor, bias: Tensor | None) -> list[Tensor]:
+    """Gives the operands of the product."""
+    named = {"hidden": hidden, "weight": weight} | ({} if bias is None else {"bias": bias})
+    for name, x in named.items():
+        if not isinstance(x, Tensor):
+            raise TypeError(f"{name} must be a tensor, not {type(x).__name__}")
+        check_float(type_of(x)[0], name)
+    if hidden.ndim < 1 or weight.ndim != 2 or hidden.shape[-1] != weight.shape[1]:
+        raise ValueError(
+            f"hidden and weight have shapes {tuple(hidden.shape)} and {tuple(weight.shape)}, "
+            "but must be (..., depth) and (classes, depth)"
+        )
+    if bias is not None and bias.shape != weight.shape[:1]:
+        raise ValueError(f"bias has shape {tuple(bias.shape)}, but there are {len(weight)} classes")
+    operands = [x if x.is_meta else _as_autocast_would(x) for x in named.values()]
+    if len({x.dtype for x in operands}) > 1:
+        dtypes = ", ".join(f"{name} is {x.dtype}" for name, x in named.items())
+        raise TypeError(f"the operands of the product must have one dtype, but {dtypes}")
+    return operands
+
+
+def _divisor(labels: Tensor, ignore_index: int, weight: Tensor | None, real: torch.dtype) -> Tensor:
+    """That of a mean over labels."""
+    counts = labels.long() != ignore_index
+    if weight is None:
+        return counts.sum()
+    # A label out of range has made the loss NaN, and must not fault here.
+    shares = weight[labels.long().clamp(0, weight.shape[0] - 1)].to(real)
+    return torch.where(counts, shares, 0).sum()
+
+
+@in_graph
+def linear_cross_entropy(
+    hidden: Tensor,
+    weight: Tensor,
+    labels: Tensor,
+    bias: Tensor | None = None,
+    *,
+    ignore_index: int = -100,
+    dtype: torch.dtype | None = None,
+    class_weight: Tensor | None = None,
+    label_smoothing: float = 0.0,
+    z_loss: float = 0.0,
+    temperature: float | Tensor | None = None,
+    softcap: float | None = None,
+    mask: Tensor | None = None,
+    reduction: str = "none",
+    chunk_rows: int | None = None,
+) -> Tensor:
+    """`cross_entropy(hidden @ weight.T + bias, labels)`, with `chunk_rows` of logits at a time.
+
+    `class_weight` is the loss's `weight`. With a `reduction`, the gradients are found along with
+    the loss. Without one, the backward pass computes the logits again.
+    """
+    operands = _check_product(hidden, weight, bias)
+    rows, classes = hidden.shape[:-1], weight.shape[0]
+    if chunk_rows is None:
+        row_bytes = torch.sym_max(classes, 1) * operands[0].element_size()
+        chunk_rows = torch.sym_max(_CHUNK_BYTES // row_bytes, _LEAST_ROWS)
+    elif operator.index(chunk_rows) < 1:
+        raise ValueError(f"chunk_rows must be at least 1, not {chunk_rows}")
+    element = result_element(loss_dtype(dtype, operands[0]), type_of(operands[0])[0])
+    result = getattr(torch, DTYPE_NAMES[element])
+    real = torch.promote_types(torch.promote_types(result, operands[0].dtype), torch.float32)
+
+    # It has the logits' type, and takes no memory.
+    logits = operands[0].new_empty(()).expand(*rows, classes)
+    labels, class_weight, temperature, mask = map(
+        as_tensor, (labels, class_weight, temperature, mask)
+    )
+    # The chunks are cut from the leading dimensions, so each of these must have them all.
+    if isinstance(mask, Tensor):
+        mask = mask[(None,) * (logits.ndim - mask.ndim)]
+    # A view, to tell it from a mask or a temperature that is the same tensor.
+    shared = class_weight if class_weight is None else class_weight[...]
+    options = shared, label_smoothing, z_loss, temperature, softcap, mask, "none"
+    checks = EAGER if is_eager(*operands, labels, *options) else TRACED
+    call = calls.cross_entropy(checks, logits, labels, ignore_index, -1, real, *options)
+
+    sums = calls.check_reduction(reduction) != "none"
+    loss = run_head(text_of(*call.program), operands, call.arguments[1:], shared, chunk_rows, sums)
+    if reduction == "mean" and labels.is_floating_point():
+        loss = loss / rows.numel()
+    elif reduction == "mean":
+        loss = loss / _divisor(labels, ignore_index, class_weight, real)
+    return loss.to(result)

@@ -1,0 +1,157 @@
+"""Any program as a custom op, with the gradient that the compiler derives.
+
+The op carries the program's text, so a graph that holds it can be saved, and run in any process.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.library import custom_op
+from torch.types import Number
+
+from .. import _native
+from .._autograd import loadable
+from .._compile import Kernel
+from ._results import allocate_results
+
+
+@functools.lru_cache(maxsize=1024)
+def compile_text(program: str) -> Kernel:
+    return Kernel(_native.Kernel(program.encode()))
+
+
+def split(arguments: Sequence[Any]) -> tuple[list[Tensor], list[Number], list[int]]:
+    """As an op takes them: the tensors, the numbers, and where each number stands."""
+    tensors, numbers, places = [], [], []
+    for place, argument in enumerate(arguments):
+        if isinstance(argument, torch.SymFloat):
+            # As a number it would be made a constant, and each value would be compiled anew.
+            tensors.append(torch.ones((), dtype=torch.float64, device="cpu") * argument)
+        elif isinstance(argument, Tensor):
+            tensors.append(argument)
+        else:
+            numbers.append(argument.item() if hasattr(argument, "item") else argument)
+            places.append(place)
+    return tensors, numbers, places
+
+
+def join(tensors: Sequence[Any], numbers: Sequence[Any], places: Sequence[int]) -> list[Any]:
+    arguments = list(tensors)
+    for place, number in zip(places, numbers):
+        arguments.insert(place, number)
+    return arguments
+
+
+def find_wanted(needs_grad: Sequence[bool], places: Sequence[int]) -> list[int]:
+    """Takes a flag for each tensor, and gives the places of the flagged among all arguments."""
+    flags = join(needs_grad, [False] * len(places), places)
+    return [place for place, flag in enumerate(flags) if flag]
+
+
+def no_gradients(ctx: Any) -> list[Any]:
+    """None for each operand of an op, in the form that its backward function must give."""
+    return [[None] * len(n) if isinstance(n, list) else None for n in ctx.needs_input_grad]
+
+
+def _forward_kernel(program: str, wrt: Sequence[int]) -> Kernel:
+    kernel = compile_text(program)
+    return kernel._derive("forward", tuple(wrt)) if wrt else kernel
+
+
+def _backward_kernel(
+    program: str, wrt: Sequence[int], unused: Sequence[int], recompute: bool
+) -> Kernel:
+    return compile_text(program)._derive("backward", tuple(wrt), tuple(unused), recompute)
+
+
+def _run(kernel: Kernel, arguments: Sequence[Any]) -> list[Tensor]:
+    results = allocate_results(kernel, arguments)
+    kernel._native.run(tuple(arguments), results)
+    return results
+
+
+@custom_op("softmax_mlir::program", mutates_args=())
+def program_op(
+    program: str, tensors: list[Tensor], numbers: list[Number], places: list[int], wrt: list[int]
+) -> list[Tensor]:
+    """The results, and then what the gradient of the arguments `wrt` needs saved."""
+    return _run(_forward_kernel(program, wrt), join(tensors, numbers, places))
+
+
+@custom_op("softmax_mlir::program_gradient", mutates_args=())
+def gradient_op(
+    program: str,
+    tensors: list[Tensor],
+    numbers: list[Number],
+    places: list[int],
+    wrt: list[int],
+    unused: list[int],
+    recompute: bool,
+) -> list[Tensor]:
+    """The arguments are followed by what was saved, and by the cotangents of the used results."""
+    return _run(_backward_kernel(program, wrt, unused, recompute), join(tensors, numbers, places))
+
+
+@program_op.register_fake
+def _fake_results(program: str, *operands: Any) -> list[Tensor]:
+    *arguments, wrt = operands
+    return allocate_results(_forward_kernel(program, wrt), join(*arguments))
+
+
+@gradient_op.register_fake
+def _fake_gradients(program: str, *operands: Any) -> list[Tensor]:
+    return allocate_results(_backward_kernel(program, *operands[3:]), join(*operands[:3]))
+
+
+def _one_at_a_time(
+    op: Any, info: Any, dims: Any, program: str, tensors: list[Tensor], *others: Any
+) -> tuple[list[Tensor], list[int]]:
+    """A program is written for its ranks, so `torch.vmap` gets a loop."""
+    calls = [
+        op(program, [x if d is None else x.select(d, n) for x, d in zip(tensors, dims[1])], *others)
+        for n in range(info.batch_size)
+    ]
+    results = [torch.stack(each) for each in zip(*calls)]
+    return results, [0] * len(results)
+
+
+def _save(ctx: Any, inputs: tuple[Any, ...], output: list[Tensor]) -> None:
+    ctx.program, tensors, ctx.numbers, ctx.places, ctx.wrt = inputs
+    ctx.count = compile_text(ctx.program)._native.count_results()
+    ctx.is_float = [each.is_floating_point() for each in output[: ctx.count]]
+    ctx.mark_non_differentiable(*output[ctx.count :])
+    ctx.set_materialize_grads(False)  # A cotangent of zeros could meet an infinite derivative.
+    ctx.save_for_backward(*tensors, *output[ctx.count :])
+
+
+def _backward(ctx: Any, cotangents: list[Tensor | None]) -> tuple[Any, ...]:
+    gradients, needs_grad = no_gradients(ctx), ctx.needs_input_grad[1]
+    floats = [(n, cotangents[n]) for n in range(ctx.count) if ctx.is_float[n]]
+    if given := [loadable(each) for _, each in floats if each is not None]:
+        wrt = find_wanted(needs_grad, ctx.places)
+        # A graph may have been traced for other gradients than are wanted now.
+        recompute = wrt != list(ctx.wrt)
+        known = ctx.saved_tensors[: len(needs_grad)] if recompute else ctx.saved_tensors
+        unused = [n for n, each in floats if each is None]
+        operands = [*known, *given], ctx.numbers, ctx.places, wrt, unused, recompute
+        found = iter(gradient_op(ctx.program, *operands))
+        gradients[1] = [next(found) if flag else None for flag in needs_grad]
+    return tuple(gradients)
+
+
+program_op.register_autograd(_backward, setup_context=_save)
+for _op in (program_op, gradient_op):
+    _op.register_vmap(functools.partial(_one_at_a_time, _op))
+
+
+def run_program(program: str, arguments: Sequence[Any]) -> list[Tensor]:
+    """Takes a tensor or a number for each argument. A scalar may be a CPU tensor of rank 0."""
+    tensors, numbers, places = split(arguments)
+    wrt = find_wanted([x.requires_grad and torch.is_grad_enabled() for x in tensors], places)
+    outputs: list[Tensor] = program_op(program, tensors, numbers, places, wrt)
+    return outputs[: compile_text(program)._native.count_results()]
