@@ -20,7 +20,7 @@ from .robustness import GROWTH
 from .shapes import VOCABULARY
 from .timing import Call
 
-_MIB = 1 << 20
+MIB = 1 << 20
 # Linux counts resident pages in batches, so a smaller amount is not told from none.
 _RESOLUTION_MIB = 1
 _LONG_HEAD = Problem(1, 32768, 32768, 64)
@@ -39,7 +39,8 @@ def _peak_growth(call: Call) -> int:
     return _status_bytes("VmHWM") - before
 
 
-def _extra_mib(bench: Bench, name: str, call: Call) -> float:
+def extra_mib(bench: Bench, name: str, call: Call, results_mib: float = 0) -> float:
+    """The peak beyond `results_mib`, which the call allocates to return."""
     try:
         call()  # Compiles, and touches the output.
     except sm.Error as error:
@@ -47,7 +48,7 @@ def _extra_mib(bench: Bench, name: str, call: Call) -> float:
         return math.nan
     # A thread keeps its scratch memory, so only a new one shows what a call needs.
     with ThreadPoolExecutor(1) as thread:
-        extra = max(0, thread.submit(_peak_growth, call).result()) / _MIB
+        extra = max(0, thread.submit(_peak_growth, call).result()) / MIB - results_mib
     bench.say(f"{name}: {extra:.1f} MiB extra")
     return extra
 
@@ -58,7 +59,7 @@ def run(bench: Bench) -> None:
     extras: dict[str, float] = {}
 
     def measure(name: str, call: Call, results_mib: float = 0) -> float:
-        extras[name] = _extra_mib(bench, name, call) - results_mib
+        extras[name] = extra_mib(bench, name, call, results_mib)
         rows = [(name, f"{extra:.1f}") for name, extra in extras.items()]
         table = format_table(["problem", "MiB"], rows)
         report.set_section("Beyond the inputs and outputs, on 1 thread", table)
@@ -74,7 +75,7 @@ def run(bench: Bench) -> None:
         scratch[shape] = measure(f"softmax, {shape}", ours.softmax(shape, x, torch.empty_like(x)))
     growth = [scratch[b] - scratch[a] for a, b in GROWTH if a.length == b.length]
     require("Scratch memory does not grow with the number of rows", growth, _RESOLUTION_MIB)
-    cache = machine.largest_cache_bytes() / _MIB
+    cache = machine.largest_cache_bytes() / MIB
     require("Scratch memory fits the cache at any length", list(scratch.values()), cache)
 
     labels = torch.zeros(VOCABULARY.rows, dtype=torch.int64)
@@ -91,5 +92,5 @@ def run(bench: Bench) -> None:
     step = partial(differentiate, partial(sm.attention, q, k, v), (q, k, v), q.detach())
     name = f"attention with its gradient, {_TRAINED_HEAD}"
     # The output and three gradients are each as large as q.
-    extra = measure(name, step, results_mib=4 * q.nbytes / _MIB)
+    extra = measure(name, step, results_mib=4 * q.nbytes / MIB)
     require(f"{name.capitalize()}: under 32 MiB extra", [extra], 32)

@@ -42,7 +42,7 @@ def total_surprise(amount: Value, s: Value, j: Axis) -> Value:
     log_d = log(exp(s - m).sum(j)).to("f64")
     counted = where((amount == 0) & (s == -inf), 0, s)
     mass, score = amount.to("f64").sum(j), (amount.to("f64") * counted.to("f64")).sum(j)
-    return (mass * log_d + (mass * m.to("f64") - score)).to(s.type)
+    return where(j.extent == 0, 0, (mass * log_d + (mass * m.to("f64") - score)).to(s.type))
 
 
 class Terms(NamedTuple):
@@ -54,6 +54,9 @@ class Terms(NamedTuple):
 
     def of_label(self, s: Value, j: Axis, label: Value, ignored: Value) -> tuple[Value, Value]:
         """A row's loss, and its share of a mean's divisor."""
+        if self.weight is not None:
+            # Picks out of range are NaN, and their product would spoil a second derivative.
+            label = where(ignored, 0, label)
         loss = 0 - log_probability(s, j).pick(label, j)
         weight = share = s.function.constant(1, s.type)
         if self.weight is not None:

@@ -141,6 +141,17 @@ def test_a_label_out_of_range_gives_nan():
     reference.assert_near(logits.to_host(), expected)
 
 
+def test_losses():
+    x, y, labels = normal(3, 700), normal(3, 700, seed=1), np.array([5, -100, 700])
+    log_p, log_q = (reference.expect("log_softmax", each / 2)[0] for each in (x, y))
+    x, y, labels = map(DeviceArray, (x, y, labels))
+    picked, entropy = sm.token_logprobs(x, labels, 2.0)
+    reference.assert_near(picked.to_host(), np.array([log_p[0, 5], 0, np.nan]))
+    reference.assert_near(entropy.to_host(), -(np.exp(log_p) * log_p).sum(-1) * [1, 0, 1])
+    mean = sm.kl_div(x, y, 2.0, reduction="mean").to_host()
+    reference.assert_near(mean, np.array((np.exp(log_p) * (log_p - log_q)).sum() / 3))
+
+
 def test_attention():
     q, k, v = (normal(1, heads, 6, 8, scale=1, seed=n) for n, heads in enumerate((2, 1, 1)))
     o = sm.attention(*map(DeviceArray, (q, k, v)), causal=True, scale=1, offset=-1)

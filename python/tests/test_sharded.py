@@ -1,14 +1,15 @@
-"""Sharded cross entropy on gloo ranks over loopback, against the unsharded loss in f64."""
+"""Sharded losses on gloo ranks over loopback, against the unsharded ones in f64."""
 
 import sys
 from datetime import timedelta
 
+import loss_cases
 import numpy as np
 import pytest
 import reference
 import torch
 import torch.distributed as dist
-from softmax_mlir.torch import sharded_cross_entropy
+from softmax_mlir.torch import sharded_cross_entropy, sharded_kl_div, sharded_token_logprobs
 from support import normal, run_python, to_f64
 
 CLASSES = 1000
@@ -43,6 +44,44 @@ def compare(group, bounds, element="f32", overwrite=False):
     assert torch.equal(logits, shard.grad if overwrite else shard)
 
 
+def compare_others(group, bounds, has_options):
+    first, end = bounds[dist.get_rank(group) :][:2]
+    t = loss_cases.draw((2, 3), CLASSES) | {"labels": LABELS}
+    t["keep"][LABELS[LABELS >= 0]] = True
+    if not has_options:
+        t["x"][0, 1, :700] = t["y"][0, 1, :10] = -np.inf
+        t["x"][1, 0] += 10000
+
+    def whole(t):
+        options = (
+            {"temperature": t["heats"], "softcap": 5.0, "mask": t["keep"]} if has_options else {}
+        )
+        return (
+            loss_cases.cross_entropy(t["x"], LABELS, **options),
+            *loss_cases.token_logprobs(t["x"], LABELS, **options),
+            loss_cases.kl_div(
+                t["x"], t["y"], reduction="mean" if has_options else "none", **options
+            ),
+        )
+
+    def sharded(t):
+        x, y, keep = (t[name][..., first:end] for name in ("x", "y", "keep"))
+        options = {"temperature": t["heats"], "softcap": 5.0, "mask": keep} if has_options else {}
+        reduction = "mean" if has_options else "none"
+        return (
+            sharded_cross_entropy(x, LABELS, first, group=group, **options),
+            *sharded_token_logprobs(x, LABELS, first, group=group, **options),
+            sharded_kl_div(x, y, group=group, reduction=reduction, **options),
+        )
+
+    actual, expected = loss_cases.evaluate(sharded, t), loss_cases.evaluate(whole, t, is_wide=True)
+    assert actual.keys() == expected.keys()
+    for name, value in actual.items():
+        if name in ("gradient of x", "gradient of y"):
+            dist.all_reduce(value, group=group)
+        reference.assert_near(to_f64(value), to_f64(expected[name]), name)
+
+
 def run_rank(rank, store):
     dist.init_process_group(
         "gloo", f"file://{store}", timedelta(minutes=5), world_size=3, rank=rank
@@ -50,13 +89,18 @@ def run_rank(rank, store):
     pair = dist.new_group([0, 1])
     compare(None, [0, 10, 700, CLASSES])
     compare(None, [0, 500, 500, CLASSES], overwrite=True)
+    compare_others(None, [0, 10, 700, CLASSES], has_options=False)
+    compare_others(None, [0, 500, 500, CLASSES], has_options=True)
     if rank < 2:
+        compare_others(pair, [0, 333, CLASSES], has_options=False)
         compare(pair, [0, 333, CLASSES])
         compare(pair, [0, 500, CLASSES], "bf16")
     with pytest.raises(IndexError, match=r"label 15 .* lies in 0 shards"):
         sharded_cross_entropy(torch.zeros(1, 5), torch.tensor([15]), 5 * rank)
     with pytest.raises(IndexError, match="lies in 3 shards"):
         sharded_cross_entropy(torch.zeros(1, 5), torch.tensor([1]), 0)
+    with pytest.raises(IndexError, match="lies in 0 shards"):
+        sharded_token_logprobs(torch.zeros(1, 5), torch.tensor([15]), 5 * rank)
     dist.destroy_process_group()
     print(f"rank {rank} agrees", flush=True)
 

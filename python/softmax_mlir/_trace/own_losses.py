@@ -18,11 +18,12 @@ from .trace import Traced, current, step
 
 
 def _result(dtype: Any, element: str) -> str:
-    if dtype is None and element in ("f16", "bf16") and "torch" in sys.modules:
+    """Under PyTorch's autocast a loss is at least float32."""
+    torch, first = sys.modules.get("torch"), next(iter(current().arrays.values()), None)
+    if dtype is None and element in ("f16", "bf16") and torch and isinstance(first, torch.Tensor):
         from .torch_types import is_autocast
 
-        if not any(hasattr(x, "__array_interface__") for x in current().arrays.values()):
-            return "f32" if is_autocast() else element
+        return "f32" if is_autocast() else element
     return result_element(dtype, element)
 
 

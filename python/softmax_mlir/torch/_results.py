@@ -123,7 +123,7 @@ def _types_of(kernel: Kernel) -> list[tuple[list[_Size], torch.dtype]]:
     function = _Function(kernel.emit("online"))
     values, types = (re.findall(pattern, function.returned) for pattern in (_VALUE, _TENSOR))
     return [
-        (function.shape(value), getattr(torch, DTYPE_NAMES[element]))
+        (function.shape(value), getattr(torch, DTYPE_NAMES[element.replace("index", "i64")]))
         for value, (_, element) in zip(values, types)
     ]
 

@@ -1,0 +1,169 @@
+"""The losses and the fused head with their gradients, against PyTorch, on one thread."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import softmax_mlir as sm
+import softmax_mlir.torch as smt
+import torch
+import torch.nn.functional as F
+from report import MICROSECONDS, Result
+from torch import Tensor
+
+from . import accuracy, ours
+from .bench import Bench, Contestant, Goal, ratio, times
+from .memory import MIB, extra_mib
+from .peers import PYTORCH
+from .shapes import Shape
+from .traced import COMPILED, GRADIENT, draw_arguments, draw_shapes, open_report, race
+
+Loss = Callable[..., Tensor]
+
+_SHAPE = Shape.parse("256x49152")
+# Rows, depth and classes.
+_HEAD = 4096, 576, 49152
+_UNFUSED, _CHUNKED = "unfused", "PyTorch, chunked"
+_plain = partial(F.cross_entropy, reduction="none")
+
+
+def _token_logprobs(x: Tensor, labels: Tensor) -> Tensor:
+    log_p = (x / 0.7).log_softmax(-1)
+    return torch.stack([log_p.gather(-1, labels[:, None])[:, 0], -(log_p.exp() * log_p).sum(-1)])
+
+
+def _kl_div(p: Tensor, q: Tensor) -> Tensor:
+    log_p, log_q = (p / 2).log_softmax(-1), (q / 2).log_softmax(-1)
+    return F.kl_div(log_q, log_p, reduction="none", log_target=True).sum(-1)
+
+
+def _losses(shape: Shape) -> Iterator[tuple[str, Loss, Loss, Sequence[Tensor]]]:
+    """Gives a name, ours, PyTorch's, and their arguments, of which the first is trained."""
+    x, other, labels, _ = draw_arguments(shape)
+    weight, keep = other[0].sigmoid(), (other[0] > -1).index_fill_(0, labels, True)
+    yield (
+        "token log-probabilities",
+        lambda x, labels: torch.stack(sm.token_logprobs(x, labels, 0.7)),
+        _token_logprobs,
+        (x, labels),
+    )
+    yield "KL, gradient of p", partial(sm.kl_div, temperature=2.0), _kl_div, (x, other)
+    yield (
+        "KL, gradient of q",
+        lambda q, p: sm.kl_div(p, q, 2.0),
+        lambda q, p: _kl_div(p, q),
+        (x, other),
+    )
+    yield (
+        "mean cross entropy",
+        partial(sm.cross_entropy, reduction="mean"),
+        F.cross_entropy,
+        (x, labels),
+    )
+    yield (
+        "label smoothing",
+        partial(sm.cross_entropy, label_smoothing=0.1),
+        partial(_plain, label_smoothing=0.1),
+        (x, labels),
+    )
+    yield (
+        "class weights",
+        lambda x, labels, weight: sm.cross_entropy(x, labels, weight=weight),
+        _plain,
+        (x, labels, weight),
+    )
+    yield "probability targets", sm.cross_entropy, _plain, (x, other.softmax(-1))
+    yield (
+        "z-loss",
+        partial(sm.cross_entropy, z_loss=1e-4),
+        lambda x, labels: _plain(x, labels) + 1e-4 * x.logsumexp(-1).square(),
+        (x, labels),
+    )
+    yield (
+        "temperature",
+        partial(sm.cross_entropy, temperature=0.7),
+        lambda x, labels: _plain(x / 0.7, labels),
+        (x, labels),
+    )
+    yield (
+        "soft-cap",
+        partial(sm.cross_entropy, softcap=30.0),
+        lambda x, labels: _plain(30 * torch.tanh(x / 30), labels),
+        (x, labels),
+    )
+    yield (
+        "mask",
+        lambda x, labels, keep: sm.cross_entropy(x, labels, mask=keep),
+        lambda x, labels, keep: _plain(torch.where(keep, x, -torch.inf), labels),
+        (x, labels, keep),
+    )
+
+
+def run_losses(bench: Bench) -> None:
+    report = open_report(bench, "losses", "Losses with their gradients, on 1 thread")
+    for shape in (_SHAPE, *draw_shapes(bench.seed)):
+        speedups = {}
+        torch.compiler.reset()  # Or the cases would count against one limit on recompiling.
+        for name, own, peer, arguments in _losses(shape):
+            compiled = torch.compile(peer, dynamic=False, fullgraph=True)
+            result = Result(f"{shape}, {GRADIENT}", name, shape.elements, shape.bytes)
+            functions = {ours.NAME: own, PYTORCH: peer, COMPILED: compiled}
+            speedups[name] = race(bench, result, functions, arguments)
+            report.add(result)
+        goal = f"Losses {GRADIENT}, {shape}: 2.5 times the faster of eager and compiled PyTorch"
+        bench.require_at_least(goal, speedups, 2.5)
+
+
+def _heads(reduction: str) -> dict[str, Loss]:
+    chunked = torch.nn.LinearCrossEntropyOptions()
+    return {
+        ours.NAME: partial(smt.linear_cross_entropy, reduction=reduction),
+        _UNFUSED: lambda x, w, labels: F.cross_entropy(x @ w.T, labels, reduction=reduction),
+        _CHUNKED: partial(F.linear_cross_entropy, reduction=reduction, options=chunked),
+    }
+
+
+def _find_gradients(head: Loss, x: Tensor, w: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
+    with torch.enable_grad():
+        leaves = x.detach().requires_grad_(), w.detach().requires_grad_()
+        loss = head(*leaves, labels)
+        # A weight for each row, as in reinforcement learning.
+        cotangent = (1 + labels % 3).to(loss.dtype) / len(x) if loss.ndim else None
+        return torch.autograd.grad(loss, leaves, cotangent)
+
+
+def run_head(bench: Bench) -> None:
+    bench.use_threads(1)
+    title = "The last product and its loss, with their gradients, on 1 thread"
+    report = bench.open_report("head", title, list(_heads("mean")), [MICROSECONDS])
+    rng, generator = random.Random(bench.seed), torch.Generator().manual_seed(0)
+    drawn = rng.randint(500, 1500), rng.randint(200, 800), rng.randint(20_000, 70_000)
+    for rows, depth, classes in (_HEAD, drawn):
+        x = torch.randn(rows, depth, generator=generator)
+        w = torch.randn(classes, depth, generator=generator) * depth**-0.5
+        labels = torch.randint(classes, (rows,), generator=generator)
+        sizes = "\N{MULTIPLICATION SIGN}".join(map(str, (rows, depth, classes)))
+        for reduction in ("mean", "none"):
+            heads = _heads(reduction)
+            exact = _find_gradients(heads[_UNFUSED], x.double(), w.double(), labels)
+            expected = list(map(accuracy.general, exact))
+            calls = {n: partial(_find_gradients, head, x, w, labels) for n, head in heads.items()}
+            result = Result(sizes, f"reduction={reduction}", rows * classes, x.nbytes + w.nbytes)
+            bench.measure(
+                result,
+                {n: Contestant(c, expected if n == ours.NAME else ()) for n, c in calls.items()},
+            )
+            problem, gradients = f"{sizes}, {result.name}", (x.nbytes + w.nbytes) / MIB
+            extras = {
+                n: extra_mib(bench, f"{problem}, {n}", c, gradients) for n, c in calls.items()
+            }
+            speedups = {name: ratio(result, name, ours.NAME) for name in (_UNFUSED, _CHUNKED)}
+            result.note = ", ".join(
+                [*map(times, speedups.values()), *(f"{each:.0f} MiB" for each in extras.values())]
+            )
+            report.add(result)
+            bench.require_at_least(f"The head, {problem}: no slower than PyTorch", speedups, 1)
+            goal = f"The head, {problem}: under 64 MiB extra"
+            bench.goals.append(Goal(goal, f"{extras[ours.NAME]:.1f} MiB", extras[ours.NAME] < 64))
