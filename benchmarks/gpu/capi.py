@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import re
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_int32, c_int64, c_size_t, c_uint8, c_void_p
 from typing import Any
@@ -14,7 +15,9 @@ from suite import ROOT
 library = ctypes.CDLL(str(ROOT / "lib" / "libsoftmax.so"))
 library.softmaxGetError.restype = c_char_p
 
-_DL_CUDA = 2
+_DL_CPU, _DL_CUDA = 1, 2
+# Nothing is saved for it, and it takes no cotangents.
+_GRADIENT_OF_SUM_ALONE = 3
 _DL_CODES = {torch.int64: 0, torch.float32: 2, torch.bfloat16: 4}
 
 
@@ -51,6 +54,11 @@ def describe(tensor: torch.Tensor, address: int) -> DLTensor:
     return DLTensor(address, _DL_CUDA, 0, tensor.dim(), code, bits, 1, shape, None, 0)
 
 
+def describe_number(number: ctypes.c_double | c_int64) -> DLTensor:
+    code = 0 if isinstance(number, c_int64) else 2
+    return DLTensor(ctypes.addressof(number), _DL_CPU, 0, 0, code, 64, 1, None, None, 0)
+
+
 def _check(status: int) -> None:
     if status != 0:
         raise RuntimeError(library.softmaxGetError().decode())
@@ -62,18 +70,37 @@ def _as_arguments(*lists: Sequence[DLTensor]) -> list[Any]:
 
 
 class Program:
-    def __init__(self, source: str, target: str) -> None:
-        options = _Options(ctypes.sizeof(_Options), target.encode(), tuningFile=b"off")
+    """`numbers` are its last arguments, in every call."""
+
+    def __init__(
+        self, source: str, target: str, numbers: Sequence[float] = (), entry: str = ""
+    ) -> None:
+        self.target, self.numbers = target, numbers
+        self._held = [c_int64(n) if isinstance(n, int) else ctypes.c_double(n) for n in numbers]
+        self._scalars = list(map(describe_number, self._held))
+        options = _Options(
+            ctypes.sizeof(_Options), target.encode(), entry=entry.encode(), tuningFile=b"off"
+        )
         text, self.handle = source.encode(), c_void_p()
         _check(
             library.softmaxCompile(text, c_size_t(len(text)), byref(options), byref(self.handle))
         )
 
+    def differentiate(self) -> Program:
+        """One with the same arguments, which gives the first one's gradient of the results' sum."""
+        text, wrt = c_char_p(), (byref(ctypes.c_uint32(0)), c_size_t(1))
+        options = None, c_size_t(0), _GRADIENT_OF_SUM_ALONE
+        _check(library.softmaxDifferentiate(self.handle, *wrt, *options, byref(text)))
+        source = (text.value or b"").decode()
+        library.softmaxFreeText(text)
+        return Program(source, self.target, self.numbers, re.findall(r"@(\w+_backward)", source)[0])
+
     def run(self, inputs: Sequence[DLTensor], results: Sequence[DLTensor], stream: int) -> None:
+        inputs = [*inputs, *self._scalars]
         _check(library.softmaxRun(self.handle, *_as_arguments(inputs, results), c_void_p(stream)))
 
     def get_schedule(self, inputs: Sequence[DLTensor], results: Sequence[DLTensor]) -> str:
-        text = c_char_p()
+        text, inputs = c_char_p(), [*inputs, *self._scalars]
         _check(library.softmaxGetStats(self.handle, *_as_arguments(inputs, results), byref(text)))
         stats = json.loads(text.value or b"")
         library.softmaxFreeText(text)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import loss_peers
 import torch
+from loss_programs import LOSSES
 from suite import TOP, Problem
 from targets import OURS
 
@@ -71,6 +73,16 @@ def _check_attention(problem: Problem, is_ours: bool, inputs: Tensors, results: 
     require_within(results[0].double(), expected, bound)
 
 
+def _check_loss(problem: Problem, is_ours: bool, inputs: Tensors, results: Tensors) -> None:
+    wide = [each.double() if each.is_floating_point() else each for each in inputs]
+    for actual, expected in zip(results, loss_peers.solver(problem)(*wide)):
+        share = 2e-5 if is_ours else 1e-3 if actual.dtype == torch.float32 else 2.0**-5
+        bound = share * expected.abs().max()
+        if actual.dtype == torch.bfloat16:
+            bound = bound + last_place(expected, 7)
+        require_within(actual.double(), expected, bound)
+
+
 def check_copy(inputs: Tensors, results: Tensors) -> None:
     if not torch.equal(results[0], inputs[0].view(-1)[: len(results[0])]):
         raise ValueError("wrong result: the copy differs")
@@ -83,4 +95,4 @@ def check(problem: Problem, contestant: str, inputs: Tensors, results: Tensors) 
     step = max(CHUNK_ELEMENTS * problem.shape[0] // problem.elements, 1)
     for first in range(0, problem.shape[0], step):
         chunks = ([t[first : first + step] for t in each] for each in (inputs, results))
-        _check_rows(problem, contestant == OURS, *chunks)
+        (_check_loss if problem.op in LOSSES else _check_rows)(problem, contestant == OURS, *chunks)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import capi
+import loss_peers
 import torch
 from devices import Device, Solver, Tensors
+from loss_programs import LOSSES
 from suite import TOP, Problem
 from targets import COMPILED, COPY_KERNEL, EAGER, MEMCPY, OURS, TRITON
 
@@ -31,7 +33,9 @@ IN_TORCH: dict[str, Solver] = {
 class Ours:
     def __init__(self, problem: Problem, device: Device) -> None:
         self.problem, self.device = problem, device
-        self.program = capi.Program(problem.source, device.target)
+        self.program = capi.Program(problem.source, device.target, problem.numbers)
+        if problem.gradient:
+            self.program = self.program.differentiate()
 
     def _allocate(self, inputs: Tensors) -> Tensors:
         x = inputs[0]
@@ -39,6 +43,9 @@ class Ours:
             return [torch.empty_like(inputs[-1])]
         if self.problem.op == "softmax_topk":
             return [x.new_empty((len(x), TOP), dtype=each) for each in (x.dtype, torch.int64)]
+        if self.problem.op in LOSSES and not self.problem.gradient:
+            count = LOSSES[self.problem.op].results
+            return [x.new_empty(len(x), dtype=torch.float32) for _ in range(count)]
         return [torch.empty_like(x) if self.problem.writes_rows else x.new_empty(len(x))]
 
     def __call__(self, *inputs: torch.Tensor) -> Tensors:
@@ -53,10 +60,14 @@ class Ours:
         )
 
 
+def _eager(problem: Problem, _: Device) -> Solver:
+    return loss_peers.solver(problem) if problem.op in LOSSES else IN_TORCH[problem.op]
+
+
 def _compiled(problem: Problem, device: Device) -> Solver:
     # Otherwise each shape would count against the limit on recompiling.
     torch.compiler.reset()
-    solver = IN_TORCH[problem.op]
+    solver = _eager(problem, device)
     return torch.compile(solver, dynamic=False, fullgraph=True, backend=device.compile_backend)
 
 
@@ -82,7 +93,7 @@ def make_copier(name: str, moved_bytes: int) -> Solver:
 
 MAKERS: dict[str, Callable[[Problem, Device], Solver]] = {
     OURS: Ours,
-    EAGER: lambda problem, _: IN_TORCH[problem.op],
+    EAGER: _eager,
     COMPILED: _compiled,
     TRITON: _triton,
 }

@@ -50,8 +50,8 @@ def make_inputs(problem: AnyProblem, device: Device) -> Tensors:
     if isinstance(problem, Attention) or problem.op == "attention":
         return [x, *others]
     x.mul_(3)
-    if problem.op != "cross_entropy":
-        return [x]
+    if not problem.takes_labels:
+        return [x, *others]
     return [x, torch.randint(problem.shape[1], problem.shape[:1], device=device.name)]
 
 

@@ -56,6 +56,28 @@ class Package(unittest.TestCase):
         x = make_logits(2, 9).double().requires_grad_()
         self.assertTrue(torch.autograd.gradcheck(smt.softmax, (x,)))
 
+    def test_losses_and_the_head(self) -> None:
+        hidden = torch.randn(5, 64, device=DEVICE, requires_grad=True)
+        weight = (torch.randn(50257, 64, device=DEVICE) / 4).requires_grad_()
+        labels, other = torch.tensor([0, 7, 50256, 9, 1], device=DEVICE), make_logits(5)
+        options: dict[str, Any] = {"label_smoothing": 0.1, "reduction": "mean"}
+        x = hidden @ weight.T
+        ours = smt.linear_cross_entropy(hidden, weight, labels, chunk_rows=2, **options)
+        ours = (
+            ours
+            + sm.kl_div(x, other, reduction="sum")
+            - torch.stack(sm.token_logprobs(x, labels)).sum()
+        )
+        logs = (hidden.double() @ weight.double().T).log_softmax(-1)
+        theirs = torch.nn.functional.cross_entropy(logs, labels, **options)
+        theirs = theirs - logs[torch.arange(5), labels].sum()
+        theirs = theirs + (logs.exp() * (2 * logs - other.double().log_softmax(-1))).sum()
+        assert_close(ours, theirs.float(), rtol=2e-5, atol=0)
+        for actual, expected in zip(
+            *(torch.autograd.grad(y, (hidden, weight)) for y in (ours, theirs))
+        ):
+            assert_close(actual, expected, rtol=0, atol=2e-5 * float(expected.abs().max()))
+
     @on_a_card
     def test_follows_the_current_stream(self) -> None:
         with torch.cuda.stream(torch.cuda.Stream()):  # type: ignore[no-untyped-call]

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Union
 
 import attention_suite
+import loss_programs
+from loss_programs import LOSSES
 
 ROOT = Path(__file__).resolve().parents[2]
 ELEMENT_BYTES = {"bf16": 2, "f32": 4}
@@ -21,13 +23,15 @@ class Problem:
     """`op` along axis 1.
 
     For attention, `shape` is the heads, length and depth of the keys, and of the values. Each of
-    those heads serves `queries` query heads, with one query each.
+    those heads serves `queries` query heads, with one query each. With `gradient`, the result is
+    the gradient of a loss's sum, for its first argument.
     """
 
     op: str
     shape: tuple[int, ...]
     element: str
     queries: int = 1
+    gradient: bool = False
 
     @property
     def group(self) -> str:
@@ -38,6 +42,8 @@ class Problem:
         shape = "x".join(map(str, self.shape))
         if self.queries > 1:
             shape += f", {self.queries} queries a head"
+        if self.gradient:
+            shape += ", gradient"
         return shape if self.op == "softmax" else f"{self.op} {shape}"
 
     @property
@@ -46,11 +52,20 @@ class Problem:
 
     @property
     def writes_rows(self) -> bool:
-        return self.op in ("softmax", "log_softmax")
+        return self.op in ("softmax", "log_softmax") or self.gradient
+
+    @property
+    def takes_labels(self) -> bool:
+        return LOSSES[self.op].takes_labels if self.op in LOSSES else self.op == "cross_entropy"
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        """The scalar arguments, which come last."""
+        return LOSSES[self.op].numbers if self.op in LOSSES else ()
 
     @property
     def bytes(self) -> int:
-        passes = 2 if self.writes_rows or self.op == "attention" else 1
+        passes = self.operand_shapes.count(self.shape) + self.writes_rows
         return self.elements * ELEMENT_BYTES[self.element] * passes
 
     @property
@@ -75,18 +90,20 @@ class Problem:
     def operand_shapes(self) -> list[tuple[int, ...]]:
         """Of the floats. The first is `shape`."""
         if self.op != "attention":
-            return [self.shape]
+            return [self.shape] * (2 if self.op == "kl_div" else 1)
         return [self.shape, self.shape, (self.shape[0] * self.queries, 1, self.shape[2])]
 
     @property
     def inputs(self) -> list[str]:
         """The arguments' types, as softmax-run spells them."""
-        labels = [f"{self.shape[0]}xi64"] if self.op == "cross_entropy" else []
+        labels = [f"{self.shape[0]}xi64"] if self.takes_labels else []
         floats = ["x".join([*map(str, shape), self.element]) for shape in self.operand_shapes]
-        return [*floats, *labels]
+        return [*floats, *labels, *("i64" if type(n) is int else "f32" for n in self.numbers)]
 
     @property
     def source(self) -> str:
+        if self.op in LOSSES:
+            return loss_programs.build(self.op, self.element)
         if self.writes_rows:
             tensor = f"tensor<{'?x' * len(self.shape)}{self.element}>"
             return (
@@ -149,6 +166,9 @@ SUITE += [
     for element in ELEMENT_BYTES
     for heads, keys, queries in ((32, 8192, 1), (8, 32768, 4))
 ]
+# PyTorch's forms of these keep many temporaries, so there are fewer rows.
+SUITE += [Problem(op, (1024, 128256), element) for element in ELEMENT_BYTES for op in LOSSES]
+SUITE += [Problem(op, (1024, 128256), "bf16", gradient=True) for op in LOSSES]
 
 # Small enough for the simulator, and for Triton's interpreter.
 REHEARSAL = [
@@ -162,6 +182,8 @@ REHEARSAL = [
     *(Problem(op, (2, 40000), element) for element in ELEMENT_BYTES for op in OTHER_OPS),
     Problem("attention", (2, 1024, 128), "f32"),
     Problem("attention", (2, 1024, 128), "bf16", queries=4),
+    *(Problem(op, (2, 40000), "f32") for op in LOSSES),
+    *(Problem(op, (2, 40000), "bf16", gradient=True) for op in LOSSES),
 ]
 
 AnyProblem = Union[Problem, attention_suite.Attention]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from attention_suite import Attention
+from loss_programs import LOSSES
 from report import format_table
 from suite import AnyProblem, Problem
 
@@ -29,6 +30,8 @@ def list_contestants(problem: AnyProblem) -> list[str]:
     if isinstance(problem, Attention):
         peers = [name for name in ATTENTION_PEERS if problem.is_grouped or name not in FOLDED]
         return [*OWN, *(COPIES if problem.has_few_queries else []), *peers]
+    if problem.op in LOSSES:
+        return [OURS, *COPIES, EAGER, COMPILED]
     # PyTorch's attention is one fused kernel already, and triton_peer has none.
     return [OURS, *COPIES, *([EAGER] if problem.op == "attention" else PEERS)]
 
