@@ -1,7 +1,7 @@
 """Takes GRPO steps on SmolLM2, with the policy's statistics from `sm.token_logprobs`.
 
 The model samples groups of answers, and is rewarded for varied words. Each step is also taken
-with PyTorch's own functions, and the loss, the gradients, the time and the memory are compared.
+with PyTorch's own functions: in f32 for its time and memory, and in f64 to check both.
 
 pip install torch transformers
 python examples/grpo.py --steps 3
@@ -25,7 +25,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 PROMPT = "Here is a short story about a lighthouse:"
 TEMPERATURE, CLIP, KL_WEIGHT, ENTROPY_BONUS = 0.9, 0.2, 0.04, 0.01
-TOLERANCE = 1e-3
+TOLERANCE = 1e-4
 
 # From logits and tokens, each token's log-probability and the entropy that it was drawn with.
 Statistics = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -38,6 +38,10 @@ def fused(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
 def plain(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
     log_p = (logits / TEMPERATURE).log_softmax(-1)
     return log_p.gather(-1, tokens[..., None])[..., 0], -(log_p.exp() * log_p).sum(-1)
+
+
+def exact(logits: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+    return plain(logits.double(), tokens)
 
 
 def score(model: Any, statistics: Statistics, tokens: Tensor, length: int) -> tuple[Tensor, Tensor]:
@@ -64,9 +68,15 @@ class Group(NamedTuple):
 
 @torch.no_grad()
 def sample(model: Any, prompt: Tensor, count: int, length: int, reference: Any) -> Group:
-    lengths = {"min_new_tokens": length, "max_new_tokens": length}
+    prompts = prompt.expand(count, -1)
     tokens = model.generate(
-        prompt.expand(count, -1), do_sample=True, temperature=TEMPERATURE, top_k=0, **lengths
+        prompts,
+        attention_mask=torch.ones_like(prompts),
+        do_sample=True,
+        temperature=TEMPERATURE,
+        top_k=0,
+        min_new_tokens=length,
+        max_new_tokens=length,
     )
     rewards = torch.tensor([len(set(answer[-length:].tolist())) / length for answer in tokens])
     advantages = (rewards - rewards.mean()) / (rewards.std() + 1e-4)
@@ -122,14 +132,14 @@ def main() -> None:
     prompt = torch.tensor([AutoTokenizer.from_pretrained(options.model).encode(PROMPT)])
     group = sample(model, prompt, options.group, options.length, reference)
 
-    print("step      ours   PyTorch  gradients differ by")
+    print("step  our loss  PyTorch's  our gradients' error  PyTorch's")
     costs = []
     for step in range(options.steps):
-        own, peer = (Step.take(model, group, each) for each in (fused, plain))
-        distance = own.distance(peer)
-        print(f"{step:4} {own.loss:9.5f} {peer.loss:9.5f}  {distance:.1e}")
-        if not (abs(own.loss - peer.loss) <= TOLERANCE * abs(peer.loss) and distance <= TOLERANCE):
-            sys.exit(f"the steps differ by more than {TOLERANCE:.1%}")
+        own, peer, truth = (Step.take(model, group, each) for each in (fused, plain, exact))
+        error, peer_error = own.distance(truth), peer.distance(truth)
+        print(f"{step:4} {own.loss:9.5f} {peer.loss:10.5f} {error:21.1e} {peer_error:10.1e}")
+        if not (abs(own.loss - truth.loss) <= TOLERANCE * abs(truth.loss) and error <= TOLERANCE):
+            sys.exit(f"our step is off by more than {TOLERANCE}")
         costs.append((own.seconds, own.peak_mib, peer.seconds, peer.peak_mib))
         for weight, gradient in zip(trained, own.gradients):
             weight.grad = gradient

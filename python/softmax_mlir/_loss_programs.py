@@ -32,17 +32,20 @@ def divergence(s: Value, t: Value, j: Axis) -> Value:
     return expectation(log_probability(s, j) - log_probability(t, j), s, j)
 
 
-def total_surprise(amount: Value, s: Value, j: Axis) -> Value:
+def total_surprise(s: Value, j: Axis, amount: Value | None = None) -> Value:
     """-Σ amount * log softmax(s), in which no amount of an impossible class counts as 0.
 
     A sum of s - m would wait for m, and take a second sweep. So m leaves the sum, which is then
     in f64, since the two parts cancel.
     """
+    if amount is None:
+        mass, score = j.extent.to("f64"), s.to("f64").sum(j)
+    else:
+        counted = where((amount == 0) & (s == -inf), 0, s)
+        mass, score = amount.to("f64").sum(j), (amount.to("f64") * counted.to("f64")).sum(j)
     m = s.max(j).detach()
-    log_d = log(exp(s - m).sum(j)).to("f64")
-    counted = where((amount == 0) & (s == -inf), 0, s)
-    mass, score = amount.to("f64").sum(j), (amount.to("f64") * counted.to("f64")).sum(j)
-    return where(j.extent == 0, 0, (mass * log_d + (mass * m.to("f64") - score)).to(s.type))
+    log_d = log(exp(s - m).sum(j))
+    return (mass * log_d.to("f64") + (mass * m.to("f64") - score)).to(s.type)
 
 
 class Terms(NamedTuple):
@@ -54,16 +57,15 @@ class Terms(NamedTuple):
 
     def of_label(self, s: Value, j: Axis, label: Value, ignored: Value) -> tuple[Value, Value]:
         """A row's loss, and its share of a mean's divisor."""
+        share, weight = s.function.constant(1, s.type), None
         if self.weight is not None:
             # Picks out of range are NaN, and their product would spoil a second derivative.
             label = where(ignored, 0, label)
-        loss = 0 - log_probability(s, j).pick(label, j)
-        weight = share = s.function.constant(1, s.type)
-        if self.weight is not None:
-            weight, share = self.weight, self.weight.pick(label, j)
-            loss *= share
+            # Saving a sum that is the same in every row would slow the whole kernel down.
+            share, weight = self.weight.pick(label, j), where(ignored, 0, self.weight)
+        loss = share * (0 - log_probability(s, j).pick(label, j))
         if self.smoothing is not None:
-            spread = total_surprise(where(ignored, 0, weight), s, j) / j.extent.to(s.type)
+            spread = total_surprise(s, j, weight) / j.extent.to(s.type)
             loss = (1 - self.smoothing) * loss + self.smoothing * spread
         return where(ignored, 0, self._regularize(loss, s, j)), where(ignored, 0, share)
 
@@ -73,7 +75,7 @@ class Terms(NamedTuple):
             amount = (1 - self.smoothing) * amount + self.smoothing / j.extent.to(s.type)
         if self.weight is not None:
             amount *= self.weight
-        return self._regularize(total_surprise(amount, s, j), s, j)
+        return self._regularize(where(j.extent == 0, 0, total_surprise(s, j, amount)), s, j)
 
     def _regularize(self, loss: Value, s: Value, j: Axis) -> Value:
         if self.z_loss is None:

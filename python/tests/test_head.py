@@ -75,6 +75,30 @@ def test_products_and_memory(reduction, products):
     assert max(e.self_cpu_memory_usage for e in events.events()) == 32 * CLASSES * 4
 
 
+def test_a_mean_of_nothing_is_nan_with_no_gradient():
+    t = draw()
+    loss, *gradients = evaluate(
+        pair(reduction="mean")[0], t | {"labels": t["labels"] * 0 - 100}
+    ).values()
+    assert loss.isnan() and not any(each.any() for each in gradients)
+
+
+def test_vmap():
+    head = torch.vmap(smt.linear_cross_entropy, (0, None, 0))
+    compare(lambda t: head(t["x"], t["w"], t["labels"]), pair(has_bias=False)[1], draw())
+
+
+def test_a_frozen_weight_needs_the_logits_once():
+    def frozen(function):
+        return lambda t: function(t | {"w": t["w"].detach()})
+
+    ours, theirs = map(frozen, pair(chunk_rows=15, has_bias=False))
+    with profile() as events:
+        evaluate(ours, draw())
+    assert sum(e.name == "aten::mm" for e in events.events()) == 2
+    compare(ours, theirs, draw())
+
+
 def test_a_second_backward_pass_and_no_second_derivative():
     t = draw()
     w = t["w"].requires_grad_()

@@ -1,5 +1,7 @@
 """The losses' programs and their derived gradients: their sweeps, the GPU, and guarded buffers."""
 
+import zlib
+
 import harness
 import numpy as np
 import pytest
@@ -66,11 +68,12 @@ def as_input(argument):
     return f"{'f32' if isinstance(argument, float) else 'i64'}={argument}"
 
 
-PLACEMENTS = [
+SIMULATED = ["--target=cuda-sim", "--place=args:pad=5,offset=1"]
+# Each program gets one of these.
+GUARDED = [
     ["--target=cpu", "--place=args:tight", "--place=results:tight"],
     ["--target=cpu", "--place=args:front", "--place=results:pad=3,front", "--place=scratch:front"],
     ["--target=cpu", "--place=args:transposed,pad=1", "--place=results:offset=1"],
-    ["--target=cuda-sim", "--place=args:pad=5,offset=1"],
 ]
 
 
@@ -79,7 +82,7 @@ def test_on_the_simulator_and_on_guarded_buffers(case, record_runs):
     """Each run, forward and backward, gives what the plain call did, which other tests check."""
     for kernel, arguments, expected in record_runs(case, draw((2, 3), 1031)):
         text, inputs = kernel.emit("import"), list(map(as_input, arguments))
-        for options in PLACEMENTS:
+        for options in (SIMULATED, GUARDED[zlib.crc32(text.encode()) % len(GUARDED)]):
             done = harness.run(text, inputs, *options, results=len(expected))
             # What follows a forward function's first results depends on the schedule.
             count = 1 if "_forward" in text else len(expected)

@@ -84,6 +84,7 @@ def test_vmap_and_a_graph_that_was_traced_without_a_gradient():
 
     t, theirs = draw(), bind("token_logprobs")
     compare(lambda t: torch.vmap(ours)(t["x"], t["labels"]), theirs, t)
+    assert torch.vmap(ours)(t["x"][:0], t["labels"][:0])[1].shape == (0, 3)
     traced = make_fx(ours, tracing_mode="symbolic")(t["x"], t["labels"])
     compare(lambda t: traced(t["x"], t["labels"]), theirs, draw((4, 5), 20))
     assert smt.kl_div(t["x"].to("meta"), t["y"].to("meta")).shape == (2, 3)

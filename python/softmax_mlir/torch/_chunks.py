@@ -21,11 +21,10 @@ _NARROW_BLOCK = 1 << 21
 
 
 def _list_chunks(rows: Sequence[int], limit: int) -> Iterator[Chunk]:
-    """Boxes of at most `limit` rows, and of about one size."""
+    """Boxes of at most `limit` rows."""
     cuts = []
     for size in reversed(rows):
-        count = -(-size // limit)
-        cuts.append([slice(n * size // count, (n + 1) * size // count) for n in range(count)])
+        cuts.append([slice(start, min(start + limit, size)) for start in range(0, size, limit)])
         limit = max(limit // max(size, 1), 1)
     return itertools.product(*reversed(cuts))
 
@@ -43,7 +42,7 @@ def _add_product(total: Tensor, a: Tensor, b: Tensor, is_first: bool) -> None:
         total.addmm_(a, b, beta=0 if is_first else 1)
         return
     step = max(_NARROW_BLOCK // max(b.shape[1], 1), 1)
-    for part, rows in zip(total.split(step), a.split(step)):
+    for part, rows in zip(torch.split(total, step), torch.split(a, step)):
         (part.copy_ if is_first else part.add_)(rows @ b)
 
 

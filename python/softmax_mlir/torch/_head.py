@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,9 +15,10 @@ from .._libraries import DTYPE_NAMES
 from ._head_op import run_head
 from ._tracing import TRACED, as_tensor, in_graph, text_of
 
-_CHUNK_BYTES = 48 << 20
-# With fewer, a product waits for the weights to come from memory.
-_LEAST_ROWS = 128
+_CHUNK_BYTES = 40 << 20
+# With fewer rows a product waits for the weights to come from memory, and it is slower with a
+# count that does not fill its tiles.
+_LEAST_ROWS, _TILE_ROWS = 128, 64
 
 
 def _as_autocast_would(x: Tensor) -> Tensor:
@@ -44,6 +46,15 @@ def _check_product(hidden: Tensor, weight: Tensor, bias: Tensor | None) -> list[
         dtypes = ", ".join(f"{name} is {x.dtype}" for name, x in named.items())
         raise TypeError(f"the operands of the product must have one dtype, but {dtypes}")
     return operands
+
+
+def _choose_chunk(rows: int | None, classes: int, element_bytes: int) -> Any:
+    if rows is None:
+        tiles = _CHUNK_BYTES // (_TILE_ROWS * torch.sym_max(classes, 1) * element_bytes)
+        return torch.sym_max(tiles * _TILE_ROWS, _LEAST_ROWS)
+    if operator.index(rows) < 1:
+        raise ValueError(f"chunk_rows must be at least 1, not {rows}")
+    return rows
 
 
 def _divisor(labels: Tensor, ignore_index: int, weight: Tensor | None, real: torch.dtype) -> Tensor:
@@ -76,16 +87,12 @@ def linear_cross_entropy(
 ) -> Tensor:
     """`cross_entropy(hidden @ weight.T + bias, labels)`, with `chunk_rows` of logits at a time.
 
-    `class_weight` is the loss's `weight`. With a `reduction`, the gradients are found along with
-    the loss. Without one, the backward pass computes the logits again.
+    `class_weight` is the loss's `weight`. With a `reduction`, or if only `hidden` is trained, the
+    gradients are found along with the loss. Otherwise the backward pass computes the logits again.
     """
     operands = _check_product(hidden, weight, bias)
     rows, classes = hidden.shape[:-1], weight.shape[0]
-    if chunk_rows is None:
-        row_bytes = torch.sym_max(classes, 1) * operands[0].element_size()
-        chunk_rows = torch.sym_max(_CHUNK_BYTES // row_bytes, _LEAST_ROWS)
-    elif operator.index(chunk_rows) < 1:
-        raise ValueError(f"chunk_rows must be at least 1, not {chunk_rows}")
+    chunk = _choose_chunk(chunk_rows, classes, operands[0].element_size())
     element = result_element(loss_dtype(dtype, operands[0]), type_of(operands[0])[0])
     result = getattr(torch, DTYPE_NAMES[element])
     real = torch.promote_types(torch.promote_types(result, operands[0].dtype), torch.float32)
@@ -99,15 +106,17 @@ def linear_cross_entropy(
     if isinstance(mask, Tensor):
         mask = mask[(None,) * (logits.ndim - mask.ndim)]
     # A view, to tell it from a mask or a temperature that is the same tensor.
-    shared = class_weight if class_weight is None else class_weight[...]
+    shared = class_weight[...] if isinstance(class_weight, Tensor) else class_weight
     options = shared, label_smoothing, z_loss, temperature, softcap, mask, "none"
     checks = EAGER if is_eager(*operands, labels, *options) else TRACED
     call = calls.cross_entropy(checks, logits, labels, ignore_index, -1, real, *options)
 
     sums = calls.check_reduction(reduction) != "none"
-    loss = run_head(text_of(*call.program), operands, call.arguments[1:], shared, chunk_rows, sums)
+    loss = run_head(text_of(*call.program), operands, call.arguments[1:], shared, chunk, sums)
     if reduction == "mean" and labels.is_floating_point():
         loss = loss / rows.numel()
     elif reduction == "mean":
-        loss = loss / _divisor(labels, ignore_index, class_weight, real)
+        divisor = _divisor(labels, ignore_index, class_weight, real)
+        # If all rows are ignored the mean is NaN, and yet its gradient is 0.
+        loss = torch.where(divisor == 0, torch.nan, loss / torch.where(divisor == 0, 1, divisor))
     return loss.to(result)

@@ -12,7 +12,7 @@ from torch.library import custom_op
 from .._autograd import is_eager
 from .._native import GradientError
 from ._chunks import Head
-from ._program_op import compile_text, find_wanted, join, no_gradients, split
+from ._program_op import batch_by_loop, compile_text, find_wanted, join, no_gradients, split
 
 # What makes a `Head`, and then the arguments that get a gradient.
 _OPERANDS = (
@@ -27,7 +27,7 @@ def _head(program: str, tensors: Any, numbers: Any, places: Any, *layout: Any) -
 
 @custom_op("softmax_mlir::head", mutates_args=(), schema=f"({_OPERANDS}, bool sums) -> Tensor[]")
 def head_op(*operands: Any) -> list[Tensor]:
-    """Each row's loss, or their sum and then its gradients."""
+    """Each row's loss, or their sum; and then the gradients of that sum."""
     *parts, wrt, sums = operands
     head = _head(*parts)
     losses, gradients = head.new_losses(), []
@@ -80,7 +80,8 @@ def _backward(ctx: Any, cotangents: list[Tensor | None]) -> tuple[Any, ...]:
     known, ctx.found = ctx.found, {}
     if set(wrt) <= set(known):
         scale = Tensor.mul_ if is_eager(cotangent) else Tensor.mul
-        found = [scale(known[place], cotangent) for place in wrt]
+        factor = cotangent[..., None] if cotangent.ndim else cotangent
+        found = [scale(known[place], factor) for place in wrt]
     else:
         each_row = cotangent.expand(tensors[0].shape[:-1])
         found = gradient_op(ctx.program, tensors, *ctx.others, wrt, each_row)
@@ -90,6 +91,7 @@ def _backward(ctx: Any, cotangents: list[Tensor | None]) -> tuple[Any, ...]:
 
 
 head_op.register_autograd(_backward, setup_context=_save)
+batch_by_loop(head_op)
 
 
 def run_head(
@@ -106,9 +108,9 @@ def run_head(
     """
     arguments = [*operands, *others]
     tensors, numbers, places = split(arguments)
-    # The cotangent of a sum is one number, which can be applied afterwards.
-    needs_grad = [sums and torch.is_grad_enabled() and x.requires_grad for x in tensors]
     layout = len(operands), [n for n, x in enumerate(arguments) if x is shared], chunk_rows
-    wrt = find_wanted(needs_grad, places)
+    wrt = find_wanted([torch.is_grad_enabled() and x.requires_grad for x in tensors], places)
+    # A cotangent can be applied afterwards, unless a gradient sums over rows whose own differ.
+    wrt = wrt if sums or wrt == [0] else []
     loss: Tensor = head_op(program, tensors, numbers, places, *layout, wrt, sums)[0]
     return loss

@@ -27,7 +27,8 @@ def compile_text(program: str) -> Kernel:
 
 def split(arguments: Sequence[Any]) -> tuple[list[Tensor], list[Number], list[int]]:
     """As an op takes them: the tensors, the numbers, and where each number stands."""
-    tensors, numbers, places = [], [], []
+    tensors: list[Any] = []
+    numbers, places = [], []
     for place, argument in enumerate(arguments):
         if isinstance(argument, torch.SymFloat):
             # As a number it would be made a constant, and each value would be compiled anew.
@@ -108,16 +109,25 @@ def _fake_gradients(program: str, *operands: Any) -> list[Tensor]:
     return allocate_results(_backward_kernel(program, *operands[3:]), join(*operands[:3]))
 
 
-def _one_at_a_time(
-    op: Any, info: Any, dims: Any, program: str, tensors: list[Tensor], *others: Any
-) -> tuple[list[Tensor], list[int]]:
-    """A program is written for its ranks, so `torch.vmap` gets a loop."""
-    calls = [
-        op(program, [x if d is None else x.select(d, n) for x, d in zip(tensors, dims[1])], *others)
-        for n in range(info.batch_size)
-    ]
-    results = [torch.stack(each) for each in zip(*calls)]
-    return results, [0] * len(results)
+def _sample(x: Tensor, dim: int | None, number: int) -> Tensor:
+    """An empty batch has one of zeros, which shows the results' shapes."""
+    if dim is None:
+        return x
+    return x.select(dim, number) if x.shape[dim] else x.sum(dim, dtype=x.dtype)
+
+
+def batch_by_loop(op: Any) -> None:
+    """For `torch.vmap`, as a program is written for its ranks. The op takes it, then tensors."""
+
+    def loop(info: Any, dims: Any, program: str, tensors: list[Tensor], *others: Any) -> Any:
+        calls = [
+            op(program, [_sample(x, dim, n) for x, dim in zip(tensors, dims[1])], *others)
+            for n in range(max(info.batch_size, 1))
+        ]
+        results = [torch.stack(each)[: info.batch_size] for each in zip(*calls)]
+        return results, [0] * len(results)
+
+    op.register_vmap(loop)
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: list[Tensor]) -> None:
@@ -145,8 +155,8 @@ def _backward(ctx: Any, cotangents: list[Tensor | None]) -> tuple[Any, ...]:
 
 
 program_op.register_autograd(_backward, setup_context=_save)
-for _op in (program_op, gradient_op):
-    _op.register_vmap(functools.partial(_one_at_a_time, _op))
+batch_by_loop(program_op)
+batch_by_loop(gradient_op)
 
 
 def run_program(program: str, arguments: Sequence[Any]) -> list[Tensor]:

@@ -136,6 +136,7 @@ def allocate_results(kernel: Kernel, arguments: Sequence[Any]) -> list[Tensor]:
     """On the first tensor's device. One with an argument's sizes also gets its layout."""
     tensors = {n: each for n, each in enumerate(arguments) if isinstance(each, Tensor)}
     first = next(iter(tensors.values()))
+    shapes: dict[tuple[_Size, ...], Tensor]
     shapes = {tuple(_Given(n, d) for d in range(x.ndim)): x for n, x in tensors.items() if x.ndim}
     return [
         torch.empty_like(shapes[tuple(shape)], dtype=dtype)

@@ -32,7 +32,6 @@ def in_graph(function: Function) -> Function:
     name = f"{function.__module__}.{function.__name__}"
     IN_GRAPH[name] = function
 
-    @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         if torch.compiler.is_dynamo_compiling():
             from ._dynamo import call_whole
@@ -42,7 +41,7 @@ def in_graph(function: Function) -> Function:
 
     # Dynamo limits the compilations of each code object.
     wrapper.__code__ = wrapper.__code__.replace(co_name=function.__name__)
-    return cast(Function, wrapper)
+    return cast(Function, functools.wraps(function)(wrapper))
 
 
 def _check_temperatures(temperature: Tensor) -> None:
