@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -14,10 +15,11 @@ from report import MICROSECONDS, Result
 from torch import Tensor
 
 from . import accuracy, ours
-from .bench import Bench, Contestant, Goal, ratio, times
-from .memory import MIB, extra_mib
+from .bench import Bench, Contestant, Goal, ratio
+from .memory import MIB, peak_growth
 from .peers import PYTORCH
 from .shapes import Shape
+from .timing import in_fresh_process
 from .traced import COMPILED, GRADIENT, draw_arguments, draw_shapes, open_report, race
 
 Loss = Callable[..., Tensor]
@@ -134,36 +136,50 @@ def _find_gradients(head: Loss, x: Tensor, w: Tensor, labels: Tensor) -> tuple[T
         return torch.autograd.grad(loss, leaves, cotangent)
 
 
+def _draw_operands(rows: int, depth: int, classes: int) -> tuple[Tensor, Tensor, Tensor]:
+    generator = torch.Generator().manual_seed(0)
+    x, w = (torch.randn(size, depth, generator=generator) for size in (rows, classes))
+    return x, w.mul_(depth**-0.5), torch.randint(classes, (rows,), generator=generator)
+
+
+def _extra_mib(name: str, reduction: str, sizes: tuple[int, int, int]) -> float:
+    """The peak beyond the arguments and their gradients."""
+    torch.set_num_threads(1)
+    head, (x, w, labels) = _heads(reduction)[name], _draw_operands(*sizes)
+    _find_gradients(head, x[:2], w, labels[:2])  # Compiles.
+    return (peak_growth(partial(_find_gradients, head, x, w, labels)) - x.nbytes - w.nbytes) / MIB
+
+
+def _race_heads(bench: Bench, reduction: str, sizes: tuple[int, int, int]) -> Result:
+    heads, (x, w, labels) = _heads(reduction), _draw_operands(*sizes)
+    exact = _find_gradients(heads[_UNFUSED], x.double(), w.double(), labels)
+    expected = {ours.NAME: list(map(accuracy.general, exact))}
+    contestants = {
+        name: Contestant(partial(_find_gradients, head, x, w, labels), expected.get(name, ()))
+        for name, head in heads.items()
+    }
+    group = "\N{MULTIPLICATION SIGN}".join(map(str, sizes))
+    result = Result(group, f"reduction={reduction}", len(x) * len(w), x.nbytes + w.nbytes)
+    bench.measure(result, contestants)
+    return result
+
+
 def run_head(bench: Bench) -> None:
     bench.use_threads(1)
     title = "The last product and its loss, with their gradients, on 1 thread"
-    report = bench.open_report("head", title, list(_heads("mean")), [MICROSECONDS])
-    rng, generator = random.Random(bench.seed), torch.Generator().manual_seed(0)
+    names = list(_heads("mean"))
+    report = bench.open_report("head", title, names, [MICROSECONDS])
+    rng = random.Random(bench.seed)
     drawn = rng.randint(500, 1500), rng.randint(200, 800), rng.randint(20_000, 70_000)
-    for rows, depth, classes in (_HEAD, drawn):
-        x = torch.randn(rows, depth, generator=generator)
-        w = torch.randn(classes, depth, generator=generator) * depth**-0.5
-        labels = torch.randint(classes, (rows,), generator=generator)
-        sizes = "\N{MULTIPLICATION SIGN}".join(map(str, (rows, depth, classes)))
-        for reduction in ("mean", "none"):
-            heads = _heads(reduction)
-            exact = _find_gradients(heads[_UNFUSED], x.double(), w.double(), labels)
-            expected = list(map(accuracy.general, exact))
-            calls = {n: partial(_find_gradients, head, x, w, labels) for n, head in heads.items()}
-            result = Result(sizes, f"reduction={reduction}", rows * classes, x.nbytes + w.nbytes)
-            bench.measure(
-                result,
-                {n: Contestant(c, expected if n == ours.NAME else ()) for n, c in calls.items()},
-            )
-            problem, gradients = f"{sizes}, {result.name}", (x.nbytes + w.nbytes) / MIB
-            extras = {
-                n: extra_mib(bench, f"{problem}, {n}", c, gradients) for n, c in calls.items()
-            }
-            speedups = {name: ratio(result, name, ours.NAME) for name in (_UNFUSED, _CHUNKED)}
-            result.note = ", ".join(
-                [*map(times, speedups.values()), *(f"{each:.0f} MiB" for each in extras.values())]
-            )
-            report.add(result)
-            bench.require_at_least(f"The head, {problem}: no slower than PyTorch", speedups, 1)
-            goal = f"The head, {problem}: under 64 MiB extra"
-            bench.goals.append(Goal(goal, f"{extras[ours.NAME]:.1f} MiB", extras[ours.NAME] < 64))
+    for sizes, reduction in itertools.product((_HEAD, drawn), ("mean", "none")):
+        result = _race_heads(bench, reduction, sizes)
+        # This process keeps what is freed, which would blur the peaks.
+        with in_fresh_process() as call:
+            extras = {name: call(_extra_mib, name, reduction, sizes) for name in names}
+        result.note = ", ".join(f"{name} {mib:.0f} MiB extra" for name, mib in extras.items())
+        bench.say(result.note)
+        report.add(result)
+        problem, extra = f"The head, {result.group}, {result.name}", extras[ours.NAME]
+        speedups = {name: ratio(result, name, ours.NAME) for name in (_UNFUSED, _CHUNKED)}
+        bench.require_at_least(f"{problem}: no slower than PyTorch", speedups, 1)
+        bench.goals.append(Goal(f"{problem}: under 64 MiB extra", f"{extra:.1f} MiB", extra < 64))

@@ -31,7 +31,7 @@ def _status_bytes(key: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_text().partition(f"{key}:")[2].split()[0])
 
 
-def _peak_growth(call: Call) -> int:
+def peak_growth(call: Call) -> int:
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = _status_bytes("VmRSS")
@@ -39,8 +39,7 @@ def _peak_growth(call: Call) -> int:
     return _status_bytes("VmHWM") - before
 
 
-def extra_mib(bench: Bench, name: str, call: Call, results_mib: float = 0) -> float:
-    """The peak beyond `results_mib`, which the call allocates to return."""
+def _extra_mib(bench: Bench, name: str, call: Call) -> float:
     try:
         call()  # Compiles, and touches the output.
     except sm.Error as error:
@@ -48,7 +47,7 @@ def extra_mib(bench: Bench, name: str, call: Call, results_mib: float = 0) -> fl
         return math.nan
     # A thread keeps its scratch memory, so only a new one shows what a call needs.
     with ThreadPoolExecutor(1) as thread:
-        extra = max(0, thread.submit(_peak_growth, call).result()) / MIB - results_mib
+        extra = max(0, thread.submit(peak_growth, call).result()) / MIB
     bench.say(f"{name}: {extra:.1f} MiB extra")
     return extra
 
@@ -59,7 +58,7 @@ def run(bench: Bench) -> None:
     extras: dict[str, float] = {}
 
     def measure(name: str, call: Call, results_mib: float = 0) -> float:
-        extras[name] = extra_mib(bench, name, call, results_mib)
+        extras[name] = _extra_mib(bench, name, call) - results_mib
         rows = [(name, f"{extra:.1f}") for name, extra in extras.items()]
         table = format_table(["problem", "MiB"], rows)
         report.set_section("Beyond the inputs and outputs, on 1 thread", table)

@@ -31,7 +31,9 @@ def list_contestants(problem: AnyProblem) -> list[str]:
         peers = [name for name in ATTENTION_PEERS if problem.is_grouped or name not in FOLDED]
         return [*OWN, *(COPIES if problem.has_few_queries else []), *peers]
     if problem.op in LOSSES:
-        return [OURS, *COPIES, EAGER, COMPILED]
+        # A copy of the first input moves two arrays, and the gradient of KL moves three.
+        moves_more = problem.gradient and not problem.takes_labels
+        return [OURS, *([] if moves_more else COPIES), EAGER, COMPILED]
     # PyTorch's attention is one fused kernel already, and triton_peer has none.
     return [OURS, *COPIES, *([EAGER] if problem.op == "attention" else PEERS)]
 

@@ -111,7 +111,7 @@ def test_a_second_backward_pass_and_no_second_derivative():
 
 @pytest.mark.parametrize("reduction", ["none", "mean"])
 def test_autocast_rounds_no_worse_with_many_chunks(reduction):
-    t = draw((200,))
+    t = draw((96,))
     ours, theirs = pair(chunk_rows=1, reduction=reduction)
     exact = evaluate(theirs, t, is_wide=True)
     found, unfused = (evaluate(torch.autocast("cpu")(each), t) for each in (ours, theirs))

@@ -107,10 +107,8 @@ class Head(NamedTuple):
         buffer = hidden.new_empty(min(self.chunk_rows, math.prod(rows)), classes)
         for chunk in _list_chunks(rows, self.chunk_rows):
             shape = [part.stop - part.start for part in chunk]
-            matrix, logits = (
-                hidden[chunk].reshape(math.prod(shape), depth),
-                buffer[: math.prod(shape)],
-            )
+            matrix = hidden[chunk].reshape(math.prod(shape), depth)
+            logits = buffer[: len(matrix)]
             if bias:
                 torch.addmm(bias[0], matrix, weight.T, out=logits)
             else:
