@@ -20,7 +20,7 @@ from .robustness import GROWTH
 from .shapes import VOCABULARY
 from .timing import Call
 
-_MIB = 1 << 20
+MIB = 1 << 20
 # Linux counts resident pages in batches, so a smaller amount is not told from none.
 _RESOLUTION_MIB = 1
 _LONG_HEAD = Problem(1, 32768, 32768, 64)
@@ -31,7 +31,7 @@ def _status_bytes(key: str) -> int:
     return 1024 * int(Path("/proc/self/status").read_text().partition(f"{key}:")[2].split()[0])
 
 
-def _peak_growth(call: Call) -> int:
+def peak_growth(call: Call) -> int:
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = _status_bytes("VmRSS")
@@ -47,7 +47,7 @@ def _extra_mib(bench: Bench, name: str, call: Call) -> float:
         return math.nan
     # A thread keeps its scratch memory, so only a new one shows what a call needs.
     with ThreadPoolExecutor(1) as thread:
-        extra = max(0, thread.submit(_peak_growth, call).result()) / _MIB
+        extra = max(0, thread.submit(peak_growth, call).result()) / MIB
     bench.say(f"{name}: {extra:.1f} MiB extra")
     return extra
 
@@ -74,7 +74,7 @@ def run(bench: Bench) -> None:
         scratch[shape] = measure(f"softmax, {shape}", ours.softmax(shape, x, torch.empty_like(x)))
     growth = [scratch[b] - scratch[a] for a, b in GROWTH if a.length == b.length]
     require("Scratch memory does not grow with the number of rows", growth, _RESOLUTION_MIB)
-    cache = machine.largest_cache_bytes() / _MIB
+    cache = machine.largest_cache_bytes() / MIB
     require("Scratch memory fits the cache at any length", list(scratch.values()), cache)
 
     labels = torch.zeros(VOCABULARY.rows, dtype=torch.int64)
@@ -91,5 +91,5 @@ def run(bench: Bench) -> None:
     step = partial(differentiate, partial(sm.attention, q, k, v), (q, k, v), q.detach())
     name = f"attention with its gradient, {_TRAINED_HEAD}"
     # The output and three gradients are each as large as q.
-    extra = measure(name, step, results_mib=4 * q.nbytes / _MIB)
+    extra = measure(name, step, results_mib=4 * q.nbytes / MIB)
     require(f"{name.capitalize()}: under 32 MiB extra", [extra], 32)
