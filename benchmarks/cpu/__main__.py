@@ -26,6 +26,7 @@ from . import (
     peers,
     products,
     robustness,
+    sampling,
     softmax,
     traced,
     variants,
@@ -50,6 +51,9 @@ _SECTIONS = {
     "gradients": traced.run_gradients,
     "losses": losses.run_losses,
     "head": losses.run_head,
+    "sampler": sampling.run_sampler,
+    "top-k": sampling.run_top_k,
+    "generation": sampling.run_generation,
     "memory": memory.run,
     "loops": loops.run,
     "model": model.run,
@@ -87,7 +91,7 @@ def _parse_options() -> argparse.Namespace:
         type=int,
         default=[1, cores],
         metavar="N",
-        help="for softmax, between and the five of attention; loops, model and first-token set "
+        help="for softmax, between and the five of attention; loops and the three with a model set "
         f"none, and the others use 1 (default: 1 and {cores})",
     )
     parser.add_argument(

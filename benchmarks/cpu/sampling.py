@@ -65,7 +65,8 @@ def _expect_log_p(x: Tensor, token: Tensor, top_k: int = 0, top_p: float = 1) ->
 
 
 def _sample(x: Tensor, uniform: Tensor, settings: dict[str, Any]) -> Tensor:
-    return sm.sample(x, uniform, **settings)[1]
+    log_p: Tensor = sm.sample(x, uniform, **settings)[1]
+    return log_p
 
 
 def _list_logits(seed: int) -> Iterator[tuple[str, Tensor]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import loss_peers
 import torch
-from loss_programs import LOSSES
+from loss_programs import LOSSES, SAMPLERS
 from suite import TOP, Problem
 from targets import OURS
 
@@ -83,6 +83,21 @@ def _check_loss(problem: Problem, is_ours: bool, inputs: Tensors, results: Tenso
         require_within(actual.double(), expected, bound)
 
 
+def _check_sample(problem: Problem, is_ours: bool, inputs: Tensors, results: Tensors) -> None:
+    """Rounding may move the nucleus's end by a column, which is under `slack` of it."""
+    uniform, _, top_k, top_p, _ = SAMPLERS[problem.op]
+    slack, token = 1e-4, results[0][:, None]
+    best, order = inputs[0].double().sort(descending=True, stable=True)
+    p = best[:, : int(top_k) or None].softmax(1)
+    p = p.where(p.cumsum(1) - p < top_p, 0)
+    p = torch.zeros_like(best).scatter(1, order[:, : p.shape[1]], p / p.sum(1, keepdim=True))
+    own = p.gather(1, token)[:, 0]
+    require_within(results[1].double(), own.log(), torch.tensor(slack))
+    if is_ours:
+        middle = p.cumsum(1).gather(1, token)[:, 0] - own / 2
+        require_within(middle, torch.full_like(own, uniform), own / 2 + slack)
+
+
 def check_copy(inputs: Tensors, results: Tensors) -> None:
     if not torch.equal(results[0], inputs[0].view(-1)[: len(results[0])]):
         raise ValueError("wrong result: the copy differs")
@@ -91,6 +106,9 @@ def check_copy(inputs: Tensors, results: Tensors) -> None:
 def check(problem: Problem, contestant: str, inputs: Tensors, results: Tensors) -> None:
     if problem.op == "attention":
         _check_attention(problem, contestant == OURS, inputs, results)
+        return
+    if problem.op in SAMPLERS:
+        _check_sample(problem, contestant == OURS, inputs, results)
         return
     step = max(CHUNK_ELEMENTS * problem.shape[0] // problem.elements, 1)
     for first in range(0, problem.shape[0], step):

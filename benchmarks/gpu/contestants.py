@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import capi
 import loss_peers
 import torch
 from devices import Device, Solver, Tensors
-from loss_programs import LOSSES
+from loss_programs import LOSSES, SAMPLERS
 from suite import TOP, Problem
 from targets import COMPILED, COPY_KERNEL, EAGER, MEMCPY, OURS, TRITON
 
@@ -20,6 +21,17 @@ def _attend(k: torch.Tensor, v: torch.Tensor, q: torch.Tensor) -> Tensors:
     return [fused(grouped, k[None], v[None]).reshape(q.shape)]
 
 
+def _sample(op: str, x: torch.Tensor) -> Tensors:
+    """It draws along the sorted row, which spares it the way back."""
+    uniform, _, top_k, top_p, _ = SAMPLERS[op]
+    best, order = x.topk(int(top_k)) if top_k else x.sort(descending=True)
+    p = best.softmax(1)
+    running = p.cumsum(1)
+    total = p.where(running - p < top_p, 0).sum(1, keepdim=True)
+    place = (running <= uniform * total).sum(1, keepdim=True)
+    return [order.gather(1, place)[:, 0], (p.gather(1, place) / total)[:, 0].log()]
+
+
 IN_TORCH: dict[str, Solver] = {
     "softmax": lambda x: [torch.softmax(x, 1)],
     "log_softmax": lambda x: [torch.log_softmax(x, 1)],
@@ -27,6 +39,7 @@ IN_TORCH: dict[str, Solver] = {
     "cross_entropy": lambda x, y: [torch.nn.functional.cross_entropy(x, y, reduction="none")],
     "softmax_topk": lambda x: list(torch.softmax(x, 1).topk(TOP)),
     "attention": _attend,
+    **{op: partial(_sample, op) for op in SAMPLERS},
 }
 
 
@@ -43,6 +56,8 @@ class Ours:
             return [torch.empty_like(inputs[-1])]
         if self.problem.op == "softmax_topk":
             return [x.new_empty((len(x), TOP), dtype=each) for each in (x.dtype, torch.int64)]
+        if self.problem.op in SAMPLERS:
+            return [x.new_empty(len(x), dtype=each) for each in (torch.int64, torch.float32)]
         if self.problem.op in LOSSES and not self.problem.gradient:
             count = LOSSES[self.problem.op].results
             return [x.new_empty(len(x), dtype=torch.float32) for _ in range(count)]

@@ -1,4 +1,4 @@
-"""The programs of the Python package's losses, for any version of Python."""
+"""The programs of the Python package's losses and of its sampler, for any version of Python."""
 
 from __future__ import annotations
 
@@ -26,16 +26,21 @@ LOSSES = {
     "smoothed_loss": Loss((IGNORED, SMOOTHING, Z_LOSS)),
     "capped_loss": Loss((IGNORED, SOFTCAP)),
 }
+# The uniform number, the temperature, top-k, top-p and min-p.
+SAMPLERS = {
+    "sample_top_p": (0.37, 1.0, 0.0, 0.95, 0.0),
+    "sample_top_k": (0.37, 1.0, 50.0, 1.0, 0.0),
+}
 
 
-def _import_programs() -> Any:
+def _import_programs(name: str = "_loss_programs") -> Any:
     """Without the package's `__init__`, whose extension is built for one version."""
     package = ModuleSpec("softmax_programs", None, is_package=True)
     package.submodule_search_locations = [
         str(Path(__file__).resolve().parents[2] / "python/softmax_mlir")
     ]
     sys.modules.setdefault(package.name, module_from_spec(package))
-    return importlib.import_module(f"{package.name}._loss_programs")
+    return importlib.import_module(f"{package.name}.{name}")
 
 
 def build(op: str, element: str) -> str:
@@ -51,3 +56,8 @@ def build(op: str, element: str) -> str:
         "capped_loss": p.CrossEntropy("i64", p.Score(softcap=True)),
     }
     return str(p.cross_entropy(rows, options[op], each_row))
+
+
+def build_sampler(element: str) -> str:
+    p = _import_programs("_sample_program")
+    return str(p.sample(p.Rows(element, 2, 1), *[None] * 5))

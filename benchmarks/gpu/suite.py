@@ -11,7 +11,7 @@ from typing import Union
 
 import attention_suite
 import loss_programs
-from loss_programs import LOSSES
+from loss_programs import LOSSES, SAMPLERS
 
 ROOT = Path(__file__).resolve().parents[2]
 ELEMENT_BYTES = {"bf16": 2, "f32": 4}
@@ -61,7 +61,7 @@ class Problem:
     @property
     def numbers(self) -> tuple[float, ...]:
         """The scalar arguments, which come last."""
-        return LOSSES[self.op].numbers if self.op in LOSSES else ()
+        return LOSSES[self.op].numbers if self.op in LOSSES else SAMPLERS.get(self.op, ())
 
     @property
     def bytes(self) -> int:
@@ -104,6 +104,8 @@ class Problem:
     def source(self) -> str:
         if self.op in LOSSES:
             return loss_programs.build(self.op, self.element)
+        if self.op in SAMPLERS:
+            return loss_programs.build_sampler(self.element)
         if self.writes_rows:
             tensor = f"tensor<{'?x' * len(self.shape)}{self.element}>"
             return (
@@ -169,6 +171,7 @@ SUITE += [
 # PyTorch's forms of these keep many temporaries, so there are fewer rows.
 SUITE += [Problem(op, (1024, 128256), element) for element in ELEMENT_BYTES for op in LOSSES]
 SUITE += [Problem(op, (1024, 128256), "bf16", gradient=True) for op in LOSSES]
+SUITE += [Problem(op, (rows, 128256), "f32") for op in SAMPLERS for rows in (1, 32)]
 
 # Small enough for the simulator, and for Triton's interpreter.
 REHEARSAL = [
@@ -182,7 +185,7 @@ REHEARSAL = [
     *(Problem(op, (2, 40000), element) for element in ELEMENT_BYTES for op in OTHER_OPS),
     Problem("attention", (2, 1024, 128), "f32"),
     Problem("attention", (2, 1024, 128), "bf16", queries=4),
-    *(Problem(op, (2, 40000), "f32") for op in LOSSES),
+    *(Problem(op, (2, 40000), "f32") for op in (*LOSSES, *SAMPLERS)),
     *(Problem(op, (2, 40000), "bf16", gradient=True) for op in LOSSES),
 ]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from attention_suite import Attention
-from loss_programs import LOSSES
+from loss_programs import LOSSES, SAMPLERS
 from report import format_table
 from suite import AnyProblem, Problem
 
@@ -30,6 +30,8 @@ def list_contestants(problem: AnyProblem) -> list[str]:
     if isinstance(problem, Attention):
         peers = [name for name in ATTENTION_PEERS if problem.is_grouped or name not in FOLDED]
         return [*OWN, *(COPIES if problem.has_few_queries else []), *peers]
+    if problem.op in SAMPLERS:
+        return [OURS, EAGER, COMPILED]
     if problem.op in LOSSES:
         # A copy of the first input moves two arrays, and the gradient of KL moves three.
         moves_more = problem.gradient and not problem.takes_labels

@@ -25,8 +25,6 @@ from ._builder import (
 
 # The range of a temperature and of a soft-cap.
 SMALLEST_SETTING, LARGEST_SETTING = 2.0**-126, 2.0**127
-# A kernel gains from knowing a k of up to this.
-FEW_RANKS = 16
 
 
 def read(f: Function, element: str, indices: Sequence[Axis | int], type: str) -> Value:
@@ -142,13 +140,16 @@ def logsumexp(x: Rows, result: str) -> str:
     return f.finish(total)
 
 
-def softmax_topk(x: Rows, result: str, k: int) -> str:
-    """Past `FEW_RANKS`, k is only the most, and the last argument says how many are wanted."""
+def softmax_topk(
+    x: Rows, result: str, k: int, score: Score | None = None, takes_k: bool = False
+) -> str:
+    """With `takes_k`, k is only the most, and the last argument says how many are wanted."""
     f, real = Function("softmax_topk"), real_type(x.element, result)
     with f.kernel() as kernel:
         axes, _, j = x.make_axes(kernel)
-        p = probability(read(f, x.element, axes, real), j)
-        sizes = [f.scalar("index")] if k > FEW_RANKS else []
+        value = read(f, x.element, axes, real)
+        p = probability((score or Score()).read(f, axes, j, real)(value), j)
+        sizes = [f.scalar("index")] if takes_k else []
         rank = kernel.axis(f.combine_sizes("minsi", [*sizes, f.index(k)]))
         best, column = p.top_k(j, rank)
         ranked = [rank if axis is j else axis for axis in axes]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import operator
-from math import inf, nan
+from math import inf
 from typing import Any
 
 import numpy as np
 
+from . import _sample_program
 from ._arguments import (
+    EAGER,
     AnyArray,
     Array,
+    Call,
+    Checks,
     broadcast,
     check_float,
     is_number,
@@ -18,73 +21,46 @@ from ._arguments import (
     kernel_for,
     row_shape,
     rows_of,
+    type_of,
 )
-from ._builder import Function, Value, exp, log, maximum, real_type, where
 from ._libraries import DTYPE_NAMES
-from ._native import type_of
-from ._programs import Broadcast, Rows, read
-
-# Each setting is from 0 to this, in the order of the program's arguments.
-MOST = {"uniform": 1, "temperature": 2.0**126, "top_k": inf, "top_p": 1, "min_p": 1}
-
-
-def program(x: Rows, *settings: Broadcast | None) -> str:
-    """A setting is None for a number. The filters go by the logits, which nothing has rounded."""
-    f, real = Function("sample"), real_type(x.element)
-    with f.kernel() as kernel:
-        axes, rows, j = x.make_axes(kernel)
-        s = read(f, x.element, axes, real)
-        given = [each.read(f, rows, real) if each else f.scalar(real) for each in settings]
-        uniform, temperature, top_k, top_p, min_p = (each.detach() for each in given)
-        is_valid = uniform == uniform
-        for setting, most in zip(given, MOST.values()):
-            is_valid &= (setting >= 0) & (setting <= most)
-
-        is_greedy = 1 / abs(temperature) == inf
-        rate = 1 / where(is_greedy, 1, given[1])
-        gap = s - s.max(j).detach()
-        e = exp(gap * rate)
-
-        def up_to(value: Value, index: Value, is_wanted: Value) -> Value:
-            """The outer condition is the cheaper one, and saves most exponentials."""
-            return where(is_wanted, where((s > value) | (j <= index), e, 0), 0)
-
-        count = where(is_greedy | (top_k == 0), inf, top_k)
-        kth = s.threshold(f.constant(1, real), count, j)
-        share = where(is_greedy, 1, top_p)
-        nucleus = s.threshold(up_to(*kth, s >= kth[0]), share, j, share=True)
-        least, last = (where(nucleus[0] > -inf, *pair) for pair in zip(nucleus, kth))
-        widest = maximum(temperature * log(min_p), -float(np.finfo(DTYPE_NAMES[real]).max))
-        widest = where(is_valid, where(is_greedy, 0, widest), nan)
-
-        kept = up_to(least, last, (s >= least) & (gap >= widest))
-        token, total = kept.search(where(is_greedy, 0, uniform), j)
-        log_p = where(is_greedy, 0, gap.pick(token, j) * rate - log(total))
-        results = maximum(token.to("i64"), 0), where(total > 0, log_p, nan)
-        outputs = [kernel.write(each, rows) for each in results]
-    return f.finish(*outputs)
+from ._programs import Broadcast
+from ._sample_program import MOST
 
 
 def _check(name: str, value: float) -> None:
-    if not 0 <= value <= MOST[name]:
+    if not (value >= 0 and (name == "top_k" or value <= MOST[name])):
         limits = "at least 0" if MOST[name] == inf else f"from 0 to {MOST[name]:g}"
         raise ValueError(f"{name} must be {limits}, not {value}")
 
 
-def _setting_type(name: str, value: Any, shape: tuple[int, ...]) -> Broadcast | None:
+def _setting_type(name: str, value: Any, shape: tuple[int, ...], reads: bool) -> Broadcast | None:
     if is_number(value):
-        _check(name, operator.index(value) if name == "top_k" else value)
+        if name == "top_k" and not hasattr(value, "__index__"):
+            raise TypeError(f"top_k must be an integer, not {value!r}")
+        _check(name, value)
         return None
+    if not hasattr(value, "shape"):
+        raise TypeError(f"{name} must be a number or an array, not {value!r}")
     found = broadcast(value, shape, name)
     if name != "top_k":
         check_float(found.element, name)
     elif found.element not in ("i8", "i16", "i32", "i64"):
         raise TypeError(f"top_k must be signed integers, not {DTYPE_NAMES[found.element]}")
-    if name != "uniform" and is_on_host(value) and 0 not in value.shape:
+    if reads and name != "uniform" and is_on_host(value) and 0 not in value.shape:
         values = value if hasattr(value, "min") else np.from_dlpack(value)
         for extreme in (values.min(), values.max()):
             _check(name, extreme.item())
     return found
+
+
+def sample_call(checks: Checks, logits: Any, axis: int, *settings: Any) -> Call:
+    rows = rows_of(type_of(logits), axis, "logits")
+    if logits.shape[rows.axis] == 0:
+        raise ValueError("logits has no columns to draw from")
+    shape = row_shape(logits.shape, rows.axis)
+    types = [_setting_type(*each, shape, checks is EAGER) for each in zip(MOST, settings)]
+    return Call((_sample_program.sample, rows, *types), (logits, *settings))
 
 
 def sample(
@@ -111,13 +87,6 @@ def sample(
     The token is the first at which the running sum of what is kept exceeds `uniform` times its
     total. A row with a NaN or +inf, or with nothing but -inf, gives token 0 and NaN.
     """
-    rows = rows_of(type_of(logits), axis, "logits")
-    if logits.shape[rows.axis] == 0:
-        raise ValueError("logits has no columns to draw from")
-    shape, settings = (
-        row_shape(logits.shape, rows.axis),
-        (uniform, temperature, top_k, top_p, min_p),
-    )
-    types = [_setting_type(name, value, shape) for name, value in zip(MOST, settings)]
-    result: tuple[Array, Array] = kernel_for(program, rows, *types)(logits, *settings, out=out)
+    call = sample_call(EAGER, logits, axis, uniform, temperature, top_k, top_p, min_p)
+    result: tuple[Array, Array] = kernel_for(*call.program)(*call.arguments, out=out)
     return result

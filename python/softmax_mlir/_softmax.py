@@ -8,17 +8,22 @@ from typing import Any
 
 from . import _programs
 from ._arguments import (
+    EAGER,
     AnyArray,
     Array,
+    Call,
+    Checks,
     kernel_for,
     result_element,
     rows_of,
     score_of,
+    type_of,
     with_autograd,
 )
-from ._native import Family, GradientError, Kernel, type_of
+from ._native import Family, GradientError, Kernel
 
-MAX_K = 1024
+# A kernel gains from knowing a small k. On a GPU, each thread has room for the most that it serves.
+FEW_RANKS, SOME_RANKS, MAX_K = 16, 128, 1024
 
 
 def _family(program: Callable[..., str], *options: Hashable) -> Family:
@@ -117,23 +122,46 @@ def logsumexp(x: Array, axis: int = -1, out: Array | None = None, *, dtype: Any 
     return result
 
 
+def topk_call(
+    checks: Checks,
+    x: Any,
+    k: int,
+    axis: int,
+    dtype: Any,
+    temperature: Any,
+    softcap: float | None,
+    mask: Any,
+) -> Call:
+    rows = rows_of(type_of(x), axis)
+    k, length = operator.index(k), x.shape[rows.axis]
+    if not 0 <= k <= min(length, MAX_K):
+        raise ValueError(f"k is {k}, but must be from 0 to {MAX_K} and at most the row's {length}")
+    score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask, checks)
+    program = _programs.softmax_topk, rows, result_element(dtype, rows.element)
+    if k <= FEW_RANKS:
+        return Call((*program, k, score), (x, *extras))
+    return Call((*program, SOME_RANKS if k <= SOME_RANKS else MAX_K, score, True), (x, *extras, k))
+
+
 def softmax_topk(
-    x: Array, k: int, axis: int = -1, out: tuple[Array, Array] | None = None, *, dtype: Any = None
+    x: Array,
+    k: int,
+    axis: int = -1,
+    out: tuple[Array, Array] | None = None,
+    *,
+    temperature: float | AnyArray | None = None,
+    mask: AnyArray | None = None,
+    softcap: float | None = None,
+    dtype: Any = None,
 ) -> tuple[Array, Array]:
     """The k largest probabilities of each row, largest first, and their int64 indices.
 
-    They are shares of the whole row. Ties go to the lower index. Each k is compiled anew.
+    They are shares of the whole row, with the options of `softmax`. Ties go to the lower index.
     """
-    rows = rows_of(type_of(x), axis)
-    k = operator.index(k)
-    length = x.shape[rows.axis]
-    if not 0 <= k <= min(length, MAX_K):
-        raise ValueError(f"k is {k}, but must be from 0 to {MAX_K} and at most the row's {length}")
-    kernel = kernel_for(
-        _programs.softmax_topk, rows, result_element(dtype, rows.element), k if k <= 16 else 1024
-    )
+    call = topk_call(EAGER, x, k, axis, dtype, temperature, softcap, mask)
     try:
-        result: tuple[Array, Array] = kernel(x, *[k] * (k > 16), out=out)
+        result: tuple[Array, Array] = kernel_for(*call.program)(*call.arguments, out=out)
     except GradientError as error:
-        result = with_autograd(error, "softmax_topk", x, out, k=k, axis=axis, dtype=dtype)
+        options = {"temperature": temperature, "mask": mask, "softcap": softcap, "dtype": dtype}
+        result = with_autograd(error, "softmax_topk", x, out, k=k, axis=axis, **options)
     return result

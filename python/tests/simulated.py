@@ -9,6 +9,7 @@ import pytest
 import reference
 import softmax_mlir as sm
 from softmax_mlir import _libraries
+from sorted_sample import assert_drawn
 from support import DTYPES, check, example, normal
 
 CUDA = 2
@@ -129,6 +130,24 @@ def test_topk():
     best, indices = sm.softmax_topk(DeviceArray(x), 5)
     np.testing.assert_array_equal(indices.to_host(), np.argsort(-x)[:, :5])
     reference.assert_near(best.to_host(), -np.sort(-reference.expect("softmax", x)[0])[:, :5])
+
+
+def test_a_graph_replays_the_sampler_with_new_settings(monkeypatch):
+    x = normal(2, 60_000)
+    settings = [DeviceArray(np.zeros(2, kind)) for kind in ("f", "f", np.int32)]
+    logits, out = DeviceArray(x), tuple(DeviceArray(np.zeros(2, kind)) for kind in (np.int64, "f"))
+    stream = driver.get("cuStreamCreate", 1)
+    monkeypatch.setattr(DeviceArray, "current_stream", stream)
+    driver.call("cuStreamBeginCapture_v2", stream, 0)
+    sm.sample(logits, *settings, top_p=0.9, out=out)
+    graph = ctypes.c_uint64()
+    driver.call("cuStreamEndCapture", stream, ctypes.byref(graph))
+    later = np.float32([0.3, 0.8]), np.float32([1, 2]), np.int32([0, 50])
+    for array, values in zip(settings, later):
+        driver.call("cuMemcpyHtoD_v2", array.pointer, values.ctypes.data, values.nbytes)
+    driver.call("cuGraphLaunch", driver.get("cuGraphInstantiateWithFlags", graph, 0), stream)
+    for row, token, log_p, uniform, t, k in zip(x, *(each.to_host() for each in out), *later):
+        assert_drawn(row, uniform, token, log_p, temperature=t, top_k=k, top_p=0.9)
 
 
 def test_a_label_out_of_range_gives_nan():

@@ -5,11 +5,10 @@ import math
 import numpy as np
 import pytest
 import softmax_mlir as sm
+import softmax_mlir.torch as smt
 import torch
 from softmax_mlir import _sample
-
-# What rounding in f32 may move a sum by, as a share of the total.
-SLACK = 2e-6
+from sorted_sample import assert_drawn, distribution
 
 
 @pytest.fixture(params=["cpu", "cuda-sim"])
@@ -23,32 +22,6 @@ def target(request, monkeypatch):
 
     monkeypatch.setattr(_sample, "kernel_for", kernel_for)
     return request.param
-
-
-def distribution(row, temperature=1.0, top_k=0, top_p=1.0, min_p=0.0):
-    order = np.argsort(-row.astype(float), kind="stable")[: top_k or None]
-    p = np.zeros(row.size)
-    if temperature == 0:
-        p[order[0]] = 1
-        return p
-    e = np.exp((row[order].astype(float) - row.max()) / temperature)
-    if top_p < 1:
-        e = e[: np.searchsorted(np.cumsum(e), top_p * e.sum()) + 1]
-    e = e[e >= min_p]
-    p[order[: e.size]] = e / e.sum()
-    return p
-
-
-def assert_drawn(row, uniform, token, log_p, **settings):
-    """Where a sum is within rounding of `top_p`, the nucleus may end on either side."""
-    top_p = settings.pop("top_p", 1.0)
-    for share in [1] if top_p == 1 else top_p + SLACK * np.linspace(-1, 1, 9):
-        p = distribution(row, top_p=share, **settings)
-        before = p[:token].sum()
-        is_drawn = p[token] > 0 and before - SLACK <= uniform <= before + p[token] + SLACK
-        if is_drawn and abs(log_p - math.log(p[token])) <= (32 + 4 * abs(log_p)) * 2.0**-23:
-            return
-    raise AssertionError(f"{token}, {log_p} for {uniform}, {settings}, top_p={top_p}")
 
 
 def draw_rows(rng, length):
@@ -140,7 +113,7 @@ def test_frequencies():
 
 def test_settings_compile_nothing_and_a_gpu_shares_a_row(target):
     x = np.zeros((1, 128256), np.float32)
-    kernel = _sample.kernel_for(_sample.program, _sample.Rows("f32", 2, 1), *[None] * 5)
+    kernel = _sample.kernel_for(*_sample.sample_call(None, x, 1, 0.5, 1, 0, 1, 0).program)
     first, second = (kernel.stats(x, 0.5, *each) for each in ((1, 0, 1, 0), (0, 50, 0.9, 0.1)))
     assert first["kernels"] == second["kernels"] and len(first["kernels"]) == 1
     assert ("cluster = 16" in first["kernels"][0]["schedule"]) == (target != "cpu")
@@ -157,12 +130,23 @@ def test_the_log_probability_has_a_gradient():
         torch.testing.assert_close(ours, theirs)
 
 
+def test_one_graph_under_torch_compile():
+    def step(x, uniform, top_p, k):
+        return *smt.sample(x, uniform, 0.8, k, top_p), *smt.softmax_topk(x, 30, temperature=top_p)
+
+    compiled = torch.compile(step, backend="aot_eager", fullgraph=True)
+    for length, top_p, k in ((100, 0.9, 7), (300, 0.5, 40), (77, 0.7, 0)):
+        arguments = torch.randn(3, length), torch.rand(3), top_p, k
+        torch.testing.assert_close(compiled(*arguments), step(*arguments))
+
+
 @pytest.mark.parametrize(
     ("settings", "error", "text"),
     [
         ({"temperature": -1}, ValueError, "temperature must be from 0"),
         ({"top_k": -1}, ValueError, "top_k must be at least 0"),
         ({"top_k": 2.5}, TypeError, "integer"),
+        ({"top_k": None}, TypeError, "top_k must be a number or an array"),
         ({"top_k": np.ones(2)}, TypeError, "signed integers"),
         ({"top_p": np.array([0.5, 95])}, ValueError, "top_p must be from 0 to 1, not 95"),
         ({"min_p": math.nan}, ValueError, "min_p"),

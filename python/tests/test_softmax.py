@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import reference
 import softmax_mlir as sm
-from softmax_mlir import _programs
+from softmax_mlir import _arguments, _programs
 from support import DTYPES, check, normal, to_f64
 
 OPS = ["softmax", "log_softmax", "logsumexp"]
@@ -184,3 +184,22 @@ X = normal(2, 3, 4)
 def test_mistakes_are_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("k", [3, 17, 128, 129, 1024])
+def test_topk_with_a_temperature_and_a_mask(k):
+    x, temperature = normal(3, 5000), np.float32([0.5, 1, 4])
+    mask = np.arange(5000) % np.c_[[2, 7, 100]] == 1
+    best, indices = sm.softmax_topk(x, k, temperature=temperature, mask=mask)
+    scores = np.where(mask, x / temperature[:, None], -np.inf)
+    order = np.argsort(-scores, kind="stable")[:, :k]
+    np.testing.assert_array_equal(indices, order)
+    expected, bound = (np.take_along_axis(a, order, 1) for a in reference.expect("softmax", scores))
+    reference.assert_within(best, expected, bound, "topk")
+
+
+def test_large_values_of_k_share_two_programs():
+    x, before = normal(1, 2000, element="f64"), _arguments.kernel_for.cache_info().misses
+    for k in range(17, 1025, 53):
+        assert sm.softmax_topk(x, k)[1].shape == (1, k)
+    assert _arguments.kernel_for.cache_info().misses <= before + 2

@@ -7,7 +7,7 @@ import functools
 import operator
 from typing import Any
 
-from .. import _attention, _loss, _softmax
+from .. import _attention, _loss, _sample, _softmax
 from .._arguments import result_element
 from .._builder import FLOATS, Value, real_type
 from .._programs import hide_by_position
@@ -91,6 +91,7 @@ REPLACEMENTS = {
         (_softmax.log_softmax, _with_score(reductions.log_softmax)),
         (_softmax.logsumexp, _logsumexp),
         (_softmax.softmax_topk, None),
+        (_sample.sample, None),
         (_loss.cross_entropy, own_losses.cross_entropy),
         (_loss.token_logprobs, own_losses.token_logprobs),
         (_loss.kl_div, own_losses.kl_div),

@@ -1,7 +1,7 @@
 """The package's functions as PyTorch ops, for autograd and `torch.compile`."""
 
 from ._flex import flex_attention
-from ._functions import log_softmax, logsumexp, softmax, softmax_topk
+from ._functions import log_softmax, logsumexp, sample, softmax, softmax_topk
 from ._head import linear_cross_entropy
 from ._losses import cross_entropy, kl_div, token_logprobs
 from ._sharded import sharded_cross_entropy, sharded_kl_div, sharded_token_logprobs
@@ -13,6 +13,7 @@ __all__ = [
     "linear_cross_entropy",
     "log_softmax",
     "logsumexp",
+    "sample",
     "sharded_cross_entropy",
     "sharded_kl_div",
     "sharded_token_logprobs",

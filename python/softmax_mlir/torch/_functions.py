@@ -12,6 +12,8 @@ import softmax_mlir as sm
 from .. import _programs
 from .._arguments import Call, Checks, normalize_axis, result_element, rows_of, score_of, type_of
 from .._autograd import is_eager
+from .._sample import sample_call
+from .._softmax import topk_call
 from . import _ops
 from ._tracing import in_graph, run
 
@@ -91,11 +93,40 @@ def logsumexp(x: Tensor, axis: int = -1, *, dtype: torch.dtype | None = None) ->
     return result
 
 
+@in_graph
+def _run_topk(*arguments: Any) -> Any:
+    return run(topk_call, *arguments)
+
+
 def softmax_topk(
-    x: Tensor, k: int, axis: int = -1, *, dtype: torch.dtype | None = None
+    x: Tensor,
+    k: int,
+    axis: int = -1,
+    *,
+    temperature: float | Tensor | None = None,
+    mask: Tensor | None = None,
+    softcap: float | None = None,
+    dtype: torch.dtype | None = None,
 ) -> tuple[Tensor, Tensor]:
     """`softmax_mlir.softmax_topk`, with a gradient for the probabilities."""
-    if is_eager(x):
-        return sm.softmax_topk(x, k, axis, dtype=dtype)
-    best, indices = _ops.softmax_topk(x, normalize_axis(axis, x.ndim), dtype or x.dtype, k)
+    if temperature is not None or softcap is not None or mask is not None or is_eager(x):
+        best, indices = _run_topk(x, k, axis, dtype, temperature, softcap, mask)
+    else:
+        best, indices = _ops.softmax_topk(x, normalize_axis(axis, x.ndim), dtype or x.dtype, k)
     return best, indices
+
+
+@in_graph
+def sample(
+    logits: Tensor,
+    uniform: float | Tensor,
+    temperature: float | Tensor = 1.0,
+    top_k: int | Tensor = 0,
+    top_p: float | Tensor = 1.0,
+    min_p: float | Tensor = 0.0,
+    *,
+    axis: int = -1,
+) -> tuple[Tensor, Tensor]:
+    """`softmax_mlir.sample`. While it is traced, arrays of settings go unchecked, as on a GPU."""
+    token, log_p = run(sample_call, logits, axis, uniform, temperature, top_k, top_p, min_p)
+    return token, log_p

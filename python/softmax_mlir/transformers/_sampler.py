@@ -11,7 +11,7 @@ from transformers import LogitsProcessor
 from .._sample import sample
 
 
-class Sampler(LogitsProcessor):
+class Sampler(LogitsProcessor):  # type: ignore[misc]
     """Draws each row's token, and gives it its log-probability and all others -inf.
 
     Pass it last in `logits_processor`, with `do_sample=False`. `settings` are those of `sm.sample`.
