@@ -130,7 +130,9 @@ int64_t Chooser::getScratchCapacity(int64_t cluster) const {
 
 Residency Chooser::chooseResidency() const {
   int64_t cluster = pinned.get("cluster", largestCluster);
-  if (pinned.get<int64_t>("splits", 1) > 1 || profile.hasNestedLoops)
+  // Each round reads the row again, from the cache.
+  if (pinned.get<int64_t>("splits", 1) > 1 || profile.hasNestedLoops ||
+      profile.legal.hasRounds)
     return Residency::Streaming;
   if (!revisitsRow())
     return problem.length <= kUsualThreads * mostValues / 2 &&
@@ -195,7 +197,8 @@ void Chooser::chooseAlong() {
   s.rows = pinned.get(
       "rows", isAlone ? 1 : std::max<int64_t>(kFewestThreads / s.workers, 1));
 
-  int64_t tiles = profile.hasNestedLoops ? 1 : kTilesPerBlock;
+  int64_t tiles =
+      profile.hasNestedLoops ? 1 : kTilesPerBlock / (hasRounds ? 2 : 1);
   if (s.residency == Residency::Registers)
     tiles = roundTiles(ceilDiv(share, s.workers * s.width));
   s.block =
