@@ -133,7 +133,7 @@ def test_a_long_row_far_from_zero_keeps_the_bound_of_a_loss(shift):
 
 
 @pytest.mark.parametrize("kept", [[0, 1], [3000, 9000], [9998, 9999]])
-def test_impossible_classes_add_nothing(kept):
+def test_impossible_classes_add_nothing(kept, loss_target):
     t = draw((3,), 10000)
     hidden = torch.ones(10000, dtype=torch.bool).index_fill(0, torch.tensor(kept), False)
     t["x"][:, hidden], t["y"][0, hidden], t["y"][1, 5:20] = -inf, -inf, -inf
@@ -152,7 +152,7 @@ ROWS = np.float32(
 )
 
 
-def test_extreme_rows():
+def test_extreme_rows(loss_target):
     first, even, bad = np.zeros(len(ROWS), int), np.zeros_like(ROWS), [nan] * 4
 
     def check(actual, *values):
@@ -170,7 +170,7 @@ def test_extreme_rows():
 
 
 @pytest.mark.parametrize("reduction", ["none", "mean"])
-def test_an_ignored_row_may_hold_anything(reduction):
+def test_an_ignored_row_may_hold_anything(reduction, loss_target):
     x, labels = torch.tensor(ROWS, requires_grad=True), torch.tensor([0] + [7] * 7)
     options = {"ignore_index": 7, "temperature": 0.5}
     loss = sm.cross_entropy(x, labels, reduction=reduction, label_smoothing=0.1, **options)

@@ -92,10 +92,7 @@ def test_on_the_simulator_and_on_guarded_buffers(case, record_runs):
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 @pytest.mark.parametrize("case", ["everything", "soft", "token_logprobs_masked", "kl_div"])
-def test_a_gradient_from_what_the_simulator_saved(case, dtype, monkeypatch):
-    def on_simulator(program, *types):
-        return sm.compile(program(*types), "cuda-sim")
-
-    monkeypatch.setattr(sm._loss, "kernel_for", on_simulator)
+@pytest.mark.parametrize("loss_target", ["cuda-sim"], indirect=True)
+def test_a_gradient_from_what_the_simulator_saved(case, dtype, loss_target):
     element = "bf16" if dtype == torch.bfloat16 else "f32"
     compare(bind(case, sm), bind(case), draw((3,), 9001, dtype), element)
