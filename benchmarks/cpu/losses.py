@@ -28,6 +28,7 @@ _SHAPE = Shape.parse("256x49152")
 # Rows, depth and classes.
 _HEAD = 4096, 576, 49152
 _UNFUSED, _CHUNKED = "unfused", "PyTorch, chunked"
+_CASES = _REDUCED, _AVERAGED, _WEIGHTED = "reduction=mean", "rows, then a mean", "rows, weighted"
 _plain = partial(F.cross_entropy, reduction="none")
 
 
@@ -118,22 +119,27 @@ def run_losses(bench: Bench) -> None:
         bench.require_at_least(goal, speedups, 2.5)
 
 
-def _heads(reduction: str) -> dict[str, Loss]:
+def _heads(case: str) -> dict[str, Loss]:
+    reduction = "mean" if case == _REDUCED else "none"
     chunked = torch.nn.LinearCrossEntropyOptions()
     return {
-        ours.NAME: partial(smt.linear_cross_entropy, reduction=reduction),
+        ours.NAME: partial(
+            smt.linear_cross_entropy, reduction=reduction, recompute=case == _WEIGHTED
+        ),
         _UNFUSED: lambda x, w, labels: F.cross_entropy(x @ w.T, labels, reduction=reduction),
         _CHUNKED: partial(F.linear_cross_entropy, reduction=reduction, options=chunked),
     }
 
 
-def _find_gradients(head: Loss, x: Tensor, w: Tensor, labels: Tensor) -> tuple[Tensor, ...]:
+def _find_gradients(
+    case: str, head: Loss, x: Tensor, w: Tensor, labels: Tensor
+) -> tuple[Tensor, ...]:
     with torch.enable_grad():
         leaves = x.detach().requires_grad_(), w.detach().requires_grad_()
         loss = head(*leaves, labels)
         # A weight for each row, as in reinforcement learning.
-        cotangent = (1 + labels % 3).to(loss.dtype) / len(x) if loss.ndim else None
-        return torch.autograd.grad(loss, leaves, cotangent)
+        weighted = loss * (1 + labels % 3) if case == _WEIGHTED else loss
+        return torch.autograd.grad(weighted.mean(), leaves)
 
 
 def _draw_operands(rows: int, depth: int, classes: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -142,24 +148,26 @@ def _draw_operands(rows: int, depth: int, classes: int) -> tuple[Tensor, Tensor,
     return x, w.mul_(depth**-0.5), torch.randint(classes, (rows,), generator=generator)
 
 
-def _extra_mib(name: str, reduction: str, sizes: tuple[int, int, int]) -> float:
+def _extra_mib(name: str, case: str, sizes: tuple[int, int, int]) -> float:
     """The peak beyond the arguments and their gradients."""
     torch.set_num_threads(1)
-    head, (x, w, labels) = _heads(reduction)[name], _draw_operands(*sizes)
-    _find_gradients(head, x[:2], w, labels[:2])  # Compiles.
-    return (peak_growth(partial(_find_gradients, head, x, w, labels)) - x.nbytes - w.nbytes) / MIB
+    head, (x, w, labels) = _heads(case)[name], _draw_operands(*sizes)
+    _find_gradients(case, head, x[:2], w, labels[:2])  # Compiles.
+    return (
+        peak_growth(partial(_find_gradients, case, head, x, w, labels)) - x.nbytes - w.nbytes
+    ) / MIB
 
 
-def _race_heads(bench: Bench, reduction: str, sizes: tuple[int, int, int]) -> Result:
-    heads, (x, w, labels) = _heads(reduction), _draw_operands(*sizes)
-    exact = _find_gradients(heads[_UNFUSED], x.double(), w.double(), labels)
+def _race_heads(bench: Bench, case: str, sizes: tuple[int, int, int]) -> Result:
+    heads, (x, w, labels) = _heads(case), _draw_operands(*sizes)
+    exact = _find_gradients(case, heads[_UNFUSED], x.double(), w.double(), labels)
     expected = {ours.NAME: list(map(accuracy.general, exact))}
     contestants = {
-        name: Contestant(partial(_find_gradients, head, x, w, labels), expected.get(name, ()))
+        name: Contestant(partial(_find_gradients, case, head, x, w, labels), expected.get(name, ()))
         for name, head in heads.items()
     }
     group = "\N{MULTIPLICATION SIGN}".join(map(str, sizes))
-    result = Result(group, f"reduction={reduction}", len(x) * len(w), x.nbytes + w.nbytes)
+    result = Result(group, case, len(x) * len(w), x.nbytes + w.nbytes)
     bench.measure(result, contestants)
     return result
 
@@ -167,15 +175,15 @@ def _race_heads(bench: Bench, reduction: str, sizes: tuple[int, int, int]) -> Re
 def run_head(bench: Bench) -> None:
     bench.use_threads(1)
     title = "The last product and its loss, with their gradients, on 1 thread"
-    names = list(_heads("mean"))
+    names = list(_heads(_REDUCED))
     report = bench.open_report("head", title, names, [MICROSECONDS])
     rng = random.Random(bench.seed)
     drawn = rng.randint(500, 1500), rng.randint(200, 800), rng.randint(20_000, 70_000)
-    for sizes, reduction in itertools.product((_HEAD, drawn), ("mean", "none")):
-        result = _race_heads(bench, reduction, sizes)
+    for sizes, case in itertools.product((_HEAD, drawn), _CASES):
+        result = _race_heads(bench, case, sizes)
         # This process keeps what is freed, which would blur the peaks.
         with in_fresh_process() as call:
-            extras = {name: call(_extra_mib, name, reduction, sizes) for name in names}
+            extras = {name: call(_extra_mib, name, case, sizes) for name in names}
         result.note = ", ".join(f"{name} {mib:.0f} MiB extra" for name, mib in extras.items())
         bench.say(result.note)
         report.add(result)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import softmax_mlir as sm
 import torch
+from softmax_mlir import _loss_programs as losses
 from softmax_mlir import _programs as programs
 from softmax_mlir.torch import _programs as training
 from support import check, example, normal
@@ -101,11 +102,10 @@ ATTENTION = programs.Attention(True, True, True, "f32", True, True)
         programs.log_softmax(ROWS, "f32", OPTIONS),
         programs.logsumexp(ROWS, "bf16"),
         programs.softmax_topk(ROWS, "bf16", 4),
-        programs.cross_entropy(ROWS, "f32", "i32"),
-        programs.weighted_cross_entropy(ROWS, "i64", None),
+        losses.cross_entropy(ROWS, losses.CrossEntropy("i32"), losses.Reduction("none", "f32")),
         programs.attention("f16", OPTIONS._replace(temperature=False), ATTENTION),
-        training.reduce_shard(ROWS, "i64"),
-        training.merge_shards(programs.Rows("f32", 2, 0), "f32", "i64"),
+        training.reduce_shard(ROWS, "i64", programs.Score(), False),
+        training.merge_shards(programs.Rows("f32", 2, 0), "f32", "i64", False),
     ],
     ids=lambda text: text.split("@")[1].split("(")[0],
 )

@@ -66,13 +66,23 @@ def test_no_rows(reduction):
     assert found["gradient of w"].shape == (CLASSES, DEPTH)
 
 
-@pytest.mark.parametrize(("reduction", "products"), [("mean", 3), ("none", 4)])
-def test_products_and_memory(reduction, products):
-    t, ours = draw((64,)), pair(chunk_rows=32, has_bias=False, reduction=reduction)[0]
+@pytest.mark.parametrize(
+    ("options", "products"), [({"reduction": "mean"}, 3), ({}, 5), ({"recompute": True}, 4)]
+)
+def test_products_and_memory(options, products):
+    t, ours = draw((64,)), pair(chunk_rows=32, has_bias=False, **options)[0]
     with profile(profile_memory=True) as events:
         evaluate(ours, t)
     assert sum(e.name in ("aten::mm", "aten::addmm_") for e in events.events()) == 2 * products
     assert max(e.self_cpu_memory_usage for e in events.events()) == 32 * CLASSES * 4
+
+
+def test_rows_that_count_alike_need_no_further_product():
+    t, (ours, theirs) = draw((64,)), pair(chunk_rows=32, has_bias=False)
+    compare(lambda t: ours(t).mean(), lambda t: theirs(t).mean(), t)
+    with profile() as events:
+        evaluate(lambda t: ours(t).mean(), t)
+    assert sum(e.name in ("aten::mm", "aten::addmm_") for e in events.events()) == 2 * 3
 
 
 def test_a_mean_of_nothing_is_nan_with_no_gradient():

@@ -84,11 +84,12 @@ def linear_cross_entropy(
     mask: Tensor | None = None,
     reduction: str = "none",
     chunk_rows: int | None = None,
+    recompute: bool = False,
 ) -> Tensor:
     """`cross_entropy(hidden @ weight.T + bias, labels)`, with `chunk_rows` of logits at a time.
 
-    `class_weight` is the loss's `weight`. With a `reduction`, or if only `hidden` is trained, the
-    gradients are found along with the loss. Otherwise the backward pass computes the logits again.
+    `class_weight` is the loss's `weight`. Where that can serve, the gradients are found along with
+    the loss. With `recompute` they never are, which is faster if rows are weighted afterwards.
     """
     operands = _check_product(hidden, weight, bias)
     rows, classes = hidden.shape[:-1], weight.shape[0]
@@ -112,7 +113,8 @@ def linear_cross_entropy(
     call = calls.cross_entropy(checks, logits, labels, ignore_index, -1, real, *options)
 
     sums = calls.check_reduction(reduction) != "none"
-    loss = run_head(text_of(*call.program), operands, call.arguments[1:], shared, chunk, sums)
+    program = text_of(*call.program)
+    loss = run_head(program, operands, call.arguments[1:], shared, chunk, sums, recompute)
     if reduction == "mean" and labels.is_floating_point():
         loss = loss / rows.numel()
     elif reduction == "mean":

@@ -78,14 +78,24 @@ def _backward(ctx: Any, cotangents: list[Tensor | None]) -> tuple[Any, ...]:
     if torch.is_grad_enabled() and is_eager(cotangent):
         raise GradientError("linear_cross_entropy has no second derivative")
     known, ctx.found = ctx.found, {}
-    if set(wrt) <= set(known):
-        scale = Tensor.mul_ if is_eager(cotangent) else Tensor.mul
-        factor = cotangent[..., None] if cotangent.ndim else cotangent
-        found = [scale(known[place], factor) for place in wrt]
-    else:
+    factor = cotangent
+    if cotangent.ndim and known.keys() - {0}:
+        # These gradients are sums over the rows, which serve only if all rows count alike.
+        factor = cotangent.flatten()[:1].sum()
+        if not (cotangent == factor).all():
+            known = {place: found for place, found in known.items() if place == 0}
+    scale = Tensor.mul_ if is_eager(cotangent) else Tensor.mul
+    found = {
+        place: scale(known[place], factor if place else cotangent[..., None])
+        for place in wrt
+        if place in known
+    }
+    if missing := [place for place in wrt if place not in known]:
         each_row = cotangent.expand(tensors[0].shape[:-1])
-        found = gradient_op(ctx.program, tensors, *ctx.others, wrt, each_row)
-    wanted = iter(found)
+        found.update(
+            zip(missing, gradient_op(ctx.program, tensors, *ctx.others, missing, each_row))
+        )
+    wanted = (found[place] for place in wrt)
     gradients[1] = [next(wanted).to(x.dtype) if n else None for x, n in zip(tensors, needs_grad)]
     return tuple(gradients)
 
@@ -101,6 +111,7 @@ def run_head(
     shared: Tensor | None,
     chunk_rows: int,
     sums: bool,
+    recompute: bool,
 ) -> Tensor:
     """The losses that the program gives for the product of the operands and the others.
 
@@ -111,6 +122,8 @@ def run_head(
     layout = len(operands), [n for n, x in enumerate(arguments) if x is shared], chunk_rows
     wrt = find_wanted([torch.is_grad_enabled() and x.requires_grad for x in tensors], places)
     # A cotangent can be applied afterwards, unless a gradient sums over rows whose own differ.
-    wrt = wrt if sums or wrt == [0] else []
+    # Whether they do is a question that a graph cannot ask, and that would stall a GPU.
+    may_ask = operands[0].is_cpu and is_eager(*tensors)
+    wrt = wrt if (sums or wrt == [0] or may_ask) and not recompute else []
     loss: Tensor = head_op(program, tensors, numbers, places, *layout, wrt, sums)[0]
     return loss
