@@ -2,6 +2,8 @@
 
 #include "softmax/Schedule/Roles.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 

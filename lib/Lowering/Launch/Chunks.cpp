@@ -9,7 +9,7 @@
 
 using namespace mlir;
 using namespace mlir::softmax;
-using Predicate = arith::CmpFPredicate;
+using Relation = arith::CmpFPredicate;
 
 /// Each chunk that is read ends by combining its lanes, so none is shorter.
 static constexpr int64_t kMostChunks = 256, kFewestTiles = 4;
@@ -58,7 +58,7 @@ static Value convert(CodeBuilder &b, Value value, Type type) {
 }
 
 Value Chunks::reaches(Value number, Value least) const {
-  return b.compare(Predicate::OGE, memref::LoadOp::create(b, tops, number),
+  return b.compare(Relation::OGE, memref::LoadOp::create(b, tops, number),
                    least);
 }
 
@@ -99,12 +99,12 @@ Value Chunks::raise(Value least, Value most, Value wanted) const {
   auto halve = [&](Value, const Values &keys) {
     Value middle = b.add(keys[0], b.div(b.sub(keys[1], keys[0]), 2));
     Value number = RangeOp::create(b, b.index(0), count, tiling);
-    Value isReached = b.compare(Predicate::OGE, LoadOp::create(b, tops, number),
+    Value isReached = b.compare(Relation::OGE, LoadOp::create(b, tops, number),
                                 readKey(b, middle, type));
     Value reached = ReduceOp::create(
         b, ReduceKind::Add,
         b.select(isReached, b.real(1, type), b.real(0, type)), number);
-    Value isLow = b.compare(Predicate::OGE, reached, wanted);
+    Value isLow = b.compare(Relation::OGE, reached, wanted);
     return Values{b.select(isLow, middle, keys[0]),
                   b.select(isLow, keys[1], middle)};
   };

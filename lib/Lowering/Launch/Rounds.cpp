@@ -21,7 +21,7 @@
 
 using namespace mlir;
 using namespace mlir::softmax;
-using Predicate = arith::CmpFPredicate;
+using Relation = arith::CmpFPredicate;
 
 static constexpr int64_t kBitsOfRound = 2, kParts = 1 << kBitsOfRound;
 /// Cuts at equal distances suit most rows. After so many rounds they have equal
@@ -54,7 +54,7 @@ struct Live {
 /// The part of a bracket that a round chose.
 struct Choice {
   Choice(CodeBuilder &b, ArrayRef<Value> sums, Value need, Value isShare,
-         Predicate isEnough);
+         Relation isEnough);
   /// One of a value for each part.
   Value of(CodeBuilder &b, ArrayRef<Value> values) const;
 
@@ -97,13 +97,13 @@ Values Live::weigh(const Values &isBefore, Value isIn) const {
 }
 
 Choice::Choice(CodeBuilder &b, ArrayRef<Value> sums, Value need, Value isShare,
-               Predicate isEnough)
+               Relation isEnough)
     : total(sums.back()), wanted(b.select(isShare, b.mul(need, total), need)) {
   Values before{b.real(0, need.getType())};
   for (Value sum : sums.drop_back()) {
     suffices.push_back(b.both(b.less(before.front(), sum),
                               b.either(b.compare(isEnough, sum, wanted),
-                                       b.compare(Predicate::OGE, sum, total))));
+                                       b.compare(Relation::OGE, sum, total))));
     before.push_back(sum);
   }
   rest = b.sub(wanted, of(b, before));
@@ -145,7 +145,7 @@ static Values repeat(CodeBuilder &b, const Rounds &rounds, int64_t most,
 /// it needs, and the weight that it had.
 static Values cutIndices(CodeBuilder &b, const Rounds &rounds,
                          const Weighted &terms, const Values &state,
-                         bool isShare, Predicate isEnough) {
+                         bool isShare, Relation isEnough) {
   Value first = state[1], end = state[2], j = terms.axis;
   Value step = b.ceilDiv(b.sub(end, first), kParts);
   Values cuts{first}, isBefore;
@@ -165,7 +165,7 @@ static Values cutIndices(CodeBuilder &b, const Rounds &rounds,
 }
 
 static Value narrowIndices(CodeBuilder &b, const Rounds &rounds,
-                           const Values &first, Predicate isEnough) {
+                           const Values &first, Relation isEnough) {
   RangeOp row = getRange(rounds.whole.axis);
   Value length = row.getEnd();
   int64_t bits = llvm::bit_width<uint64_t>(
@@ -201,11 +201,11 @@ Values Rounds::search(CodeBuilder &b, Value amount, bool isShare) const {
       skips(*this)
           ? weighChunks(b, *this, amount, isShare)
           : cutIndices(b, *this, whole, {nullptr, b.index(0), length, amount},
-                       isShare, Predicate::OGT);
+                       isShare, Relation::OGT);
   Value total = state.back();
   Value hasWeight = b.less(b.real(0, total.getType()), total);
   state.front() = b.both(state.front(), hasWeight);
-  Value index = narrowIndices(b, *this, state, Predicate::OGT);
+  Value index = narrowIndices(b, *this, state, Relation::OGT);
   return {b.select(hasWeight, index, b.index(-1)), total};
 }
 
@@ -243,7 +243,7 @@ static Values cutKeys(CodeBuilder &b, const Rounds &rounds,
   auto reduce = [&](Value axis) {
     Weighted terms = rounds.read(axis);
     auto reaches = [&](Value cut) {
-      return b.compare(Predicate::OGE, terms.key, cut);
+      return b.compare(Relation::OGE, terms.key, cut);
     };
     Live live(b, rounds, terms,
               b.both(reaches(least), b.negate(reaches(limit))));
@@ -260,14 +260,14 @@ static Values cutKeys(CodeBuilder &b, const Rounds &rounds,
   least = arith::NegFOp::create(b, found[1]);
   Choice choice(b, ArrayRef(found).drop_front(2), state[4],
                 b.both(isFirst, b.constant(b.getBoolAttr(isShare))),
-                Predicate::OGE);
+                Relation::OGE);
 
   Values lower = cuts, upper{limit};
   lower.push_back(least);
   upper.append(cuts);
   Value from = choice.of(b, lower), to = choice.of(b, upper);
   Value isMissed =
-      b.either(b.compare(Predicate::ULE, choice.total, zero),
+      b.either(b.compare(Relation::ULE, choice.total, zero),
                b.both(isFirst, b.less(choice.total, choice.wanted)));
   Value goesOn = b.less(least, most);
   least = b.select(b.both(goesOn, b.less(least, from)), from, least);
@@ -369,6 +369,6 @@ Values Rounds::findThreshold(CodeBuilder &b, Value amount, bool isShare,
   Value isFound = b.less(none, least);
   Value index =
       narrowIndices(b, {whole, readTies, isUniform},
-                    {isFound, first, end, state[4], state[4]}, Predicate::OGE);
+                    {isFound, first, end, state[4], state[4]}, Relation::OGE);
   return {least, b.select(isFound, index, b.index(INT64_MAX))};
 }

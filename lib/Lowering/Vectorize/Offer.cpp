@@ -8,7 +8,7 @@
 
 using namespace mlir;
 using namespace mlir::softmax;
-using Predicate = arith::CmpFPredicate;
+using Relation = arith::CmpFPredicate;
 
 /// Gives the first value for which `goesOn` fails.
 static Value repeatWhile(CodeBuilder &b, Value first,
@@ -96,11 +96,11 @@ static void appendTile(CodeBuilder &b, OfferOp::Adaptor operands,
   auto count = [&](Value kind) -> Value {
     return memref::LoadOp::create(b, tally, kind);
   };
-  Value reaches = b.compare(Predicate::UGE, values, floor);
+  Value reaches = b.compare(Relation::UGE, values, floor);
   b.when(b.both(tile.active, b.anyLane(reaches)), [&] {
     // A masked row is full of ties.
     Value mayWin = b.select(b.less(count(b.index(0)), operands.getCount()),
-                            reaches, b.compare(Predicate::UGT, values, floor));
+                            reaches, b.compare(Relation::UGT, values, floor));
     forEachLane(b, b.both(mayWin, tile.getLaneMask(b)), [&](Value lane) {
       Values entry = getEntry(b, values, tile, lane);
       Value kind = b.select(b.equal(entry[0], floor), b.index(0), b.index(1));
@@ -123,10 +123,10 @@ void softmax::offerTile(CodeBuilder &b, OfferOp::Adaptor operands,
   Value threshold = worst[0];
   if (Value floor = operands.getFloor())
     threshold = b.select(b.less(threshold, floor), floor, threshold);
-  Value reaches = b.compare(Predicate::UGE, values, threshold);
+  Value reaches = b.compare(Relation::UGE, values, threshold);
   b.when(b.both(tile.active, b.anyLane(reaches)), [&] {
     // Masked rows are full of ties, which lose to earlier indices.
-    Value exceeds = b.compare(Predicate::UGT, values, worst[0]);
+    Value exceeds = b.compare(Relation::UGT, values, worst[0]);
     Value mayWin =
         b.both(reaches, b.either(exceeds, b.less(tile.index, worst[1])));
     forEachLane(b, b.both(mayWin, tile.getLaneMask(b)), [&](Value lane) {
