@@ -174,8 +174,10 @@ void Chooser::chooseAlong() {
            (length <= kLongestInCluster || countStreams() <= largestCluster ||
             !profile.legal.splits))
     cluster = std::min(countStreams(), largestCluster);
-  s.cluster =
-      pinned.get("cluster", pinned.get<int64_t>("rows", 1) > 1 ? 1 : cluster);
+  bool mayCluster = pinned.get<int64_t>("rows", 1) == 1 &&
+                    (s.residency != Residency::Streaming ||
+                     pinned.get("workers", kWarp) >= kWarp);
+  s.cluster = pinned.get("cluster", mayCluster ? cluster : 1);
   bool maySplit = s.residency == Residency::Streaming && s.cluster == 1 &&
                   profile.legal.splits;
   s.splits = pinned.get("splits", maySplit ? countStreams() : 1);
@@ -197,8 +199,7 @@ void Chooser::chooseAlong() {
   s.rows = pinned.get(
       "rows", isAlone ? 1 : std::max<int64_t>(kFewestThreads / s.workers, 1));
 
-  int64_t tiles =
-      profile.hasNestedLoops ? 1 : kTilesPerBlock / (hasRounds ? 2 : 1);
+  int64_t tiles = profile.hasNestedLoops || hasRounds ? 1 : kTilesPerBlock;
   if (s.residency == Residency::Registers)
     tiles = roundTiles(ceilDiv(share, s.workers * s.width));
   s.block =

@@ -133,6 +133,8 @@ def check_temperatures(array: Any) -> None:
 
 def check_labels(labels: Any, classes: int, ignore_index: int) -> Any:
     """Gives them back. On a GPU they go unchecked, because reading them would wait for it."""
+    if getattr(ignore_index, "ndim", 0):
+        raise TypeError("ignore_index must be an integer, not an array; class weights are weight=")
     row = _native.find_wrong_label(labels, classes, operator.index(ignore_index))
     if row is not None:
         label = np.from_dlpack(labels)[tuple(row)]

@@ -10,6 +10,7 @@ from ._arguments import (
     Call,
     Checks,
     check_float,
+    is_number,
     result_element,
     row_shape,
     rows_of,
@@ -39,6 +40,9 @@ def check_reduction(reduction: str) -> str:
 
 
 def check_terms(label_smoothing: float, z_loss: float) -> None:
+    for name, value in (("label_smoothing", label_smoothing), ("z_loss", z_loss)):
+        if not is_number(value):
+            raise TypeError(f"{name} must be a number, not {value!r}")
     if not 0 <= label_smoothing <= 1:
         raise ValueError(f"label_smoothing must be from 0 to 1, not {label_smoothing}")
     if not 0 <= z_loss < inf:

@@ -66,7 +66,8 @@ class Terms(NamedTuple):
         loss = share * (0 - log_probability(s, j).pick(label, j))
         if self.smoothing is not None:
             spread = total_surprise(s, j, weight) / j.extent.to(s.type)
-            loss = (1 - self.smoothing) * loss + self.smoothing * spread
+            loss = (1 - self.smoothing) * where(self.smoothing == 1, 0, loss)
+            loss += self.smoothing * spread
         return where(ignored, 0, self._regularize(loss, s, j)), where(ignored, 0, share)
 
     def of_probabilities(self, s: Value, j: Axis, amount: Value) -> Value:

@@ -163,3 +163,11 @@ def test_wrong_arguments_are_named():
     ):
         with pytest.raises(error, match=text):
             smt.linear_cross_entropy(*arguments, **options)
+
+
+def test_a_mean_in_float16_does_not_overflow():
+    """The sum over the rows would, before it is divided."""
+    x, labels = torch.full((2048, 2), 100.0).half(), torch.zeros(2048, dtype=torch.int64)
+    w = torch.zeros(4, 2).half().requires_grad_()
+    smt.linear_cross_entropy(x, w, labels, reduction="mean").backward()
+    assert w.grad[:, 0].tolist() == [-75, 25, 25, 25]

@@ -230,3 +230,8 @@ X, LABELS = normal(2, 5), np.array([0, 1])
 def test_wrong_arguments_are_named(error, text, call):
     with pytest.raises(error, match=text):
         call()
+
+
+def test_full_smoothing_with_an_impossible_label():
+    x = torch.tensor([[0, -torch.inf]])
+    assert sm.cross_entropy(x, torch.tensor([1]), label_smoothing=1.0).item() == torch.inf

@@ -21,6 +21,7 @@ def compare(group, bounds, element="f32", overwrite=False):
     x = normal(2, 3, CLASSES)
     x[0, 1, :700] = -np.inf  # whole shards are masked
     x[0, 2] = -np.inf  # and all of an ignored row
+    x[0, 2, :2] = np.nan, np.inf
     x[1, 0] += 2.0**20
     x = reference.round_to(x, element)
     weights = torch.tensor(reference.round_to(normal(2, 3, scale=1, seed=1), "bf16"))
@@ -41,7 +42,9 @@ def compare(group, bounds, element="f32", overwrite=False):
     expected, gradient = to_f64(expected), to_f64(whole.grad)[..., first:end]
     reference.assert_within(to_f64(loss), expected, (32 + 2 * expected) * 2.0**-23)
     reference.assert_near(to_f64(shard.grad), gradient, element=element)
-    assert torch.equal(logits, shard.grad if overwrite else shard)
+    torch.testing.assert_close(
+        logits, shard.grad if overwrite else shard, rtol=0, atol=0, equal_nan=True
+    )
 
 
 def compare_others(group, bounds, has_options):

@@ -94,6 +94,7 @@ class Threshold(unittest.TestCase):
     def test_rows_that_must_keep_in_step(self):
         for pins in ("workers=4, rows=16", "workers=64, rows=8", "across=0, width=1", "cluster=4"):
             self.check(200, "f32", "share", "--target=cuda-sim", f"--schedule={pins}")
+        self.check(9000, "f32", "", "--target=cuda-sim", "--schedule=workers=8")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,11 @@ class TopK(unittest.TestCase):
     @on_every_target
     def test_order_and_ties(self, *options):
         sizes = [(8, 2), (8, 8), (61, 6), (256, 32), (2048, 33), (2049, 1), (20001, 5), (9000, 32)]
-        sizes += [(40, 40), (1025, 1024), (30001, 17), (49152, 700), (70001, 100)]
+        sizes += [(40, 40), (9001, 40), (600, 300)]
+        # The simulator would take minutes over these.
+        sizes += [(1025, 1024), (30001, 17), (49152, 700), (70001, 100)] * (
+            "--target=cpu" in options
+        )
         for length, k in sizes:
             for type, dtype in (("f32", np.float32), ("f64", np.float64))[: 1 + length % 2]:
                 with self.subTest(length=length, k=k, type=type):

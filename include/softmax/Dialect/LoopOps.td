@@ -25,7 +25,7 @@ def Softmax_LaunchOp : Softmax_Op<"launch", [
     elements in a unit, from which a target judges how many threads are worth waking.
 
     On a CPU a group is one thread of the pool. On a GPU it is a block, scratch is shared memory,
-    and each range holds one unit. `pace` is as in a plan.
+    and each range holds one unit. The attribute `pace` is as in a plan.
 
     ```mlir
     softmax.launch %rows cost(%cols) scratch(%bytes) {
@@ -35,8 +35,7 @@ def Softmax_LaunchOp : Softmax_Op<"launch", [
     ```
   }];
   let arguments = (ins Index:$units, Index:$cost, Index:$scratch,
-                       Softmax_PositiveOr<"1">:$threads, Softmax_PositiveOr<"1">:$cluster,
-                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$pace);
+                       Softmax_PositiveOr<"1">:$threads, Softmax_PositiveOr<"1">:$cluster);
   let regions = (region MinSizedRegion<1>:$region);
   let assemblyFormat = "$units `cost` `(` $cost `)` `scratch` `(` $scratch `)` $region attr-dict";
   let builders = [
@@ -47,6 +46,8 @@ def Softmax_LaunchOp : Softmax_Op<"launch", [
   let skipDefaultBuilders = 1;
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
+    /// Discardable, since a new property would change the op's bytecode.
+    static constexpr StringLiteral kPace = "pace";
     Block *getBody() { return &getRegion().front(); }
     BlockArgument getFirstUnit() { return getBody()->getArgument(0); }
     BlockArgument getEndUnit() { return getBody()->getArgument(1); }

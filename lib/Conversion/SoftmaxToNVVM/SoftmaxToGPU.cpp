@@ -143,8 +143,9 @@ static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
   rewriter.replaceOpWithNewOp<gpu::ReturnOp>(kernel.front().getTerminator());
   kernel.walk(lowerRotation);
   grantRegisters(kernel, threads);
-  if (launch.getPace())
-    paceMatrixLoads(kernel, *launch.getPace());
+  if (auto pace = launch->getAttrOfType<IntegerAttr>(LaunchOp::kPace);
+      pace && pace.getValue().isStrictlyPositive())
+    paceMatrixLoads(kernel, pace.getValue().getLimitedValue());
   lowerAllReduces(kernel, threads, cluster);
   kernel.walk([&](memref::GetGlobalOp use) {
     if (!module.lookupSymbol(use.getName()))

@@ -295,7 +295,7 @@ static LogicalResult buildLaunch(KernelOp kernel) {
   auto launch = LaunchOp::create(b, units, cost, b.index(0));
   setStep(launch, Step::Launch);
   if (rows.schedule.pace != 0)
-    launch.setPace(rows.schedule.pace);
+    launch->setAttr(LaunchOp::kPace, b.getI64IntegerAttr(rows.schedule.pace));
   b.setInsertionPointToStart(launch.getBody());
   LogicalResult result = success();
   b.loop(launch.getFirstUnit(), launch.getEndUnit(), [&](Value unit) {

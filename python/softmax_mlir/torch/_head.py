@@ -114,6 +114,8 @@ def linear_cross_entropy(
 
     sums = calls.check_reduction(reduction) != "none"
     program = text_of(*call.program)
+    # Gradients fit the range of float16 only with their real cotangents, which a scaler has set.
+    recompute = recompute or operands[0].dtype == torch.float16
     loss = run_head(program, operands, call.arguments[1:], shared, chunk, sums, recompute)
     if reduction == "mean" and labels.is_floating_point():
         loss = loss / rows.numel()

@@ -41,7 +41,9 @@ def reduce_shard(x: Rows, labels: str, score: Score, with_entropy: bool) -> str:
         axes, rows, j = x.make_axes(kernel)
         value, label = read(f, x.element, axes, real), read(f, labels, rows, "i64")
         column = (label - f.scalar("i64")).to("index")
-        shard = _Shard.of(score.read(f, axes, j, real)(value), j)
+        # A cotangent of 0 would not stop a NaN of an ignored row.
+        ignored = label == f.scalar("i64")
+        shard = _Shard.of(where(ignored, 0, score.read(f, axes, j, real)(value)), j)
         is_here = column.is_index_below(j.extent)
         logit = where(is_here, shard.s.pick(column, j), 0)
         values = [shard.m, shard.total(), logit, is_here.to(real)]

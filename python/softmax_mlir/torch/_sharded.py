@@ -74,7 +74,8 @@ def _with_labels(
     score, extras = score_of(logits.shape, rows.axis, temperature, softcap, mask)
 
     reduce = kernel_for(_programs.reduce_shard, rows, label_type, score, with_entropy)
-    states = _gather(record(reduce, (logits, labels, first_class, *extras), overwrite), group)
+    arguments = logits, labels, first_class, ignore_index, *extras
+    states = _gather(record(reduce, arguments, overwrite), group)
     shards = rows_of(type_of(states[0]), 0)
     merge = kernel_for(_programs.merge_shards, shards, element, label_type, with_entropy)
     results: list[Tensor]
