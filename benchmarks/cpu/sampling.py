@@ -69,10 +69,16 @@ def _sample(x: Tensor, uniform: Tensor, settings: dict[str, Any]) -> Tensor:
     return log_p
 
 
-def _list_logits(seed: int) -> Iterator[tuple[str, Tensor]]:
+def _find_real_logits() -> Any:
     model, tokens = _load()
+    return model(tokens).logits[0].detach().numpy()
+
+
+def _list_logits(seed: int) -> Iterator[tuple[str, Tensor]]:
+    # A model in this process would make PyTorch's later allocations slower.
+    with in_fresh_process() as run_there:
+        real = torch.tensor(run_there(_find_real_logits))
     torch.manual_seed(seed)
-    real = model(tokens).logits[0]
     real = real[torch.randperm(len(real))[:_ROWS]]
     for length in (_VOCABULARY, random.Random(seed).randint(30_000, 260_000)):
         yield "SmolLM2's logits", _lengthen(real, length)
