@@ -171,6 +171,9 @@ def draw_call(seed, is_gpu):
     options = [f"--form={form}", f"--threads={rng.integers(1, 5)}", f"--seed={seed}"]
     if form == "blocked":
         options.append(f"--block-size={draw_size(rng, 300) * (8 if is_gpu else 1)}")
+        # It then has no tiles, and takes time with the square of the keys.
+        if kind == "attention_gradient":
+            kernel.extents["j"] = min(kernel.extents["j"], 24)
     if rng.random() < 0.07:
         options.append("--batch-invariant")
     places = draw_places(rng, kernel, options, follower)
