@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-import math
 import operator
+import sys
 from collections.abc import Sequence
 from typing import Any
 
-from . import _programs
-from ._arguments import AnyArray, check_float, check_positive, kernel_for, score_of
+from . import _native, _programs
+from ._arguments import (
+    EAGER,
+    AnyArray,
+    Call,
+    Checks,
+    check_float,
+    check_positive,
+    kernel_for,
+    score_of,
+    type_of,
+)
 from ._compile import Kernel
 from ._libraries import DTYPE_NAMES
-from ._native import type_of
 
 # Far beyond any length, and small enough that sums of positions do not wrap.
 _MAX_POSITION = 2**60
@@ -19,6 +28,7 @@ _MAX_POSITION = 2**60
 _Shape = tuple[Any, ...]
 
 # Each layer of a model repeats a call, whose checks take as long as a short cache does.
+# It has the kernel, the heads of q for each of k, and the default scale.
 _RECENT: dict[object, tuple[Kernel, int, float]] = {}
 _MOST_RECENT = 256
 
@@ -49,36 +59,54 @@ def check_sinks(element: str, shape: _Shape, heads: Any) -> str:
     return element
 
 
+def _is_symbolic(number: object) -> bool:
+    return isinstance(number, getattr(sys.modules.get("torch"), "SymInt", ()))
+
+
 def check_positions(offset: Any, window: Any) -> int:
     """Gives the window as a kernel takes it."""
     if window is not None and operator.index(window) < 1:
         raise ValueError(f"window must be at least 1, not {window}")
-    if abs(operator.index(offset)) > _MAX_POSITION:
+    # `index` would make a traced offset a constant, and each step of decoding a new graph.
+    if type(offset) is not int and not _is_symbolic(offset):
+        offset = operator.index(offset)
+    if abs(offset) > _MAX_POSITION:
         raise ValueError(f"offset is {offset}, over the limit of 2^60")
     return min(int(window or 0), 2 * _MAX_POSITION)
 
 
-def _choose_kernel(
+def attention_call(
+    checks: Checks,
     q: AnyArray,
     k: AnyArray,
     v: AnyArray,
+    scale: float | None,
+    offset: int,
+    window: int | None,
     softcap: float | None,
     mask: AnyArray | None,
     sinks: AnyArray | None,
     causal: bool,
-    windowed: bool,
     return_lse: bool,
     rounds: bool,
-) -> tuple[Kernel, int, float]:
-    """Checks the arrays. Also gives the heads of q for each of k, and the default scale."""
+) -> Call:
+    reach = check_positions(offset, window)
     elements = type_of(q)[0], type_of(k)[0], type_of(v)[0]
     element = check_operands(elements, tuple(q.shape), tuple(k.shape), tuple(v.shape))
     batch, heads, queries, depth = q.shape
-    score, _ = score_of((batch, heads, queries, k.shape[2]), 3, None, softcap, mask)
-    sink = None if sinks is None else check_sinks(type_of(sinks)[0], tuple(sinks.shape), heads)
-    options = _programs.Attention(heads != k.shape[1], causal, windowed, sink, return_lse, rounds)
-    kernel = kernel_for(_programs.attention, element, score, options)
-    return kernel, heads // k.shape[1] if heads else 1, 1 / math.sqrt(max(depth, 1))
+    score, extras = score_of((batch, heads, queries, k.shape[2]), 3, None, softcap, mask, checks)
+    sink = None
+    if sinks is not None:
+        sink = check_sinks(type_of(sinks)[0], tuple(sinks.shape), heads)
+        extras = (*extras, sinks)
+    grouped, windowed = bool(heads != k.shape[1]), window is not None
+    options = _programs.Attention(
+        grouped, bool(causal), windowed, sink, bool(return_lse), bool(rounds)
+    )
+    group = heads // k.shape[1] if grouped else 1
+    scale = 1 / max(depth, 1) ** 0.5 if scale is None else scale
+    arguments = q, k, v, group, scale, offset, reach, *extras
+    return Call((_programs.attention, element, score, options), arguments)
 
 
 def attention(
@@ -109,25 +137,27 @@ def attention(
     float mask get gradients. `round_probabilities` lets a 16-bit kernel round them to its type,
     as PyTorch does, where that is faster.
     """
-    reach = check_positions(offset, window)
+    reach, native_type = check_positions(offset, window), _native.type_of
     extras: tuple[Any, ...] = ()
     if softcap is not None:
         check_positive(softcap, "softcap")
         extras = (softcap,)
     arrays: tuple[Any, ...] = ()
     if mask is not None:
-        arrays = (type_of(mask), tuple(mask.shape))
+        arrays = (native_type(mask), tuple(mask.shape))
         extras = (*extras, mask)
     if sinks is not None:
-        arrays = (*arrays, None, type_of(sinks), tuple(sinks.shape))
+        arrays = (*arrays, None, native_type(sinks), tuple(sinks.shape))
         extras = (*extras, sinks)
-    flags = bool(causal), window is not None, bool(return_lse), bool(round_probabilities)
+    flags = bool(causal), bool(return_lse), bool(round_probabilities)
     shapes = tuple(q.shape), tuple(k.shape), tuple(v.shape)
-    key = type_of(q), type_of(k), type_of(v), shapes, arrays, flags, softcap is None
+    types = native_type(q), native_type(k), native_type(v)
+    key = types, shapes, arrays, flags, window is None, softcap is None
     if (found := _RECENT.get(key)) is None:
         if len(_RECENT) >= _MOST_RECENT:
             _RECENT.clear()
-        found = _RECENT[key] = _choose_kernel(q, k, v, softcap, mask, sinks, *flags)
+        call = attention_call(EAGER, q, k, v, None, offset, window, softcap, mask, sinks, *flags)
+        found = _RECENT[key] = kernel_for(*call.program), call.arguments[3], call.arguments[4]
     kernel, group, usual_scale = found
     scale = usual_scale if scale is None else scale
     return kernel(q, k, v, group, scale, offset, reach, *extras, out=out)

@@ -11,6 +11,7 @@ import softmax_mlir as sm
 
 from .. import _programs
 from .._arguments import Call, Checks, normalize_axis, result_element, rows_of, score_of, type_of
+from .._attention import attention_call
 from .._autograd import is_eager
 from .._sample import sample_call
 from .._softmax import topk_call
@@ -130,3 +131,40 @@ def sample(
     """`softmax_mlir.sample`. While it is traced, arrays of settings go unchecked, as on a GPU."""
     token, log_p = run(sample_call, logits, axis, uniform, temperature, top_k, top_p, min_p)
     return token, log_p
+
+
+@in_graph
+def attention(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    causal: bool = False,
+    scale: float | None = None,
+    mask: Tensor | None = None,
+    *,
+    offset: int = 0,
+    window: int | None = None,
+    softcap: float | None = None,
+    sinks: Tensor | None = None,
+    return_lse: bool = False,
+    round_probabilities: bool = False,
+) -> Any:
+    """`softmax_mlir.attention`, with gradients for q, k, v, the sinks and a float mask."""
+    if not is_eager(q, k, v, mask, sinks):
+        options = offset, window, softcap, mask, sinks, causal, return_lse, round_probabilities
+        return run(attention_call, q, k, v, scale, *options)
+    # It remembers the checks of recent calls.
+    return sm.attention(
+        q,
+        k,
+        v,
+        causal,
+        scale,
+        mask,
+        offset=offset,
+        window=window,
+        softcap=softcap,
+        sinks=sinks,
+        return_lse=return_lse,
+        round_probabilities=round_probabilities,
+    )
