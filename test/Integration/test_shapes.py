@@ -26,6 +26,11 @@ class Shapes(unittest.TestCase):
         cases = [Case(x, op, axis=1, static=True) for op in ("softmax", "logsumexp")]
         check([*cases, Case(np.zeros((0, 3)), static=True)], *options)
 
+    @on_every_target
+    def test_static_lengths_that_end_with_single_vectors(self, *options):
+        lengths = [1032, 1040, 1072, 90000]
+        check([Case(random([3, length]), static=True) for length in lengths], *options, *TIGHT)
+
     @in_derived_forms
     def test_odd_lengths(self, *options):
         lengths = [1, 3, 33, 385, 50257]

@@ -147,8 +147,8 @@ func.func @ragged(%rows: index) {
   softmax.launch %rows cost(%n) scratch(%c0) {
   ^bb0(%first: index, %end: index, %worker: index, %scratch: memref<?xi8>):
     scf.for %i = %first to %end step %c1 {
-      // expected-error @+1 {{no multiple of its lanes}}
-      %j = softmax.range %c0 to %n <lanes = 8, whole>
+      // expected-error @+1 {{no multiple of 8}}
+      %j = softmax.range %c0 to %n <lanes = 32, simd = 8, whole>
     }
     softmax.yield
   } {after = "strip"}

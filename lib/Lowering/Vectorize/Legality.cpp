@@ -49,8 +49,12 @@ static LogicalResult verifyLength(RangeOp range) {
     return refuse() << "more than its 'capacity'";
   if (tiling.once && length > tiling.getBlockSpan())
     return refuse() << "more than the one block that 'once' promises";
-  if (tiling.whole && !range.getHead() && length % tiling.lanes != 0)
-    return refuse() << "which is no multiple of its lanes, as 'whole' promises";
+  // Neighbouring tiles end with single vectors.
+  int64_t narrowest =
+      tiling.order == Order::Contiguous ? tiling.simd : tiling.lanes;
+  if (tiling.whole && !range.getHead() && length % narrowest != 0)
+    return refuse() << "which is no multiple of " << narrowest
+                    << ", as 'whole' promises";
   return success();
 }
 
