@@ -38,6 +38,13 @@ endforeach()
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${CMAKE_CURRENT_BINARY_DIR}/softmax_mlir/lib
   SYMBOLIC)
 
+# `torch.compile` finds its back ends among the installed packages' entry points.
+file(STRINGS ${PROJECT_SOURCE_DIR}/pyproject.toml backend REGEX "^softmax_mlir = ")
+string(REPLACE "\"" "" backend "${backend}")
+set(info ${CMAKE_CURRENT_BINARY_DIR}/softmax_mlir.dist-info)
+file(WRITE ${info}/METADATA "Name: softmax-mlir\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${info}/entry_points.txt "[torch_dynamo_backends]\n${backend}\n")
+
 if(SKBUILD)
   install(TARGETS SoftmaxPython LIBRARY DESTINATION . COMPONENT Runtime)
 endif()

@@ -206,7 +206,8 @@ static LogicalResult resolveDim(tensor::DimOp dim, PatternRewriter &rewriter) {
           dim.getSource().getDefiningOp()))
     return failure();
   Size size = Size::of(dim.getResult());
-  if (!size.isOfDimensions())
+  std::optional<int64_t> dimension = dim.getConstantIndex();
+  if (!dimension || size.isDimension(dim.getSource(), *dimension))
     return failure();
   rewriter.replaceOp(dim, size.build(rewriter, dim.getLoc()));
   return success();

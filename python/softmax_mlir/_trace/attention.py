@@ -19,7 +19,7 @@ from .source import error
 from .trace import Traced, current, step
 
 
-def _default_scale(depth: int) -> float:
+def default_scale(depth: int) -> float:
     return 1 / math.sqrt(max(depth, 1))
 
 
@@ -42,7 +42,7 @@ class Attention:
         check_operands([x.dtype for x in (q, k, v)], q.shape, k.shape, v.shape)
         trace = self._trace = current()
         self._operands, self._first_op = (q, k, v), len(trace.function.ops)
-        self._scale = derive(_default_scale, q.shape[3]) if scale is None else scale
+        self._scale = derive(default_scale, q.shape[3]) if scale is None else scale
         self.real, self.shape = real_type(q.dtype), (*q.shape[:3], k.shape[2])
         self.score = self._stand_in(self.real)
         self.indices = [self._stand_in("i64") for _ in self.shape]

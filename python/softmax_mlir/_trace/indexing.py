@@ -41,12 +41,19 @@ def gather(x: Traced, axis: Any, index: Traced, wraps: bool) -> Traced:
         return s.write(picked, indices, index.shape, x.dtype)
 
 
-def _slice_start(size: int, *bounds: int | None) -> int:
-    return range(size)[slice(*bounds)].start
+def _clip(bound: int | None, size: int, default: int) -> int:
+    """By comparisons alone, which leave a symbolic size of PyTorch's symbolic."""
+    return default if bound is None else max(bound + size, 0) if bound < 0 else min(bound, size)
 
 
-def _slice_length(size: int, *bounds: int | None) -> int:
-    return len(range(size)[slice(*bounds)])
+def _slice_start(size: int, start: int | None, stop: int | None, step: int | None) -> int:
+    return _clip(start, size, 0) if step is None else range(size)[start:stop:step].start
+
+
+def _slice_length(size: int, start: int | None, stop: int | None, step: int | None) -> int:
+    if step is not None:
+        return len(range(size)[start:stop:step])
+    return max(_clip(stop, size, size) - _clip(start, size, 0), 0)
 
 
 def _position(size: int, index: int) -> int:
@@ -65,6 +72,7 @@ def take_slice(x: Traced, dim: int, part: slice) -> Traced:
         return x
     if not all(bound is None or is_number(bound) for bound in bounds):
         raise TypeError("the bounds of a slice must be numbers, since they decide a size")
+    slice(*example(bounds)).indices(0)  # Raises unless they are integers.
     if dim in x.dims and x.buffer in current().arrays:
         # A kernel reads the library's view in whole vectors, but a pick an element at a time.
         part_of = current().view_input(x.buffer, _slice_of, x.dims.index(dim), *bounds)

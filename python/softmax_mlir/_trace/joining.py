@@ -12,13 +12,21 @@ from .numbers import Number, Size, derive, example
 from .trace import Traced, copy, current, wide
 
 
+class _FixedSum(int):
+    """A length that is known, and has `terms` as a `Number` does."""
+
+    terms: tuple[Size, ...]
+
+
 def _total(*lengths: int) -> int:
     return sum(lengths)
 
 
 def _sum_of(lengths: Sequence[Size]) -> Any:
     total = derive(_total, *lengths)
-    if type(total) is Number:
+    if type(total) is not Number and len(lengths) > 1:
+        total = _FixedSum(total)
+    if type(total) is not int:
         total.terms = tuple(lengths)
     return total
 
@@ -72,7 +80,7 @@ def take_part(x: Traced, dim: int, start: Size, length: Size) -> Traced | None:
     Its bounds are then given as that tensor's, which lets fusion see that it is.
     """
     trace, size = current(), x.shape[dim]
-    terms = size.terms if type(size) is Number and dim in x.dims else ()
+    terms = getattr(size, "terms", ()) if dim in x.dims else ()
     for number, term in enumerate(terms):
         offset = _sum_of(terms[:number])
         if example((start, length)) == example((offset, term)) and (start, length) == (

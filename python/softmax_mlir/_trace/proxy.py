@@ -29,6 +29,7 @@ _OTHER_OPERATORS = {
     "pos": "positive",
     "invert": "bitwise_not",
 }
+OPERATORS = _BINARY | _OTHER_OPERATORS
 
 
 def element_named(name: str) -> str:
@@ -201,7 +202,7 @@ def _reflected_method(name: str) -> Operation:
     return lambda self, other: self.call(name, other, self)
 
 
-for _operator, _name in {**_BINARY, **_OTHER_OPERATORS}.items():
+for _operator, _name in OPERATORS.items():
     setattr(Proxy, f"__{_operator}__", method(_name))
 for _operator, _name in _BINARY.items():
     setattr(Proxy, f"__r{_operator}__", _reflected_method(_name))

@@ -8,13 +8,15 @@ from typing import Any
 import torch
 
 from .._builder import Value, exp, where
-from . import elementwise, indexing, reductions, scalar_functions, views
-from .numbers import example
+from . import elementwise, indexing, products, reductions, scalar_functions, views
+from .attention import default_scale
+from .numbers import derive, example
 from .proxy import Operation
 from .scalar_functions import Scalars, sigmoid, softplus, xlogy
-from .torch_operations import matmul, pointwise
-from .torch_types import is_autocast, result_of
-from .trace import Traced, current
+from .score import apply_score
+from .torch_operations import matmul, pointwise, repeat_interleave
+from .torch_types import is_autocast, product_type, result_of
+from .trace import Traced, current, wide
 
 
 def _loss_input(x: Traced) -> Traced:
@@ -134,6 +136,37 @@ def _linear(input: Traced, weight: Traced, bias: Traced | None = None) -> Traced
     return product if bias is None else pointwise("add", product, bias)
 
 
+def _scaled_dot_product_attention(
+    query: Traced,
+    key: Traced,
+    value: Traced,
+    attn_mask: Traced | None = None,
+    dropout_p: Any = 0.0,
+    is_causal: bool = False,
+    *,
+    scale: Any = None,
+    enable_gqa: bool = False,
+) -> Traced:
+    _dropout(query, dropout_p)
+    if enable_gqa:
+        key, value = (_share_heads(x, query.shape[-3]) for x in (key, value))
+    dtype = product_type(query, key, value)
+    scale = derive(default_scale, query.shape[-1]) if scale is None else scale
+    product = products.matmul(query, views.swap(key, -1, -2), wide(dtype))
+    s = elementwise.call("mul", [product, scale], product.dtype)
+    s = apply_score(s, -1, s.dtype, None, None, attn_mask)
+    if is_causal:
+        is_seen = elementwise.call("le", [elementwise.diagonals(*s.shape[-2:]), 0], "i64")
+        s = elementwise.where(is_seen, s, -math.inf, s.dtype)
+    p = reductions.softmax(s, -1, zero_masked_rows=True)
+    return products.matmul(elementwise.cast(p, dtype), value, dtype)
+
+
+def _share_heads(x: Traced, heads: Any) -> Traced:
+    is_shared = not current().unify(heads, x.shape[-3])
+    return repeat_interleave(x, heads // x.shape[-3], -3) if is_shared else x
+
+
 def _embedding(
     input: Traced,
     weight: Traced,
@@ -211,6 +244,7 @@ OPERATIONS: dict[str, Operation] = {
         for f in (_softplus, _gelu, _dropout, _relu, _normalize, _cosine_similarity)
     },
     "embedding": _embedding,
+    "scaled_dot_product_attention": _scaled_dot_product_attention,
     "log_sigmoid": lambda input: _activation(lambda x: -softplus(-x), input),
     "silu": lambda input, inplace=False: _activation(
         lambda x: x * sigmoid(x), input, inplace=inplace

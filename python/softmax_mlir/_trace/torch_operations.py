@@ -57,6 +57,7 @@ ALIASES = {
     "mv": "matmul",
     "dot": "matmul",
     "ndimension": "dim",
+    "numpy_T": "t",
 }
 CASTS = {"float": "f32", "double": "f64", "half": "f16", "bfloat16": "bf16", "bool": "i1"}
 CASTS |= {"long": "i64", "int": "i32", "short": "i16", "char": "i8"}
@@ -263,6 +264,37 @@ def matmul(input: Traced, other: Traced) -> Traced:
     return products.matmul(input, other, product_type(input, other))
 
 
+def _baddbmm(
+    input: Traced, batch1: Traced, batch2: Traced, *, beta: Any = 1, alpha: Any = 1
+) -> Traced:
+    product = matmul(batch1, batch2)
+    if alpha != 1:
+        product = pointwise("mul", product, alpha)
+    if beta == 0:  # The input is then not read, and is often left uninitialised.
+        return product
+    return pointwise("add", product, input if beta == 1 else pointwise("mul", input, beta))
+
+
+def repeat_interleave(
+    input: Traced, repeats: Any, dim: Any = None, *, output_size: Any = None
+) -> Traced:
+    if isinstance(repeats, Traced):
+        raise TypeError("repeats must be a number, since it decides a size")
+    input = views.flatten(input) if dim is None else input
+    at = views.normalize(dim or 0, input.rank) + 1
+    shape = views.check_sizes((*input.shape[:at], repeats, *input.shape[at:]))
+    return views.flatten(views.broadcast(views.unsqueeze(input, at), shape), at - 1, at)
+
+
+def _with_implicit_dim(function: Operation) -> Operation:
+    def trace(input: Traced, dim: Any = None, dtype: Any = None) -> Traced:
+        implicit = 0 if input.rank in (0, 1, 3) else 1
+        result: Traced = function(cast(input, dtype), implicit if dim is None else dim)
+        return result
+
+    return trace
+
+
 def _einsum(equation: str, *operands: Any) -> Traced:
     operands = views.spread(operands)
     return products.einsum(equation, operands, product_type(*operands))
@@ -290,8 +322,10 @@ OPERATIONS: dict[str, Operation] = {
     "clamp_min": lambda input, min: _clamp(input, min=min),
     "clamp_max": lambda input, max: _clamp(input, max=max),
     "std": lambda *args, **kwargs: elementwise.root(_var(*args, **kwargs)),
-    "softmax": lambda input, dim, dtype=None: reductions.softmax(cast(input, dtype), dim),
-    "log_softmax": lambda input, dim, dtype=None: reductions.log_softmax(cast(input, dtype), dim),
+    "softmax": _with_implicit_dim(reductions.softmax),
+    "softmin": _with_implicit_dim(lambda x, dim: reductions.softmax(pointwise("neg", x), dim)),
+    "log_softmax": _with_implicit_dim(reductions.log_softmax),
+    "rsub": lambda input, other: pointwise("sub", other, input),
     "type": lambda input, dtype: cast(input, dtype),
     "type_as": lambda input, other: cast(input, dtype_of(other)),
     "detach": lambda input: elementwise.detach(input),
@@ -303,6 +337,7 @@ OPERATIONS: dict[str, Operation] = {
     "squeeze": lambda input, dim=None: views.squeeze(input, dim),
     "unsqueeze": lambda input, dim: views.unsqueeze(input, operator.index(dim)),
     "transpose": lambda input, dim0, dim1: views.swap(input, dim0, dim1),
+    "mT": lambda input: views.swap(input, -1, -2),
     "t": lambda input: views.reverse(input),
     "permute": lambda input, *order, dims=(): views.permute(input, views.spread(order) or dims),
     "movedim": lambda input, source, destination: views.move(input, source, destination),
@@ -314,6 +349,8 @@ OPERATIONS: dict[str, Operation] = {
     "cat": lambda tensors, dim=0: joining.concatenate(tensors, dim, promoted_type),
     "stack": lambda tensors, dim=0: joining.stack(tensors, dim, promoted_type),
     "matmul": matmul,
+    "baddbmm": _baddbmm,
+    "repeat_interleave": repeat_interleave,
     "outer": lambda input, vec2: products.einsum(
         "i,j", [input, vec2], result_of(torch.mul, input, vec2)
     ),

@@ -22,9 +22,18 @@ from .trees import Shape, map_leaves
 OPERATIONS = torch_operations.OPERATIONS | torch_factories.OPERATIONS | torch_functional.OPERATIONS
 _KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
 # Options that change no value, and the defaults of some that would.
-_IGNORED = ("_stacklevel", "non_blocking", "memory_format")
+_IGNORED = ("_stacklevel", "non_blocking", "memory_format", "pin_memory")
 _DEFAULTS = {"out": None, "requires_grad": False, "sparse_grad": False}
 _UNTRACED = ("_set_grad_enabled", "device")
+
+
+def plain_options(kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    """A call's keywords as the operations take them."""
+    return {
+        _KEYWORDS.get(key, key): value
+        for key, value in kwargs.items()
+        if key not in _IGNORED and _DEFAULTS.get(key, ...) is not value
+    }
 
 
 class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc, override]
@@ -48,12 +57,7 @@ class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc, override]
     @classmethod
     def call(cls, name: str, *args: Any, **kwargs: Any) -> Any:
         name = ALIASES.get(name, name)
-        options = {
-            _KEYWORDS.get(key, key): value
-            for key, value in kwargs.items()
-            if key not in _IGNORED and _DEFAULTS.get(key, ...) is not value
-        }
-        return cls.run(name, OPERATIONS.get(name), args, options)
+        return cls.run(name, OPERATIONS.get(name), args, plain_options(kwargs))
 
     @classmethod
     def run(
@@ -95,7 +99,7 @@ class TracedTensor(Proxy, torch.Tensor):  # type: ignore[misc, override]
 
     @property
     def mT(self) -> Any:  # type: ignore[override]
-        return self.call("transpose", self, -1, -2)
+        return self.call("mT", self)
 
     @property
     def data(self) -> Any:  # type: ignore[override]

@@ -8,8 +8,9 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, Union
 
+from .._arguments import type_of
 from .._builder import FLOATS, Axis, Function, Kernel, Location, Tensor, Value, real_type
-from .._native import Error, type_of
+from .._native import Error
 from . import flow
 from .numbers import Number, Size, derive, example, is_static_one, source_of
 from .source import error, user_location
@@ -109,19 +110,23 @@ class Trace:
         except (TypeError, ValueError, IndexError, ArithmeticError, RuntimeError) as problem:
             raise error(name, problem) from None
 
-    def input(self, array: Any, source: str) -> Traced:
-        """An array that each call finds at `source`. Its dtype and rank are guarded."""
+    def input(self, array: Any, source: str, fixed: Collection[int] = ()) -> Traced:
+        """An array that each call finds at `source`. Its dtype and rank are guarded.
+
+        The caller vouches that the `fixed` dimensions keep their sizes.
+        """
         if source not in self._inputs:
             element, rank = type_of(array)
-            tape, buffer = self.tape, self.function.tensor(element, [None] * rank)
+            known = [size if dim in fixed else None for dim, size in enumerate(array.shape)]
+            tape, buffer = self.tape, self.function.tensor(element, known)
             tape.guard_type(source, array)
             tape.guard_equal(tape.step("{}.dtype", source), array.dtype)
             sizes = tape.step("{}.shape", source)
             tape.guard("len({}) == {}", sizes, tape.constant(rank))
-            shape = []
-            for dim, size in enumerate(array.shape):
-                shape.append(Number(tape, tape.step("{}[{}]", sizes, tape.constant(dim)), size))
-                self._dimensions[shape[-1].source] = buffer, dim
+            shape: list[Size] = list(array.shape)
+            for dim in (dim for dim in range(rank) if dim not in fixed):
+                size = Number(tape, tape.step("{}[{}]", sizes, tape.constant(dim)), shape[dim])
+                shape[dim], self._dimensions[size.source] = size, (buffer, dim)
             self._inputs[source] = Traced(tuple(shape), element, buffer, tuple(range(rank)))
             self.sources[buffer], self.arrays[buffer] = source, array
         return self._inputs[source]

@@ -48,7 +48,7 @@ def _check_product(hidden: Tensor, weight: Tensor, bias: Tensor | None) -> list[
     return operands
 
 
-def _choose_chunk(rows: int | None, classes: int, element_bytes: int) -> Any:
+def choose_chunk(rows: int | None, classes: int, element_bytes: int) -> Any:
     if rows is None:
         tiles = _CHUNK_BYTES // (_TILE_ROWS * torch.sym_max(classes, 1) * element_bytes)
         return torch.sym_max(tiles * _TILE_ROWS, _LEAST_ROWS)
@@ -57,14 +57,18 @@ def _choose_chunk(rows: int | None, classes: int, element_bytes: int) -> Any:
     return rows
 
 
-def _divisor(labels: Tensor, ignore_index: int, weight: Tensor | None, real: torch.dtype) -> Tensor:
-    """That of a mean over labels."""
-    counts = labels.long() != ignore_index
-    if weight is None:
-        return counts.sum()
-    # A label out of range has made the loss NaN, and must not fault here.
-    shares = weight[labels.long().clamp(0, weight.shape[0] - 1)].to(real)
-    return torch.where(counts, shares, 0).sum()
+def mean_over_labels(
+    total: Tensor, labels: Tensor, ignore_index: int, weight: Tensor | None
+) -> Tensor:
+    """The mean loss, from the sum. Each label that is not ignored counts by its class's weight."""
+    shares = labels.long() != ignore_index
+    if weight is not None:
+        # A label out of range has made the loss NaN, and must not fault here.
+        own = weight[labels.long().clamp(0, weight.shape[0] - 1)].to(total.dtype)
+        shares = torch.where(shares, own, 0)
+    divisor = shares.sum()
+    # If all rows are ignored the mean is NaN, and yet its gradient is 0.
+    return torch.where(divisor == 0, torch.nan, total / torch.where(divisor == 0, 1, divisor))
 
 
 @in_graph
@@ -93,7 +97,7 @@ def linear_cross_entropy(
     """
     operands = _check_product(hidden, weight, bias)
     rows, classes = hidden.shape[:-1], weight.shape[0]
-    chunk = _choose_chunk(chunk_rows, classes, operands[0].element_size())
+    chunk = choose_chunk(chunk_rows, classes, operands[0].element_size())
     element = result_element(loss_dtype(dtype, operands[0]), type_of(operands[0])[0])
     result = getattr(torch, DTYPE_NAMES[element])
     real = torch.promote_types(torch.promote_types(result, operands[0].dtype), torch.float32)
@@ -120,7 +124,5 @@ def linear_cross_entropy(
     if reduction == "mean" and labels.is_floating_point():
         loss = loss / rows.numel()
     elif reduction == "mean":
-        divisor = _divisor(labels, ignore_index, class_weight, real)
-        # If all rows are ignored the mean is NaN, and yet its gradient is 0.
-        loss = torch.where(divisor == 0, torch.nan, loss / torch.where(divisor == 0, 1, divisor))
+        loss = mean_over_labels(loss, labels, ignore_index, class_weight)
     return loss.to(result)

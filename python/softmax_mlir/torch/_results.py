@@ -6,6 +6,7 @@ The compiler infers them too, but only from arrays that hold values.
 from __future__ import annotations
 
 import functools
+import math
 import operator
 import re
 from collections.abc import Callable, Sequence
@@ -89,6 +90,11 @@ class _Function:
             return _fold(op, list(map(self.size, operands)))
         raise Error(f"cannot trace a program in which a result's size comes from '{op}'")
 
+    def written_by(self, name: str) -> list[list[_Size]]:
+        """The shapes of a kernel's results."""
+        outs = re.findall(rf"({_VALUE})\[", self.ops[name][1].partition("outs(")[2])
+        return list(map(self.shape, outs))
+
     def shape(self, value: str) -> list[_Size]:
         if value in self.names:
             position = self.names.index(value)
@@ -97,8 +103,7 @@ class _Function:
         op, rest = self.ops[name]
         operands, lists = re.findall(_VALUE, rest), re.findall(r"\[([^][]*)\]", rest)
         if op == "softmax.kernel":
-            outs = re.findall(rf"({_VALUE})\[", rest.partition("outs(")[2])
-            return self.shape(outs[int(number or 0)])
+            return self.written_by(name)[int(number or 0)]
         if op == "tensor.empty":
             dynamic, sizes = iter(operands), re.findall(_TENSOR, rest)[0][0].split("x")[:-1]
             return [self.size(next(dynamic) if size == "?" else size) for size in sizes]
@@ -119,8 +124,13 @@ class _Function:
 
 
 @functools.lru_cache(maxsize=1024)
+def _function_of(kernel: Kernel) -> _Function:
+    return _Function(kernel.emit("online"))
+
+
+@functools.lru_cache(maxsize=1024)
 def _types_of(kernel: Kernel) -> list[tuple[list[_Size], torch.dtype]]:
-    function = _Function(kernel.emit("online"))
+    function = _function_of(kernel)
     values, types = (re.findall(pattern, function.returned) for pattern in (_VALUE, _TENSOR))
     return [
         (function.shape(value), getattr(torch, DTYPE_NAMES[element.replace("index", "i64")]))
@@ -130,6 +140,17 @@ def _types_of(kernel: Kernel) -> list[tuple[list[_Size], torch.dtype]]:
 
 def result_dtypes(kernel: Kernel) -> list[torch.dtype]:
     return [dtype for _, dtype in _types_of(kernel)]
+
+
+def count_large(kernel: Kernel, arguments: Sequence[Any], least: int) -> tuple[int, int]:
+    """How many tensors of at least so many elements it writes, and how many it returns."""
+    function = _function_of(kernel)
+    written = [shape for name in function.ops for shape in function.written_by(name)]
+    stored, returned = (
+        sum(math.prod(_evaluate(size, arguments) for size in shape) >= least for shape in shapes)
+        for shapes in (written, [shape for shape, _ in _types_of(kernel)])
+    )
+    return stored, returned
 
 
 def allocate_results(kernel: Kernel, arguments: Sequence[Any]) -> list[Tensor]:

@@ -1,0 +1,38 @@
+"""The back end of `torch.compile(model, backend="softmax_mlir")`.
+
+It works on Dynamo's graph, before PyTorch differentiates it. Each layer uses only those above it:
+
+    nodes, effects      what a node does, and what pins it to its place
+    regions, masks      what goes with a softmax
+    importing           nodes as a program, by the operations of `sm.jit`
+    calls, head         the Python function that stands for a region
+    worth               whether that is faster
+    splicing, report    its ops in the graph, and a line in the log
+    respelling          other spellings of a few nodes
+    rewriting           all of that, for each softmax
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.fx import GraphModule
+
+from . import report
+from .effects import Modes
+from .rewriting import rewrite
+
+
+def replace_regions(module: GraphModule) -> GraphModule:
+    report.log(rewrite(module, Modes(torch.is_grad_enabled())))
+    return module
+
+
+def compile_graph(
+    module: GraphModule, inputs: Sequence[Any], mode: str | None = None, options: Any = None
+) -> Any:
+    """`mode` and `options` are those of `torch.compile`, and go to Inductor."""
+    inductor = torch._TorchCompileInductorWrapper(mode, options, None)  # type: ignore[no-untyped-call]
+    return inductor(replace_regions(module), inputs)

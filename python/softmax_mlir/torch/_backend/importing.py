@@ -1,0 +1,134 @@
+"""Makes a program of nodes, with the operations of `sm.jit`."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.fx import Node
+
+from ... import _native
+from ..._builder import FLOATS
+from ..._trace import elementwise
+from ..._trace.numbers import Number, example
+from ..._trace.tape import Replay
+from ..._trace.torch_proxy import OPERATIONS, plain_options
+from ..._trace.torch_types import element_of
+from ..._trace.trace import Trace, Traced
+from ..._trace.trees import map_leaves
+from . import nodes
+from .nodes import Kind, hint, kind_of, name_of, value_of
+
+_SYMBOLS = (torch.SymInt, torch.SymFloat, torch.SymBool)
+
+
+class Refusal(Exception):
+    """Why a region stays with Inductor. It may do without the `culprit`."""
+
+    def __init__(self, reason: str, culprit: Node | None = None) -> None:
+        super().__init__(reason)
+        self.culprit = culprit
+
+
+class Program(NamedTuple):
+    text: str
+    replay: Replay
+    # What it was traced on: fake tensors of fixed sizes, and numbers.
+    examples: Sequence[Any]
+
+    def arguments(self, values: Sequence[Any]) -> tuple[Any, ...]:
+        """Those of the kernel. What it assumes of symbolic sizes becomes a guard of Dynamo's."""
+        arguments = self.replay(tuple(values), {})
+        if arguments is None:
+            raise Refusal("the program needs sizes that the graph does not know")
+        return arguments
+
+
+def _is_symbolic(size: Any) -> bool:
+    return isinstance(size, torch.SymInt) and not size.node.expr.is_number
+
+
+class Importer:
+    """To be used while its `trace` is active. Each `take` adds an argument."""
+
+    def __init__(self) -> None:
+        self.trace = Trace("region", None)
+        self.trace.is_busy = True
+        self._examples: list[Any] = []
+        self._sizes: dict[object, Number] = {}
+
+    def take_tensor(self, x: Tensor, dynamic: Sequence[int] = ()) -> Traced:
+        """Its sizes are fixed, unless they are symbolic or in `dynamic`."""
+        sizes, strides = [*map(hint, x.shape)], [*map(hint, x.stride())]
+        fixed = x.new_empty_strided(sizes, strides).requires_grad_(x.requires_grad)
+        known = [d for d in range(x.ndim) if d not in dynamic and not _is_symbolic(x.shape[d])]
+        traced = self.trace.input(fixed, self._next_source(fixed), known)
+        for size, own in zip(x.shape, traced.shape):
+            if _is_symbolic(size) and type(own) is Number:
+                self._sizes.setdefault(size.node.expr, own)  # type: ignore[attr-defined]
+        return traced
+
+    def take_number(self, number: Any) -> Any:
+        """It comes after the tensors, so that the compiler can see which of their sizes it is."""
+        source = self._next_source(hint(number))
+        if not isinstance(number, _SYMBOLS):
+            return number
+        if hint(number) is None:
+            raise Refusal("a number depends on the values in a tensor")
+        expression = number.node.expr
+        if expression.is_number:
+            return hint(number)
+        factors = expression.args if expression.is_Mul else ()
+        if expression in self._sizes:
+            return self._sizes[expression]
+        if factors and all(x.is_Integer or x in self._sizes for x in factors):
+            return math.prod(int(x) if x.is_Integer else self._sizes[x] for x in factors)
+        return Number(self.trace.tape, source, hint(number))
+
+    def evaluate(self, node: Node, args: Any, kwargs: Any, has_grad: bool) -> Any:
+        """The node's operation on these operands, with the dtypes that Dynamo found."""
+        name, value = name_of(node), value_of(node)
+        if name == "getitem" and isinstance(args[0], tuple):
+            return args[0][args[1]]
+        if kind_of(node) is Kind.PRODUCT:
+            args = map_leaves(lambda x: _rounded(x, element_of(value.dtype)), args)
+        try:
+            result = OPERATIONS[name](*args, **plain_options(kwargs))
+        except (TypeError, ValueError, IndexError, RuntimeError) as problem:
+            raise Refusal(f"{name}: {problem}", node) from None
+        if isinstance(result, tuple):
+            result = tuple(result)
+        elif kind_of(node) is not Kind.VIEW:
+            result = _as_type(result, element_of(value.dtype))
+        return result if has_grad else map_leaves(elementwise.detach, result)
+
+    def finish(self, results: Sequence[Traced]) -> Program:
+        # PyTorch's caches outlive an upgrade, after which a gradient may save other values.
+        text = f"// softmax-mlir {_native.version()}\n{self.trace.finish(results)}"
+        return Program(text, self.trace.tape.build([*self.trace.sources.values()]), self._examples)
+
+    def _next_source(self, value: Any) -> str:
+        self._examples.append(value)
+        return self.trace.tape.step(f"args[{len(self._examples) - 1}]")
+
+
+def check_shape(node: Node, result: Any) -> None:
+    if isinstance(result, Traced) and example(result.shape) != nodes.shape_of(node):
+        raise Refusal(f"{name_of(node)} gives another shape in a kernel", node)
+
+
+def _rounded(x: Any, element: str) -> Any:
+    """As PyTorch's products take it, which lets 16-bit ones use the matrix units."""
+    if not isinstance(x, Traced) or x.buffer.element == element:
+        return x
+    return elementwise.cast(dataclasses.replace(x, dtype=x.buffer.element), element)
+
+
+def _as_type(x: Traced, element: str) -> Traced:
+    """Autocast, and a write in place, decide a dtype otherwise than the operation alone does."""
+    is_held = x.dtype in FLOATS and element in FLOATS and "f64" not in (x.dtype, element)
+    return dataclasses.replace(x, dtype=element) if is_held else elementwise.cast(x, element)

@@ -1,0 +1,86 @@
+"""Spells some of Dynamo's nodes in ways that a region can hold. No value changes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch.fx import Graph, Node
+from torch.fx.node import map_arg
+
+from .effects import Modes, follow_modes
+from .nodes import name_of, objection, value_of
+from .splicing import splice
+
+# Dynamo records these whole.
+_COMPOSITES = {"multi_head_attention_forward", "gumbel_softmax"}
+
+
+def _is_masked_store(node: Node) -> bool:
+    """Whether it is `x[mask] = number`."""
+    if name_of(node) != "setitem" or not isinstance(node.args[2], (int, float)):
+        return False
+    x, mask = map(value_of, node.args[:2])
+    return getattr(mask, "dtype", None) == torch.bool and mask.ndim == x.ndim
+
+
+def _take_apart(node: Node, parts: Any) -> None:
+    """Has the users of a tuple use its parts."""
+    for user in list(node.users):
+        if name_of(user) == "getitem" and user.args[0] is node and isinstance(user.args[1], int):
+            part = parts[user.args[1]]
+            for reader in list(user.users):
+                _replace_operand(reader, user, part)
+            node.graph.erase_node(user)
+        else:
+            _replace_operand(user, node, parts)
+    node.graph.erase_node(node)
+
+
+def _replace_operand(user: Node, old: Node, new: Any) -> None:
+    user.args, user.kwargs = map_arg((user.args, user.kwargs), lambda x: new if x is old else x)
+
+
+def _open_up(node: Node, modes: Modes) -> None:
+    """Puts the ops that a function calls in its place."""
+    inputs, function = node.all_input_nodes, node.target
+    assert callable(function)
+
+    def call(*operands: Any) -> Any:
+        args, kwargs = map_arg((node.args, node.kwargs), dict(zip(inputs, operands)).__getitem__)
+        return function(*args, **kwargs)
+
+    _take_apart(node, splice(call, inputs, node, node, modes))
+
+
+def _list_sizes(shape: Node, symbols: dict[object, Node]) -> None:
+    """To ask for a shape is to use its tensor, which would then have to exist."""
+    sizes = []
+    for dim, size in enumerate(value_of(shape)):
+        expression = size.node.expr if isinstance(size, torch.SymInt) else None
+        if expression is None or expression.is_number:
+            sizes.append(int(size))
+            continue
+        if expression not in symbols:
+            with shape.graph.inserting_before(shape):
+                symbols[expression] = shape.graph.call_method("size", (shape.args[0], dim))
+            symbols[expression].meta = {**shape.meta, "example_value": size}
+        sizes.append(symbols[expression])  # type: ignore[arg-type]
+    _take_apart(shape, tuple(sizes))
+
+
+def respell(graph: Graph, modes: Modes) -> None:
+    symbols: dict[object, Node] = {}
+    for node, own_modes in follow_modes(graph, modes).items():
+        value = value_of(node)
+        if node._erased:
+            continue
+        if isinstance(value, torch.SymInt):
+            symbols.setdefault(value.node.expr, node)
+        elif name_of(node) == "size" and isinstance(value, torch.Size):
+            _list_sizes(node, symbols)
+        elif _is_masked_store(node):
+            node.op, node.target = "call_method", "masked_fill_"
+            node.meta["example_value"] = value_of(node.args[0])
+        elif name_of(node) in _COMPOSITES and not objection(node):
+            _open_up(node, own_modes)
