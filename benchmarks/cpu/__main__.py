@@ -30,6 +30,7 @@ from . import (
     softmax,
     traced,
     variants,
+    whole_models,
 )
 from .bench import Bench
 from .shapes import SUITE, Shape
@@ -58,6 +59,7 @@ _SECTIONS = {
     "loops": loops.run,
     "model": model.run,
     "first-token": first_token.run,
+    "models": whole_models.run,
 }
 
 
@@ -86,12 +88,18 @@ def _parse_options() -> argparse.Namespace:
         help="in place of the softmax suite, as in 64x1024, 64x1024xbf16 or 2x19x256x256:1",
     )
     parser.add_argument(
+        "--cases",
+        default="",
+        metavar="REGEX",
+        help="chooses among those of models, as in 'GPT-2, prompt'; all of them take over an hour",
+    )
+    parser.add_argument(
         "--threads",
         nargs="+",
         type=int,
         default=[1, cores],
         metavar="N",
-        help="for softmax, between and the five of attention; loops and the three with a model set "
+        help="for softmax, between and the five of attention; loops and those with a model set "
         f"none, and the others use 1 (default: 1 and {cores})",
     )
     parser.add_argument(
@@ -154,7 +162,14 @@ def main() -> int:
     machine.keep_freed_memory()
     torch.set_grad_enabled(False)
     threads = sorted({*options.threads})
-    bench = Bench(options.output, threads, options.shapes or SUITE, options.seconds, options.seed)
+    bench = Bench(
+        options.output,
+        threads,
+        options.shapes or SUITE,
+        options.seconds,
+        options.seed,
+        options.cases,
+    )
     summary = ""
     for number, name in enumerate(options.sections, 1):
         bench.say(f"section {number} of {len(options.sections)}: {name}")

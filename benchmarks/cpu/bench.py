@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import statistics
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -75,6 +76,8 @@ class Bench:
     shapes: Sequence[Shape]
     seconds: float
     seed: int
+    # A regular expression, which the name of a whole model's case must hold.
+    cases: str = ""
     reports: dict[str, Report] = field(default_factory=dict)
     goals: list[Goal] = field(default_factory=list)
     # By problem, then by contestant.
@@ -89,6 +92,9 @@ class Bench:
     ) -> Report:
         self.reports[section] = Report(self.folder / section, title, contestants, metrics)
         return self.reports[section]
+
+    def wants(self, case: str) -> bool:
+        return re.search(self.cases, case) is not None
 
     def say(self, message: str) -> None:
         print(f"[{perf_counter() - self.started:3.0f} s] {message}", file=sys.stderr, flush=True)

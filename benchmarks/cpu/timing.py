@@ -102,12 +102,12 @@ def race(calls: Mapping[str, Call], seconds: float) -> dict[str, float]:
 
 
 def mean_times(
-    calls: Mapping[str, Call], seconds: float, least_rounds: int = MIN_ROUNDS
+    calls: Mapping[str, Call], seconds: float, least_rounds: int = MIN_ROUNDS, is_warm: bool = False
 ) -> dict[str, float]:
     """Each call's mean time in a loop that never pauses. The order turns round in each round."""
     times: dict[str, list[float]] = {name: [] for name in calls}
     order = list(calls)
-    for name in order:
+    for name in () if is_warm else order:
         calls[name]()  # Compiles.
         _repeat(calls[name], _STRETCH_SECONDS)
     start, rounds = perf_counter(), 0

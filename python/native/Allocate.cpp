@@ -33,9 +33,7 @@ static int64_t chooseStrides(const SoftmaxType &type, const DLTensor *model,
   return elements;
 }
 
-/// Faulting in a large new result by small pages takes longer than computing
-/// it. NumPy gives the same advice for its arrays. It may be ignored.
-static void preferHugePages(void *data, size_t bytes) {
+void softmax::python::preferHugePages(void *data, size_t bytes) {
   static constexpr size_t kHugePage = 2 << 20;
   if (bytes >= 2 * kHugePage && std::align(kHugePage, kHugePage, data, bytes))
     madvise(data, bytes - bytes % kHugePage, MADV_HUGEPAGE);

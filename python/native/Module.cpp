@@ -121,6 +121,10 @@ NB_MODULE(_native, module) {
 
   module.def("type_of", getType, nb::arg().none(), guard);
   module.def("find_wrong_label", findWrongLabel, guard);
+  module.def("prefer_huge_pages", [](uintptr_t address, size_t bytes) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    preferHugePages(reinterpret_cast<void *>(address), bytes);
+  });
   module.def("version", softmaxGetVersion);
   module.def("get_num_threads", softmaxGetNumThreads);
   module.def("set_num_threads",

@@ -62,6 +62,10 @@ DLTensor viewScalar(nb::handle number, DLDataType dtype, Storage &storage);
 nb::object allocate(const SoftmaxType &type, nb::handle model,
                     const DLTensor *modelView);
 
+/// Faulting in a large new result by small pages takes longer than computing
+/// it. NumPy gives the same advice for its arrays. It may be ignored.
+void preferHugePages(void *data, size_t bytes);
+
 /// The stream on which the library of `array` enqueues its work.
 void *getStream(nb::handle array, DLDevice device);
 

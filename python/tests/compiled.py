@@ -66,7 +66,9 @@ def assert_close(actual, expected, share=2e-5):
         finite = exact.detach().double().nan_to_num(0, 0, 0)
         bound = share * float(finite.abs().max())
         assert ours.requires_grad == exact.requires_grad
-        torch.testing.assert_close(ours.double(), exact.double(), rtol=0, atol=bound, equal_nan=True)
+        torch.testing.assert_close(
+            ours.double(), exact.double(), rtol=0, atol=bound, equal_nan=True
+        )
 
 
 def check(function, *inputs, trains=False, backend=without_inductor, **options):

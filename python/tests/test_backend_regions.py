@@ -12,7 +12,9 @@ B, H, T, D = 2, 4, 100, 24
 Q, K, V = (normal(B, H, T, D, seed=n) for n in range(3))
 FEW_K, FEW_V = K[:, :2], V[:, :2]
 SEEN = torch.ones(T, T, dtype=torch.bool).tril()
-PADDED = torch.where(SEEN & (torch.arange(T) >= torch.tensor([0, 70])[:, None, None, None]), 0, LOWEST)
+PADDED = torch.where(
+    SEEN & (torch.arange(T) >= torch.tensor([0, 70])[:, None, None, None]), 0, LOWEST
+)
 X, Y, LABELS = normal(70, 1000), normal(70, 1000, seed=1), labels_for(1000, 70)
 IGNORED = labels_for(1000, 70, ignored=True)
 
@@ -82,14 +84,29 @@ ATTENTION = {
     "in place": (in_place, Q, K, V, SEEN),
     "stored through a mask": (stored_through_mask, Q, K, V, SEEN),
     "alibi": (alibi, Q, K, V),
-    "trained bias": (lambda q, k, v, b: (q @ k.mT / 5 + b).softmax(-1) @ v, Q, K, V, normal(H, T, T)),
+    "trained bias": (
+        lambda q, k, v, b: (q @ k.mT / 5 + b).softmax(-1) @ v,
+        Q,
+        K,
+        V,
+        normal(H, T, T),
+    ),
     "flat heads": (flat_heads, Q, K, V, normal(H, T, T)),
     "sinks": (sinks, Q, K, V, normal(H), PADDED[:1]),
     "divided late": (divided_late, Q, K, V),
     "with logsumexp": (with_logsumexp, Q, K, V),
-    "causal call": (lambda q, k, v: sdpa(q, k, v, is_causal=True, enable_gqa=True), Q, FEW_K, FEW_V),
+    "causal call": (
+        lambda q, k, v: sdpa(q, k, v, is_causal=True, enable_gqa=True),
+        Q,
+        FEW_K,
+        FEW_V,
+    ),
     "masked call": (lambda q, k, v, m: sdpa(q, k, v, m, scale=0.1), Q[0], K[0], V[0], SEEN),
-    "decoding": (lambda q, k, v: sdpa(q, repeated(k), repeated(v)), Q[:, :, :1], *normal(2, B, 2, 3000, D)),
+    "decoding": (
+        lambda q, k, v: sdpa(q, repeated(k), repeated(v)),
+        Q[:, :, :1],
+        *normal(2, B, 2, 3000, D),
+    ),
 }
 
 
@@ -171,7 +188,13 @@ def by_hand(hidden, weight, tokens):
     return (total - logits.gather(2, tokens.abs()[..., None])[..., 0] + 1e-2 * total**2).mean()
 
 
+def distilled(hidden, weight, teacher):
+    log_p = F.linear(hidden, weight).log_softmax(-1)
+    return F.kl_div(log_p, teacher.softmax(-1), reduction="batchmean")
+
+
 HEADS = {
+    "distilled": (distilled, HIDDEN, WEIGHT, normal(1, 70, CLASSES).expand(2, -1, -1)),
     "shifted": (shifted, HIDDEN, WEIGHT, TOKENS),
     "classes second": (classes_second, HIDDEN, WEIGHT, TOKENS, normal(CLASSES)),
     "weighted rows": (weighted_rows, HIDDEN, WEIGHT, TOKENS, normal(70)),

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from .._autograd import as_tuple
 from .._compile import Kernel
-from ._results import result_dtypes
+from ._results import result_dtypes, with_huge_pages
 
 Chunk = tuple[slice, ...]
 
@@ -74,7 +74,7 @@ class Head(NamedTuple):
         self, wrt: Sequence[int], cotangents: Tensor, losses: Tensor | None = None
     ) -> list[Tensor]:
         """Those of the arguments `wrt`. It fills `losses` on the way."""
-        found = dict(zip(wrt, self.new_gradients(wrt)))
+        found = dict(zip(wrt, map(with_huge_pages, self.new_gradients(wrt))))
         for place, gradient in found.items():
             if place > 1 or not cotangents.numel():
                 gradient.zero_()
@@ -104,7 +104,7 @@ class Head(NamedTuple):
         """Also gives its hidden states as a matrix, and its logits, which the next overwrites."""
         hidden, weight, *bias = self.arguments[: self.operands]
         rows, (classes, depth) = hidden.shape[:-1], weight.shape
-        buffer = hidden.new_empty(min(self.chunk_rows, math.prod(rows)), classes)
+        buffer = with_huge_pages(hidden.new_empty(min(self.chunk_rows, math.prod(rows)), classes))
         for chunk in _list_chunks(rows, self.chunk_rows):
             shape = [part.stop - part.start for part in chunk]
             matrix = hidden[chunk].reshape(math.prod(shape), depth)

@@ -17,7 +17,7 @@ from torch.types import Number
 from .. import _native
 from .._autograd import loadable
 from .._compile import Kernel
-from ._results import allocate_results
+from ._results import allocate_results, with_huge_pages
 
 
 @functools.lru_cache(maxsize=1024)
@@ -71,7 +71,7 @@ def _backward_kernel(
 
 
 def _run(kernel: Kernel, arguments: Sequence[Any]) -> list[Tensor]:
-    results = allocate_results(kernel, arguments)
+    results = [with_huge_pages(x) for x in allocate_results(kernel, arguments)]
     kernel._native.run(tuple(arguments), results)
     return results
 

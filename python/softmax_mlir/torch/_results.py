@@ -17,7 +17,7 @@ from torch import Tensor
 
 from .._compile import Kernel
 from .._libraries import DTYPE_NAMES
-from .._native import Error
+from .._native import Error, prefer_huge_pages
 
 _VALUE = r"%[\w.$#-]+"
 _TENSOR = r"tensor<((?:[?\d]+x)*)(\w+)>"
@@ -165,3 +165,10 @@ def allocate_results(kernel: Kernel, arguments: Sequence[Any]) -> list[Tensor]:
         else first.new_empty([_evaluate(size, arguments) for size in shape], dtype=dtype)
         for shape, dtype in _types_of(kernel)
     ]
+
+
+def with_huge_pages(x: Tensor) -> Tensor:
+    """For a new tensor, which is real. It matters only to a large one."""
+    if x.is_cpu:
+        prefer_huge_pages(x.data_ptr(), x.nbytes)
+    return x

@@ -2,14 +2,14 @@
 
 It works on Dynamo's graph, before PyTorch differentiates it. Each layer uses only those above it:
 
-    nodes, effects      what a node does, and what pins it to its place
-    regions, masks      what goes with a softmax
-    importing           nodes as a program, by the operations of `sm.jit`
-    calls, head         the Python function that stands for a region
-    worth               whether that is faster
-    splicing, report    its ops in the graph, and a line in the log
-    respelling          other spellings of a few nodes
-    rewriting           all of that, for each softmax
+    nodes, effects          what a node does, and what pins it to its place
+    splicing, respelling    a Python function's ops in the graph; other spellings of a few nodes
+    seeds, regions          the softmaxes, and what may run as one with each
+    recipes, growth, masks  what does
+    importing, row_program  nodes as a program, by the operations of `sm.jit`
+    calls, head             the Python function that stands for a region
+    worth, report           whether that is faster, and a line in the log
+    rewriting               all of that, for each softmax
 """
 
 from __future__ import annotations
@@ -34,5 +34,5 @@ def compile_graph(
     module: GraphModule, inputs: Sequence[Any], mode: str | None = None, options: Any = None
 ) -> Any:
     """`mode` and `options` are those of `torch.compile`, and go to Inductor."""
-    inductor = torch._TorchCompileInductorWrapper(mode, options, None)  # type: ignore[no-untyped-call]
+    inductor = torch._TorchCompileInductorWrapper(mode, options, None)
     return inductor(replace_regions(module), inputs)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 from torch.fx import Node
-from torch.fx.node import map_arg
 
 from ..._trace import views
 from .._program_op import run_program
@@ -38,7 +37,7 @@ def _factor_types(region: Region) -> dict[Node, torch.dtype]:
         if kind_of(node) is Kind.PRODUCT or name_of(node) == nodes.ATTENTION:
             for x in operands_of(node):
                 while region.roles.get(x) is Role.RECIPE and kind_of(x) is Kind.VIEW:
-                    x = operands_of(x)[0]
+                    x = nodes.first_of(x)
                 if x not in region.roles and value_of(x).is_floating_point():
                     found[x] = value_of(node).dtype
     return found
@@ -46,7 +45,7 @@ def _factor_types(region: Region) -> dict[Node, torch.dtype]:
 
 def check_labels(loss: Node, labels: Tensor, ignored: int) -> Tensor:
     """A kernel would give NaN where PyTorch raises an error."""
-    scores = nodes.value_of(operands_of(loss)[0])
+    scores = nodes.value_of(nodes.first_of(loss))
     if labels.is_floating_point():
         return labels
     checked: Tensor = TRACED.labels(labels, scores.shape[min(scores.ndim - 1, 1)], ignored)
@@ -54,7 +53,7 @@ def check_labels(loss: Node, labels: Tensor, ignored: int) -> Tensor:
 
 
 def _find_labels(region: Region) -> dict[Node, tuple[Node, int]]:
-    losses = [x for x in region.roles if name_of(x) in ("cross_entropy", "nll_loss")]
+    losses = [x for x in region.roles if name_of(x) in nodes.LABELLED_LOSSES]
     given = ((loss, nodes.arguments_of(loss)) for loss in losses)
     return {x["target"]: (loss, value_of(x["ignore_index"])) for loss, x in given}
 
@@ -91,23 +90,25 @@ def call_program(region: Region, effects: Effects) -> Call:
         is_ready = x.device == device and x.dtype == dtypes.get(node, x.dtype)
         return x if is_ready else x.to(device, dtypes.get(node))
 
-    importer, values = Importer(), {}
+    importer = Importer()
     with importer.trace.activate():
-        for node in inputs:
-            x = prepare(node, value_of(node))
-            values[node] = importer.take_tensor(x) if isinstance(x, Tensor) else importer.take_number(x)
+        values = {node: importer.take(prepare(node, value_of(node))) for node in inputs}
         has_grad = effects.modes[region.seed].grad
         for node in region.roles:
-            args, kwargs = map_arg((node.args, node.kwargs), values.__getitem__)
+            args, kwargs = nodes.substitute((node.args, node.kwargs), values.__getitem__)
             is_recorded = effects.modes[node].grad or not has_grad
             values[node] = importer.evaluate(node, args, kwargs, is_recorded)
             check_shape(node, values[node])
-        program = importer.finish([views.permute(values[x], order) for x, order in zip(results, orders)])
+        program = importer.finish(
+            [views.permute(values[x], order) for x, order in zip(results, orders)]
+        )
 
     def function(*operands: Any) -> list[Tensor]:
         found = run_program(program.text, program.arguments([*map(prepare, inputs, operands)]))
         return [
-            (x if value_of(node).requires_grad else x.detach()).contiguous().permute(_inverse(order))
+            (x if value_of(node).requires_grad else x.detach())
+            .contiguous()
+            .permute(_inverse(order))
             for node, x, order in zip(results, found, orders)
         ]
 

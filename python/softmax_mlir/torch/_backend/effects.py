@@ -11,14 +11,14 @@ import torch
 from torch.fx import Graph, Node
 from torch.multiprocessing.reductions import StorageWeakRef
 
-from .nodes import is_in_place, kind_of, name_of, shape_of, tensors_of
+from .nodes import first_of, is_in_place, kind_of, name_of, tensors_of
 
 _RESHAPES_IN_PLACE = {"squeeze", "unsqueeze", "transpose", "t", "resize", "as_strided", "set"}
 
 
 def memory_of(node: Node) -> set[StorageWeakRef]:
     plain = (x for x in tensors_of(node) if torch._C._has_storage(x))
-    return {StorageWeakRef(x.untyped_storage()) for x in plain}
+    return {StorageWeakRef(x.untyped_storage()) for x in plain}  # type: ignore[no-untyped-call]
 
 
 class Modes(NamedTuple):
@@ -66,7 +66,7 @@ class Effects:
                 self._reshaped |= memory_of(node)
             elif is_in_place(node) and kind_of(node) and self._is_private(node):
                 self._private.add(node)
-                target = node.all_input_nodes[0]
+                target = first_of(node)
                 for user in [x for x in target.users if self.place[x] > self.place[node]]:
                     user.replace_input_with(target, node)
 
@@ -102,9 +102,11 @@ class Effects:
         return [each for memory in memory_of(node) for each in self._holders[memory]]
 
     def _is_private(self, write: Node) -> bool:
-        target, place = write.all_input_nodes[0], self.place[write]
-        if shape_of(target) != shape_of(write) or not self.modes[write].grad == self.modes[target].grad:
-            return False
+        target, place = first_of(write), self.place[write]
         earlier = [each for each in self._aliases(target) if self.place[each] < place]
-        later_uses = (self.place[x] > place for each in earlier if each is not target for x in each.users)
-        return not any(each.op in ("placeholder", "get_attr") for each in earlier) and not any(later_uses)
+        readers = [user for each in earlier if each is not target for user in each.users]
+        return (
+            self.modes[write].grad == self.modes[target].grad
+            and all(each.op.startswith("call_") for each in earlier)
+            and all(self.place[user] <= place for user in readers)
+        )

@@ -61,8 +61,11 @@ class Importer:
         self._examples: list[Any] = []
         self._sizes: dict[object, Number] = {}
 
-    def take_tensor(self, x: Tensor, dynamic: Sequence[int] = ()) -> Traced:
-        """Its sizes are fixed, unless they are symbolic or in `dynamic`."""
+    def take(self, x: Any, dynamic: Sequence[int] = ()) -> Any:
+        """A tensor's sizes are fixed, unless they are symbolic or in `dynamic`."""
+        return self._take_tensor(x, dynamic) if isinstance(x, Tensor) else self._take_number(x)
+
+    def _take_tensor(self, x: Tensor, dynamic: Sequence[int]) -> Traced:
         sizes, strides = [*map(hint, x.shape)], [*map(hint, x.stride())]
         fixed = x.new_empty_strided(sizes, strides).requires_grad_(x.requires_grad)
         known = [d for d in range(x.ndim) if d not in dynamic and not _is_symbolic(x.shape[d])]
@@ -72,9 +75,11 @@ class Importer:
                 self._sizes.setdefault(size.node.expr, own)  # type: ignore[attr-defined]
         return traced
 
-    def take_number(self, number: Any) -> Any:
-        """It comes after the tensors, so that the compiler can see which of their sizes it is."""
+    def _take_number(self, number: Any) -> Any:
+        """If it is a size of an earlier tensor, the compiler gets to see that."""
         source = self._next_source(hint(number))
+        if isinstance(number, tuple):
+            raise Refusal("it takes a part of a result that has several")
         if not isinstance(number, _SYMBOLS):
             return number
         if hint(number) is None:

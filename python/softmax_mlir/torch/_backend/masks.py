@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.fx import Node
 
 from . import nodes
-from .nodes import count, name_of, operands_of, value_of
+from .nodes import Kind, count, kind_of, name_of, operands_of, value_of
 from .regions import Region, Role
 
 # The work on the mask must be little beside that on the scores.
@@ -23,13 +23,24 @@ def hide_lowest(mask: Tensor) -> Tensor:
     return torch.where(is_hidden, -math.inf, mask)
 
 
+def _changes_nothing(node: Node, region: Region) -> bool:
+    is_shift = name_of(node) == "sub" and region.roles.get(operands_of(node)[-1]) is Role.ROWS
+    return is_shift or name_of(node) in _NEUTRAL
+
+
 def _leads_straight_to_softmax(node: Node, region: Region) -> bool:
-    users = [x for x in node.users if region.roles.get(x) is not Role.ROWS]
-    is_shift = [name_of(x) == "sub" and region.roles.get(x.args[1]) is Role.ROWS for x in users]
+    users = [x for x in node.users if name_of(x) not in ("max", "amax")]
     return bool(users) and all(
-        x is region.seed or ((shifts or name_of(x) in _NEUTRAL) and _leads_straight_to_softmax(x, region))
-        for x, shifts in zip(users, is_shift)
+        x is region.seed or (_changes_nothing(x, region) and _leads_straight_to_softmax(x, region))
+        for x in users
     )
+
+
+def _has_rows_along_last(region: Region) -> bool:
+    reducers = [x for x in region.core if kind_of(x) in (Kind.SOFTMAX, Kind.REDUCTION)]
+    lengths = {nodes.shape_of(x)[-1] for x in region.having(Role.SCORES)}
+    with_sink = {region.length, region.length - 1}
+    return lengths <= with_sink and all(map(nodes.is_along_last, reducers))
 
 
 def _find_added(region: Region) -> Node | None:
@@ -37,7 +48,7 @@ def _find_added(region: Region) -> Node | None:
         given = nodes.arguments_of(region.seed)
         return None if given["is_causal"] else given["attn_mask"]
     # Two masks could each hide what the other shows, and PyTorch would weigh those keys alike.
-    steps = [x for x in region.having(Role.SCORES) if nodes.kind_of(x) is nodes.Kind.POINTWISE]
+    steps = [x for x in region.having(Role.SCORES) if kind_of(x) is Kind.POINTWISE]
     sides = [
         (step, x)
         for step in steps
@@ -46,7 +57,9 @@ def _find_added(region: Region) -> Node | None:
     ]
     if len(sides) != 1 or name_of(sides[0][0]) != "add" or sides[0][0].kwargs:
         return None
-    return sides[0][1] if _leads_straight_to_softmax(sides[0][0], region) else None
+    [(addition, mask)] = sides
+    is_plain = _has_rows_along_last(region) and _leads_straight_to_softmax(addition, region)
+    return mask if is_plain else None
 
 
 def find_mask(region: Region) -> Node | None:
@@ -57,17 +70,5 @@ def find_mask(region: Region) -> Node | None:
     x = value_of(mask)
     has_range = x.is_floating_point() and x.dtype != torch.float16
     is_shared = count(mask) * _LEAST_SHARING <= region.scores
-    is_along_rows = x.ndim > 0 and nodes.hint(x.shape[-1]) > 1 and _is_last(region)
+    is_along_rows = x.ndim > 0 and nodes.hint(x.shape[-1]) > 1
     return mask if has_range and is_shared and is_along_rows and not x.requires_grad else None
-
-
-def _is_last(region: Region) -> bool:
-    """Whether the rows lie along the last dimension throughout."""
-    if name_of(region.seed) == nodes.ATTENTION:
-        return True
-    scores = region.having(Role.SCORES)
-    reducers = [x for x in region.core if nodes.kind_of(x) in (nodes.Kind.SOFTMAX, nodes.Kind.REDUCTION)]
-    lengths = {nodes.shape_of(x)[-1] for x in scores}
-    return lengths <= {region.length, region.length - 1} and all(
-        nodes.reduced_dimensions(x) == [len(nodes.shape_of(operands_of(x)[0])) - 1] for x in reducers
-    )

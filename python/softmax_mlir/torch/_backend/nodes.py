@@ -6,12 +6,14 @@ import enum
 import inspect
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch._subclasses.fake_tensor import FakeTensor
 from torch.fx import Node
+from torch.fx.node import map_arg
 
 from ..._libraries import DTYPE_NAMES
 from ..._trace import elementwise
@@ -35,6 +37,7 @@ COPIES = {"contiguous", "clone", "dropout"}
 TRANSPOSES = {"transpose", "permute", "movedim", "t", "mT"}
 REPEATS = {"expand", "expand_as", "repeat_interleave"}
 CONVERSIONS = {*CASTS, "to", "type", "type_as", "detach"}
+LABELLED_LOSSES = {"cross_entropy", "nll_loss"}
 SOFTMAXES = {"softmax", "softmin", "log_softmax", "logsumexp", "cross_entropy", ATTENTION}
 _NAMES = {
     Kind.SOFTMAX: SOFTMAXES,
@@ -89,10 +92,19 @@ def value_of(node: Any) -> Any:
     return node.meta.get("example_value") if isinstance(node, Node) else node
 
 
+def substitute(arguments: Any, function: Callable[[Node], Any]) -> Any:
+    """A node's arguments, with what the function gives for each node among them."""
+    return map_arg(arguments, function)
+
+
 def tensors_of(node: Any) -> list[Tensor]:
     value = value_of(node)
     values = value if isinstance(value, (tuple, list)) else [value]
     return [x for x in values if isinstance(x, Tensor)]
+
+
+def is_tuple(node: Node) -> bool:
+    return isinstance(value_of(node), (tuple, list))
 
 
 def hint(number: Any) -> Any:
@@ -112,6 +124,10 @@ def count(node: Any) -> int:
 
 def operands_of(node: Node) -> list[Node]:
     return [each for each in node.all_input_nodes if tensors_of(each)]
+
+
+def first_of(node: Node) -> Node:
+    return operands_of(node)[0]
 
 
 def _objection_to(x: Tensor) -> str | None:
@@ -189,12 +205,16 @@ def is_slice(node: Node) -> bool:
 
 def reduced_dimensions(node: Node) -> list[int]:
     """Those of its first operand along which a softmax, a reduction or a pick works."""
-    rank, name = len(shape_of(operands_of(node)[0])), name_of(node)
-    if name in ("cross_entropy", "nll_loss"):
+    rank, name = len(shape_of(first_of(node))), name_of(node)
+    if name in LABELLED_LOSSES:
         return [min(rank - 1, 1)]
     dims = arguments_of(node).get("dim")
     dims = [] if dims is None else dims if isinstance(dims, (tuple, list)) else [dims]
     return sorted(hint(value_of(dim)) % max(rank, 1) for dim in dims) or list(range(rank))
+
+
+def is_along_last(node: Node) -> bool:
+    return reduced_dimensions(node) == [len(shape_of(first_of(node))) - 1]
 
 
 def line_of(node: Node) -> tuple[str, int]:

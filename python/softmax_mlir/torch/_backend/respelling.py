@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.fx import Graph, Node
-from torch.fx.node import map_arg
 
 from .effects import Modes, follow_modes
-from .nodes import name_of, objection, value_of
-from .splicing import splice
+from .nodes import name_of, objection, substitute, value_of
+from .splicing import splice, take_over
 
 # Dynamo records these whole.
 _COMPOSITES = {"multi_head_attention_forward", "gumbel_softmax"}
@@ -24,21 +24,21 @@ def _is_masked_store(node: Node) -> bool:
     return getattr(mask, "dtype", None) == torch.bool and mask.ndim == x.ndim
 
 
-def _take_apart(node: Node, parts: Any) -> None:
+def _take_apart(node: Node, parts: Sequence[Any]) -> None:
     """Has the users of a tuple use its parts."""
     for user in list(node.users):
         if name_of(user) == "getitem" and user.args[0] is node and isinstance(user.args[1], int):
-            part = parts[user.args[1]]
-            for reader in list(user.users):
-                _replace_operand(reader, user, part)
-            node.graph.erase_node(user)
-        else:
-            _replace_operand(user, node, parts)
-    node.graph.erase_node(node)
+            _replace(user, parts[user.args[1]])
+    _replace(node, parts)
 
 
-def _replace_operand(user: Node, old: Node, new: Any) -> None:
-    user.args, user.kwargs = map_arg((user.args, user.kwargs), lambda x: new if x is old else x)
+def _replace(old: Node, new: Any) -> None:
+    if isinstance(new, Node):
+        take_over(old, new)
+    for user in list(old.users):
+        arguments = user.args, user.kwargs
+        user.args, user.kwargs = substitute(arguments, lambda x: new if x is old else x)
+    old.graph.erase_node(old)
 
 
 def _open_up(node: Node, modes: Modes) -> None:
@@ -47,15 +47,16 @@ def _open_up(node: Node, modes: Modes) -> None:
     assert callable(function)
 
     def call(*operands: Any) -> Any:
-        args, kwargs = map_arg((node.args, node.kwargs), dict(zip(inputs, operands)).__getitem__)
+        args, kwargs = substitute((node.args, node.kwargs), dict(zip(inputs, operands)).__getitem__)
         return function(*args, **kwargs)
 
-    _take_apart(node, splice(call, inputs, node, node, modes))
+    results = splice(call, inputs, node, node, modes)
+    (_replace if isinstance(results, Node) else _take_apart)(node, results)
 
 
 def _list_sizes(shape: Node, symbols: dict[object, Node]) -> None:
     """To ask for a shape is to use its tensor, which would then have to exist."""
-    sizes = []
+    sizes: list[Any] = []
     for dim, size in enumerate(value_of(shape)):
         expression = size.node.expr if isinstance(size, torch.SymInt) else None
         if expression is None or expression.is_number:
@@ -65,7 +66,7 @@ def _list_sizes(shape: Node, symbols: dict[object, Node]) -> None:
             with shape.graph.inserting_before(shape):
                 symbols[expression] = shape.graph.call_method("size", (shape.args[0], dim))
             symbols[expression].meta = {**shape.meta, "example_value": size}
-        sizes.append(symbols[expression])  # type: ignore[arg-type]
+        sizes.append(symbols[expression])
     _take_apart(shape, tuple(sizes))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch.fx import GraphModule, Node
 
-from . import masks, nodes, regions, worth
+from . import growth, masks, nodes, regions, seeds, worth
 from .calls import Call, call_program
 from .effects import Effects, Modes
 from .head import call_head
@@ -14,7 +14,7 @@ from .nodes import Kind, kind_of, name_of
 from .regions import Region, Role
 from .report import Finding
 from .respelling import respell
-from .splicing import splice
+from .splicing import splice, take_over
 
 _FAST_PATH = "it is in PyTorch's own fused layer; see torch.backends.mha.set_fastpath_enabled"
 _CLOSED = {
@@ -24,12 +24,6 @@ _CLOSED = {
 }
 # Those that only run their graph. Any other may need it to stay as it is.
 _WRAPPERS = {"tag_activation_checkpoint", "invoke_subgraph"}
-
-
-def _is_seed(node: Node) -> bool:
-    if name_of(node) == "exp":
-        return regions.find_sum(node) is not None and regions.is_shifted(node)
-    return name_of(node) in nodes.SOFTMAXES
 
 
 def _why_not(seed: Node) -> str:
@@ -55,7 +49,7 @@ class _Rewriter:
                 self.findings.append(Finding.left(node, _CLOSED[name]))
             elif isinstance(node.target, torch._ops.HigherOrderOperator):
                 self.enter_subgraphs(node, name)
-            elif _is_seed(node):
+            elif seeds.is_seed(node):
                 self.findings.append(self.rewrite(node))
         self.module.recompile()
         return self.findings
@@ -66,14 +60,14 @@ class _Rewriter:
             if isinstance(body, GraphModule) and name in _WRAPPERS:
                 self.findings += rewrite(body, self.effects.modes[node])
             elif isinstance(body, GraphModule):
-                seeds = filter(_is_seed, body.graph.nodes)
-                self.findings += [Finding.left(seed, f"it is inside {name}") for seed in seeds]
+                inner = filter(seeds.is_seed, body.graph.nodes)
+                self.findings += [Finding.left(seed, f"it is inside {name}") for seed in inner]
 
     def rewrite(self, seed: Node) -> Finding:
         if not self.effects.is_movable(seed):
             return Finding.left(seed, _why_not(seed))
         is_call = name_of(seed) == nodes.ATTENTION
-        product, note = None if is_call else regions.find_product(seed), ""
+        product, note = None if is_call else seeds.find_product(seed), ""
         with self.effects.modes[seed].enter():
             if is_call or product:
                 try:
@@ -89,15 +83,15 @@ class _Rewriter:
 
     def import_region(self, seed: Node, products: bool) -> tuple[Region, Call]:
         """The largest around the seed that the importer can take."""
-        excluded = regions.Excluded()
-        while region := regions.grow(seed, self.effects, excluded, products):
+        excluded = growth.Excluded()
+        while region := growth.grow(seed, self.effects, excluded, products):
             if not region.results():
                 raise Refusal("nothing uses its result")
             (_check_attention if products else worth.check_size)(region)
             try:
                 return region, call_program(region, self.effects)
             except Refusal as refusal:
-                if refusal.culprit in (None, seed):
+                if refusal.culprit is None or refusal.culprit is seed:
                     raise
                 excluded.add(refusal.culprit, region)
         raise Refusal("its operand is changed in place, or gradients are turned off around it")
@@ -131,8 +125,8 @@ class _Rewriter:
 
     def hide_lowest(self, mask: Node, anchor: Node, seed: Node) -> Node:
         """All layers share one."""
-        known = self.masks.get(mask)
-        if not known or self.effects.writers(mask) or self.effects.place[known] > self.effects.place[anchor]:
+        known, place = self.masks.get(mask), self.effects.place
+        if not known or self.effects.writers(mask) or place[known] > place[anchor]:
             self.masks[mask] = splice(masks.hide_lowest, [mask], anchor, seed, Modes(False))
         return self.masks[mask]
 
@@ -141,8 +135,9 @@ class _Rewriter:
     ) -> Finding:
         finding = Finding.compiled(title, region, call.members, sweeps, note)
         modes = self.effects.modes[region.seed]
-        for old, new in zip(call.results, splice(call.function, call.inputs, anchor, region.seed, modes)):
-            old.replace_all_uses_with(new, lambda user: user not in call.members)
+        found = splice(call.function, call.inputs, anchor, region.seed, modes)
+        for old, new in zip(call.results, found):
+            take_over(old, new)
         for node in reversed(call.members):
             if not node.users:
                 self.module.graph.erase_node(node)

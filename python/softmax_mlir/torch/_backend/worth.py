@@ -46,7 +46,10 @@ def check_head(region: Region, product: torch.fx.Node) -> None:
 
 def check_attention(region: Region) -> None:
     result = value_of(region.having(Role.MIXTURE)[0])
-    depth, is_call = hint(result.shape[-1]) if result.ndim else 1, name_of(region.seed) == nodes.ATTENTION
+    depth, is_call = (
+        hint(result.shape[-1]) if result.ndim else 1,
+        name_of(region.seed) == nodes.ATTENTION,
+    )
     if _expected(region.sizes) * depth < _LEAST_KEY_ELEMENTS:
         raise Refusal("it is too small to pay for a call")
     if depth > _MOST_DEPTH:
