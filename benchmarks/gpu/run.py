@@ -8,6 +8,7 @@ or was cut off. A missed target or a peer's failure is only reported.
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import signal
 import subprocess
@@ -35,6 +36,7 @@ SHARES = {
     "schedules": 2,
     "benchmark": 8,
     "attention": 6,
+    "backend": 5,
     "memcheck": 1,
     "racecheck": 1,
     "execution": 2,
@@ -72,10 +74,11 @@ class Run:
         # The output of each.
         self.failures: dict[str, str] = {}
         self.is_clean = True
+        modules = [TESTS, *(ROOT / name for name in ("benchmarks", "examples", "python"))]
         os.environ.update(
             SOFTMAX_TEST_TOOLS=str(ROOT / "bin"),
             SOFTMAX_TEST_TARGETS=self.target,
-            PYTHONPATH=os.pathsep.join(map(str, [TESTS, ROOT / "benchmarks", ROOT / "python"])),
+            PYTHONPATH=os.pathsep.join(map(str, modules)),
             SOFTMAX_CACHE_DIR="off",
             SOFTMAX_TUNING_FILE="off",
             TRITON_INTERPRET=str(int(rehearses)),
@@ -93,9 +96,9 @@ class Run:
             names = names[::8]
         return [Job(name, [sys.executable, "-m", "unittest", name]) for name in names]
 
-    def check(self, title: str, jobs: Sequence[Job], folder: Path) -> None:
+    def check(self, title: str, jobs: Sequence[Job], folder: Path, width: int = 0) -> None:
         began = time.monotonic()
-        outcomes = run_all(jobs, folder, self.deadline, self.width)
+        outcomes = run_all(jobs, folder, self.deadline, width or self.width)
         counts = Counter(outcomes.values())
         failed = [name for name, outcome in outcomes.items() if outcome in ("failed", "cut off")]
         self.is_clean &= counts["passed"] > 0 and not failed
@@ -136,6 +139,24 @@ class Run:
         jobs = [job for name in ("test_*.py", "gpu_choice.py") for job in self.list_tests(name)]
         self.check("The other execution tests", jobs, folder)
 
+    def check_backend(self, folder: Path) -> None:
+        """One job at a time, since each is timed."""
+        command = [sys.executable, str(HERE / "backend.py"), "cpu" if self.rehearses else "cuda"]
+        files = {phase: folder / f"{phase}.json" for phase in ("scoring", "training")}
+        jobs = [
+            Job(phase, [*command, phase, str(file)], {"TORCH_LOGS": "softmax_mlir"})
+            for phase, file in files.items()
+        ]
+        self.check("The back end of torch.compile", jobs, folder, width=1)
+        rows = [
+            [phase, name, f"{own['ms']:.1f}", f"{own['MiB']:.0f}"]
+            for phase, file in files.items()
+            if file.exists()
+            for name, own in json.loads(file.read_text()).items()
+        ]
+        table = format_table(["phase", "contestant", "ms", "peak MiB"], rows)
+        self.report.set_section("A whole model under autocast", table)
+
     def benchmark(self, folder: Path) -> None:
         problems = list_problems(self.memory, self.rehearses, folder.name)
         options = [f"--memory={self.memory}", f"--stage={folder.name}"]
@@ -170,6 +191,7 @@ class Run:
             "schedules": self.check_schedules,
             "benchmark": self.benchmark,
             "attention": self.benchmark,
+            "backend": self.check_backend,
             "memcheck": self.sanitize,
             "racecheck": self.sanitize,
             "execution": self.check_execution,

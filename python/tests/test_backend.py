@@ -155,7 +155,7 @@ def regions_of(function, *inputs):
 
     def record(module, _):
         nodes = replace_regions(module).graph.nodes
-        calls.extend(x for x in nodes if str(x.target) == "softmax_mlir.program.default")
+        calls.extend(x for x in nodes if str(x.target) == "softmax_mlir.infer.default")
         return module
 
     torch.compiler.reset()

@@ -91,3 +91,17 @@ def test_beside_other_copies_of_llvm(environment, order, tmp_path):
         TRITON_HOME=str(tmp_path),
     )
     assert output.split() == order.split()
+
+
+def test_torch_compile_finds_the_back_end_by_its_name(environment):
+    script = """
+import sys, torch
+x = torch.randn(70, 1000)
+compiled = torch.compile(lambda x: x.softmax(-1), backend="softmax_mlir")
+with torch.profiler.profile() as profile:
+    torch.testing.assert_close(compiled(x), x.softmax(-1))
+print(sys.modules["softmax_mlir"].__file__, {event.name for event in profile.events()})
+"""
+    others = sysconfig.get_path("platlib")
+    printed = run(environment / "bin/python", "-c", script, cwd=environment, PYTHONPATH=others)
+    assert printed.startswith(str(environment)) and "softmax_mlir::infer" in printed

@@ -15,7 +15,7 @@ from torch.library import custom_op
 from torch.types import Number
 
 from .. import _native
-from .._autograd import loadable
+from .._autograd import as_tuple, loadable
 from .._compile import Kernel
 from ._results import allocate_results, with_huge_pages
 
@@ -159,9 +159,37 @@ batch_by_loop(program_op)
 batch_by_loop(gradient_op)
 
 
-def run_program(program: str, arguments: Sequence[Any]) -> list[Tensor]:
-    """Takes a tensor or a number for each argument. A scalar may be a CPU tensor of rank 0."""
+# A step of decoding calls this for each layer, with cold caches. Python's share of `program_op`,
+# which is autograd's and the allocation's, would there take longer than the kernel.
+torch.library.define(
+    "softmax_mlir::infer",
+    "(str program, Tensor[] tensors, Scalar[] numbers, int[] places) -> Tensor[]",
+)
+
+
+@torch.library.impl("softmax_mlir::infer", "CompositeExplicitAutograd")
+def _infer(program: str, *operands: Any) -> list[Tensor]:
+    results = compile_text(program)._native.run(tuple(join(*operands)), None)
+    return [x.contiguous() for x in as_tuple(results)]
+
+
+@torch.library.register_fake("softmax_mlir::infer")
+def _fake_inferred(program: str, *operands: Any) -> list[Tensor]:
+    results = allocate_results(compile_text(program), join(*operands))
+    return [x.new_empty(x.shape) for x in results]
+
+
+def run_program(program: str, arguments: Sequence[Any], contiguous: bool = False) -> list[Tensor]:
+    """Takes a tensor or a number for each argument. A scalar may be a CPU tensor of rank 0.
+
+    `contiguous` asks for such results, and says that no transform will be applied to the call.
+    """
     tensors, numbers, places = split(arguments)
     wrt = find_wanted([x.requires_grad and torch.is_grad_enabled() for x in tensors], places)
-    outputs: list[Tensor] = program_op(program, tensors, numbers, places, wrt)
-    return outputs[: compile_text(program)._native.count_results()]
+    outputs: list[Tensor]
+    if contiguous and not wrt:
+        outputs = torch.ops.softmax_mlir.infer(program, tensors, numbers, places)
+        return outputs
+    outputs = program_op(program, tensors, numbers, places, wrt)
+    results = outputs[: compile_text(program)._native.count_results()]
+    return [x.contiguous() for x in results] if contiguous else results

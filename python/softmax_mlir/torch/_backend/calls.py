@@ -104,12 +104,11 @@ def call_program(region: Region, effects: Effects) -> Call:
         )
 
     def function(*operands: Any) -> list[Tensor]:
-        found = run_program(program.text, program.arguments([*map(prepare, inputs, operands)]))
+        arguments = program.arguments([*map(prepare, inputs, operands)])
+        found = zip(results, run_program(program.text, arguments, contiguous=True), orders)
         return [
-            (x if value_of(node).requires_grad else x.detach())
-            .contiguous()
-            .permute(_inverse(order))
-            for node, x, order in zip(results, found, orders)
+            (x if value_of(node).requires_grad else x.detach()).permute(_inverse(order))
+            for node, x, order in found
         ]
 
     return Call(function, inputs, results, list(region.roles), program)

@@ -56,6 +56,8 @@ class Effects:
 
     def __init__(self, graph: Graph, modes: Modes) -> None:
         self._graph, self._first_modes = graph, modes
+        self.place: dict[Node, int] = {}
+        self._holders: dict[StorageWeakRef, list[Node]] = collections.defaultdict(list)
         self.update()
         # The writes in place that no other tensor sees, and which may so be left out.
         self._private: set[Node] = set()
@@ -72,10 +74,10 @@ class Effects:
 
     def update(self) -> None:
         """To be called after nodes have been added."""
+        known = self.place.keys()
         self.place = {node: number for number, node in enumerate(self._graph.nodes)}
         self.modes = follow_modes(self._graph, self._first_modes)
-        self._holders: dict[StorageWeakRef, list[Node]] = collections.defaultdict(list)
-        for node in self._graph.nodes:
+        for node in self.place.keys() - known:
             for memory in memory_of(node):
                 self._holders[memory].append(node)
 
