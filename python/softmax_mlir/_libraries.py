@@ -19,6 +19,7 @@ DTYPE_NAMES = {
     "i32": "int32",
     "i64": "int64",
 }
+MAX_RANK = 8
 # DLPack's numbers for device memory and managed memory.
 CUDA_DEVICE_TYPES = (2, 13)
 # What `__dlpack__` calls the stream that CUDA calls 0.

@@ -5,6 +5,7 @@ import logging
 
 import torch
 from softmax_mlir.torch._backend import replace_regions
+from softmax_mlir.torch._backend.rewriting import FAULT
 from torch._dynamo.backends.debugging import aot_eager
 
 
@@ -24,6 +25,7 @@ def findings():
     torch.compiler.reset()
     try:
         yield lines
+        assert not [line for line in lines if FAULT in line]
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)

@@ -11,10 +11,9 @@ from torch.fx import Node
 
 from ..._trace import views
 from .._program_op import run_program
-from .._tracing import TRACED
 from . import nodes
 from .effects import Effects
-from .importing import Importer, Program, check_shape
+from .importing import Importer, Program, check_labels, check_shape
 from .nodes import Kind, kind_of, name_of, operands_of, value_of
 from .regions import Region, Role
 
@@ -35,21 +34,14 @@ def _factor_types(region: Region) -> dict[Node, torch.dtype]:
     found = {}
     for node in region.roles:
         if kind_of(node) is Kind.PRODUCT or name_of(node) == nodes.ATTENTION:
-            for x in operands_of(node):
+            # Without autocast, a mask may be wider than the factors.
+            is_autocast = torch.is_autocast_enabled(value_of(node).device.type)
+            for x in operands_of(node) if is_autocast else ():
                 while region.roles.get(x) is Role.RECIPE and kind_of(x) is Kind.VIEW:
                     x = nodes.first_of(x)
                 if x not in region.roles and value_of(x).is_floating_point():
                     found[x] = value_of(node).dtype
     return found
-
-
-def check_labels(loss: Node, labels: Tensor, ignored: int) -> Tensor:
-    """A kernel would give NaN where PyTorch raises an error."""
-    scores = nodes.value_of(nodes.first_of(loss))
-    if labels.is_floating_point():
-        return labels
-    checked: Tensor = TRACED.labels(labels, scores.shape[min(scores.ndim - 1, 1)], ignored)
-    return checked
 
 
 def _find_labels(region: Region) -> dict[Node, tuple[Node, int]]:

@@ -66,6 +66,10 @@ class _Growth:
         is_barred = node in self.roles or node in self.excluded.recipes
         return not is_barred and name_of(node) != nodes.ATTENTION and self.effects.is_movable(node)
 
+    def can_be_remade(self, node: Node) -> bool:
+        """A tensor that is made anew would lack what was written to it."""
+        return self.is_free(node) and (_is_alias(node) or not self.effects.writers(node))
+
     def kind(self, node: Node) -> Kind | None:
         return kind_of(node) if node not in self.excluded.members and self.is_free(node) else None
 
@@ -164,12 +168,12 @@ class _Growth:
         is_mask = operand is nodes.arguments_of(user).get("attn_mask")
         recipe = []
         if is_mask or kind_of(user) is Kind.POINTWISE:
-            recipe = recipes.find_formula(operand, self.is_free)
+            recipe = recipes.find_formula(operand, self.can_be_remade)
         if is_mask or self.roles[user] in (Role.SCORES, Role.MIXTURE):
-            recipe = recipe or recipes.find_views(operand, self.is_free)
+            recipe = recipe or recipes.find_views(operand, self.can_be_remade)
         elif name_of(user) == "getitem" and name_of(operand) == "arange":
             # In x[arange(n), labels] each row then reads only itself.
-            recipe = recipes.find_formula(operand, self.is_free)
+            recipe = recipes.find_formula(operand, self.can_be_remade)
         self.roles.update(dict.fromkeys(recipe, Role.RECIPE))
 
 

@@ -19,6 +19,9 @@ from .nodes import Kind, arguments_of, count, kind_of, name_of, shape_of, substi
 from .regions import Region, Role
 from .row_program import Lookup, RowProgram
 
+# Each chunk's product packs the weight anew, which costs a fifth of its time with 160 rows.
+_FAST_CHUNK_ROWS, _LEAST_CHUNKS = 512, 4
+
 
 def _factors(product: Node, lookup: Lookup) -> list[Tensor]:
     """The hidden states, the weight as (classes, depth), and any bias."""
@@ -54,12 +57,14 @@ def _keep_rows(hidden: Tensor, slices: Iterable[Node], lookup: Lookup) -> Tensor
     return hidden.reshape(-1, hidden.shape[-1])
 
 
-def _divide_sum(total: Tensor, loss: Node, lookup: Lookup) -> Tensor:
+def _divide_sum(total: Tensor, rows: int, loss: Node, lookup: Lookup) -> Tensor:
     """As the loss's own reduction does."""
     given, scores = arguments_of(loss), nodes.tensors_of(nodes.first_of(loss))[0]
     reduction = given.get("reduction", name_of(loss))
     if reduction == "sum":
         return total
+    if name_of(loss) == "mean":  # The program has taken that of each row.
+        return total / rows
     if reduction == "batchmean":
         return total / scores.shape[0]
     if name_of(loss) not in nodes.LABELLED_LOSSES:
@@ -99,6 +104,10 @@ def call_head(region: Region, product: Node, effects: Effects) -> Call:
         raise Refusal("to find the gradient, their product would have to be repeated")
     _factors(product, value_of)
     rows = RowProgram(roles, region.scores // region.length)
+    chunk = max(
+        choose_chunk(None, region.length, logits.element_size()),
+        min(region.scores // region.length // _LEAST_CHUNKS, _FAST_CHUNK_ROWS),
+    )
     inputs = list(
         dict.fromkeys(x for node in roles for x in node.all_input_nodes if x not in roles)
     )
@@ -108,13 +117,14 @@ def call_head(region: Region, product: Node, effects: Effects) -> Call:
         hidden, weight, *bias = (x.to(logits.dtype) for x in _factors(product, lookup))
         hidden = _keep_rows(hidden, filter(nodes.is_slice, roles), lookup)
         made = [make(lookup) for make in rows.makers]
-        stand_in = hidden.new_empty(()).expand(hidden.shape[0], weight.shape[0])
+        factors = [hidden, weight, *bias]
+        # It has the logits' shape, and requires grad if they would.
+        stand_in = torch.stack([x[(0,) * x.ndim] for x in factors]).sum(dtype=logits.dtype)
+        stand_in = stand_in.expand(hidden.shape[0], weight.shape[0])
         _, *others = rows.program.arguments([stand_in, *made])
         shared = None if rows.class_weight is None else made[rows.class_weight]
-        chunk = choose_chunk(None, weight.shape[0], logits.element_size())
-        factors = [hidden, weight, *bias]
         found = run_head(rows.program.text, factors, others, shared, chunk, sums, False)
-        found = _divide_sum(found, loss, lookup) if sums else found
+        found = _divide_sum(found, hidden.shape[0], loss, lookup) if sums else found
         return [found.to(value_of(loss).dtype).reshape(value_of(loss).shape)]
 
     return Call(function, inputs, [loss], list(roles), rows.program)

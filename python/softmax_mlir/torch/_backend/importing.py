@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -13,13 +13,14 @@ from torch.fx import Node
 
 from ... import _native
 from ..._builder import FLOATS
-from ..._trace import elementwise
+from ..._trace import elementwise, flow
 from ..._trace.numbers import Number, example
 from ..._trace.tape import Replay
 from ..._trace.torch_proxy import OPERATIONS, plain_options
 from ..._trace.torch_types import element_of
 from ..._trace.trace import Trace, Traced
 from ..._trace.trees import map_leaves
+from .._tracing import TRACED
 from . import nodes
 from .nodes import Kind, hint, kind_of, name_of, value_of
 
@@ -39,13 +40,18 @@ class Program(NamedTuple):
     replay: Replay
     # What it was traced on: fake tensors of fixed sizes, and numbers.
     examples: Sequence[Any]
+    # The arguments that no gradient reaches. One of zeros would not be PyTorch's None.
+    detached: Collection[int]
 
     def arguments(self, values: Sequence[Any]) -> tuple[Any, ...]:
         """Those of the kernel. What it assumes of symbolic sizes becomes a guard of Dynamo's."""
         arguments = self.replay(tuple(values), {})
         if arguments is None:
             raise Refusal("the program needs sizes that the graph does not know")
-        return arguments
+        return tuple(
+            x.detach() if n in self.detached and getattr(x, "requires_grad", False) else x
+            for n, x in enumerate(arguments)
+        )
 
 
 def _is_symbolic(size: Any) -> bool:
@@ -57,12 +63,12 @@ class Importer:
 
     def __init__(self) -> None:
         self.trace = Trace("region", None)
-        self.trace.is_busy = True
+        self.trace.is_busy, self.trace.grad_mode = True, torch.is_grad_enabled()
         self._examples: list[Any] = []
         self._sizes: dict[object, Number] = {}
 
     def take(self, x: Any, dynamic: Sequence[int] = ()) -> Any:
-        """A tensor's sizes are fixed, unless they are symbolic or in `dynamic`."""
+        """Sizes are fixed unless symbolic. Those in `dynamic` need not be the graph's."""
         return self._take_tensor(x, dynamic) if isinstance(x, Tensor) else self._take_number(x)
 
     def _take_tensor(self, x: Tensor, dynamic: Sequence[int]) -> Traced:
@@ -70,8 +76,8 @@ class Importer:
         fixed = x.new_empty_strided(sizes, strides).requires_grad_(x.requires_grad)
         known = [d for d in range(x.ndim) if d not in dynamic and not _is_symbolic(x.shape[d])]
         traced = self.trace.input(fixed, self._next_source(fixed), known)
-        for size, own in zip(x.shape, traced.shape):
-            if _is_symbolic(size) and type(own) is Number:
+        for dim, (size, own) in enumerate(zip(x.shape, traced.shape)):
+            if dim not in dynamic and _is_symbolic(size) and type(own) is Number:
                 self._sizes.setdefault(size.node.expr, own)  # type: ignore[attr-defined]
         return traced
 
@@ -112,13 +118,28 @@ class Importer:
         return result if has_grad else map_leaves(elementwise.detach, result)
 
     def finish(self, results: Sequence[Traced]) -> Program:
+        if not self.trace.arrays:
+            raise Refusal("it reads no tensor")
+        function = self.trace.function
+        reached = {x for result in results for x in flow.gradient_targets(function, result.buffer)}
         # PyTorch's caches outlive an upgrade, after which a gradient may save other values.
         text = f"// softmax-mlir {_native.version()}\n{self.trace.finish(results)}"
-        return Program(text, self.trace.tape.build([*self.trace.sources.values()]), self._examples)
+        sources = self.trace.sources
+        detached = {n for n, argument in enumerate(sources) if argument not in reached}
+        return Program(text, self.trace.tape.build([*sources.values()]), self._examples, detached)
 
     def _next_source(self, value: Any) -> str:
         self._examples.append(value)
         return self.trace.tape.step(f"args[{len(self._examples) - 1}]")
+
+
+def check_labels(loss: Node, labels: Tensor, ignored: int) -> Tensor:
+    """A kernel would give NaN where PyTorch raises an error."""
+    scores = nodes.value_of(nodes.first_of(loss))
+    if labels.is_floating_point():
+        return labels
+    checked: Tensor = TRACED.labels(labels, scores.shape[min(scores.ndim - 1, 1)], ignored)
+    return checked
 
 
 def check_shape(node: Node, result: Any) -> None:

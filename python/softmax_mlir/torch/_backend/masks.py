@@ -64,7 +64,8 @@ def _find_added(region: Region) -> Node | None:
 
 def find_mask(region: Region) -> Node | None:
     """An input that `hide_lowest` may be applied to."""
-    mask = _find_added(region) if region.is_attention else None
+    is_softmax = region.is_attention and name_of(region.seed) != "softmin"
+    mask = _find_added(region) if is_softmax else None
     if mask is None or mask in region.roles or sum(x in region.roles for x in mask.users) > 1:
         return None
     x = value_of(mask)

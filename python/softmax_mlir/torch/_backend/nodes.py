@@ -15,7 +15,7 @@ from torch._subclasses.fake_tensor import FakeTensor
 from torch.fx import Node
 from torch.fx.node import map_arg
 
-from ..._libraries import DTYPE_NAMES
+from ..._libraries import DTYPE_NAMES, MAX_RANK
 from ..._trace import elementwise
 from ..._trace.proxy import OPERATORS
 from ..._trace.torch_operations import ALIASES, CASTS
@@ -54,7 +54,6 @@ _KINDS = {name: kind for kind, names in _NAMES.items() for name in names}
 # Others, such as `torch.sparse`, have functions of the same names.
 _MODULES = {"torch", "torch.functional", "torch.nn.functional", "torch._C._nn", "torch._C._special"}
 _DTYPES = {getattr(torch, name) for name in DTYPE_NAMES.values()}
-_MOST_DIMENSIONS = 8
 # No score is this large, so a mask that lowers one by as much means to hide it.
 HUGE = 1e30
 
@@ -78,7 +77,8 @@ def _spelling(node: Node) -> str:
 
 
 def is_in_place(node: Node) -> bool:
-    return _spelling(node).endswith("_")
+    """`n += x` is not, if n is a number."""
+    return _spelling(node).endswith("_") and all(map(tensors_of, node.args[:1]))
 
 
 def name_of(node: Node) -> str:
@@ -139,8 +139,8 @@ def _objection_to(x: Tensor) -> str | None:
         return f"it takes or gives {x.dtype}"
     if any(hint(size) is None for size in x.shape):
         return "a size depends on the values in a tensor"
-    if x.ndim > _MOST_DIMENSIONS or 0 in map(hint, x.shape):
-        return f"a tensor is empty, or has over {_MOST_DIMENSIONS} dimensions"
+    if x.ndim > MAX_RANK or 0 in map(hint, x.shape):
+        return f"a tensor is empty, or has over {MAX_RANK} dimensions"
     return None
 
 

@@ -74,6 +74,10 @@ def find_misfit(region: Region, effects: Effects) -> Node | None:
         is_alias = any(memory_of(node) & memory_of(other) for other in results[:number])
         if is_alias or nodes.is_tuple(node):
             return node
+    # The whole region runs in its seed's mode.
+    for node in () if effects.modes[region.seed].grad else reversed(roles):
+        if effects.modes[node].grad and any(x.requires_grad for x in nodes.tensors_of(node)):
+            return node
     anchor = place_of(region, effects)
     if effects.modes[anchor].grad != effects.modes[region.seed].grad:
         return [*roles][-1]

@@ -13,7 +13,7 @@ from .nodes import name_of, objection, substitute, value_of
 from .splicing import splice, take_over
 
 # Dynamo records these whole.
-_COMPOSITES = {"multi_head_attention_forward", "gumbel_softmax"}
+COMPOSITES = {"multi_head_attention_forward", "gumbel_softmax"}
 
 
 def _is_masked_store(node: Node) -> bool:
@@ -21,7 +21,13 @@ def _is_masked_store(node: Node) -> bool:
     if name_of(node) != "setitem" or not isinstance(node.args[2], (int, float)):
         return False
     x, mask = map(value_of, node.args[:2])
-    return getattr(mask, "dtype", None) == torch.bool and mask.ndim == x.ndim
+    is_mask = getattr(mask, "dtype", None) == torch.bool
+    return is_mask and (mask.ndim, mask.device) == (x.ndim, x.device)
+
+
+def _order_where(chosen: Any, condition: Any, other: Any) -> tuple[Any, ...]:
+    """From the method's arguments to the function's."""
+    return condition, chosen, other
 
 
 def _take_apart(node: Node, parts: Sequence[Any]) -> None:
@@ -83,5 +89,8 @@ def respell(graph: Graph, modes: Modes) -> None:
         elif _is_masked_store(node):
             node.op, node.target = "call_method", "masked_fill_"
             node.meta["example_value"] = value_of(node.args[0])
-        elif name_of(node) in _COMPOSITES and not objection(node):
+        elif node.op == "call_method" and node.target == "where":
+            node.op, node.target = "call_function", torch.where
+            node.args, node.kwargs = _order_where(*node.args, **node.kwargs), {}
+        elif name_of(node) in COMPOSITES and not objection(node):
             _open_up(node, own_modes)

@@ -13,9 +13,10 @@ from .importing import Refusal
 from .nodes import Kind, kind_of, name_of
 from .regions import Region, Role
 from .report import Finding
-from .respelling import respell
+from .respelling import COMPOSITES, respell
 from .splicing import splice, take_over
 
+FAULT = "the back end failed on it"
 _FAST_PATH = "it is in PyTorch's own fused layer; see torch.backends.mha.set_fastpath_enabled"
 _CLOSED = {
     "_transformer_encoder_layer_fwd": _FAST_PATH,
@@ -24,6 +25,10 @@ _CLOSED = {
 }
 # Those that only run their graph. Any other may need it to stay as it is.
 _WRAPPERS = {"tag_activation_checkpoint", "invoke_subgraph"}
+
+
+class _NotAttention(Refusal):
+    """No product follows the softmax."""
 
 
 def _why_not(seed: Node) -> str:
@@ -66,20 +71,29 @@ class _Rewriter:
     def rewrite(self, seed: Node) -> Finding:
         if not self.effects.is_movable(seed):
             return Finding.left(seed, _why_not(seed))
-        is_call = name_of(seed) == nodes.ATTENTION
-        product, note = None if is_call else seeds.find_product(seed), ""
-        with self.effects.modes[seed].enter():
-            if is_call or product:
-                try:
-                    return self.replace_attention(seed)
-                except Refusal as refusal:
-                    if is_call:
-                        return Finding.left(seed, str(refusal))
-                    note = str(refusal) and f"the scores are stored: {refusal}"
-            try:
-                return self.replace_rows(seed, product, note)
-            except Refusal as refusal:
-                return Finding.left(seed, str(refusal))
+        try:
+            with self.effects.modes[seed].enter():
+                return self.replace_largest(seed)
+        except Refusal as refusal:
+            return Finding.left(seed, str(refusal))
+        except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError) as problem:
+            # Nothing has been replaced yet, so a fault of ours need not cost the user the model.
+            return Finding.left(seed, f"{FAULT}: {problem!r}")
+
+    def replace_largest(self, seed: Node) -> Finding:
+        if name_of(seed) == nodes.ATTENTION:
+            return self.replace_attention(seed)
+        if not nodes.shape_of(nodes.first_of(seed)):
+            raise Refusal("it has no dimensions")
+        product = seeds.find_product(seed)
+        try:
+            if product:
+                return self.replace_attention(seed)
+        except _NotAttention:
+            pass
+        except Refusal as refusal:
+            return self.replace_rows(seed, product, f"the scores are stored: {refusal}")
+        return self.replace_rows(seed, product, "")
 
     def import_region(self, seed: Node, products: bool) -> tuple[Region, Call]:
         """The largest around the seed that the importer can take."""
@@ -152,15 +166,23 @@ def _check_attention(region: Region) -> None:
         if any(map(nodes.draws_numbers, users)):
             raise Refusal("dropout follows")
         if not region.is_attention:
-            raise Refusal("")
+            raise _NotAttention("no product follows")
         if any(region.roles[x] is Role.SCORES for x in region.results()):
             raise Refusal("the model returns the probabilities, or uses them elsewhere")
         if not any(kind_of(x) is Kind.PRODUCT for x in region.having(Role.SCORES)):
-            raise Refusal("the model returns them, or uses them elsewhere")
+            raise Refusal("they are returned or used elsewhere, or a factor is changed in place")
     worth.check_attention(region)
+
+
+def _may_hold_softmax(node: Node) -> bool:
+    names = {*nodes.SOFTMAXES, "exp", *_CLOSED, *COMPOSITES}
+    is_named = not names.isdisjoint((name_of(node), getattr(node.target, "__name__", "")))
+    return is_named or isinstance(node.target, torch._ops.HigherOrderOperator)
 
 
 def rewrite(module: GraphModule, modes: Modes) -> list[Finding]:
     """Changes the module in place."""
+    if not any(map(_may_hold_softmax, module.graph.nodes)):
+        return []
     respell(module.graph, modes)
     return _Rewriter(module, modes).run()

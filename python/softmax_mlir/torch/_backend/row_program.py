@@ -17,8 +17,7 @@ from torch.fx import Node
 from ..._trace import reductions, views
 from ..._trace.trace import wide
 from . import nodes
-from .calls import check_labels
-from .importing import Importer, Program, Refusal
+from .importing import Importer, Program, Refusal, check_labels
 from .nodes import LABELLED_LOSSES, Kind, count, first_of, kind_of, name_of, shape_of, value_of
 from .regions import Role
 
@@ -38,6 +37,9 @@ def _keeps_rows(view: Node, classes: int) -> bool:
 
 def _as_matrix(x: Tensor, frame: Tensor, has_classes: bool) -> Tensor:
     """x broadcasts to `frame`. It gets a row for each of the logits', or one for all."""
+    sizes = zip(map(nodes.hint, x.shape[::-1]), map(nodes.hint, frame.shape[::-1]))
+    if x.ndim > frame.ndim or any(own not in (1, whole) for own, whole in sizes):
+        raise Refusal("an operand of the loss does not lie along their rows")
     width = x.shape[-1] if has_classes and x.ndim else 1
     if nodes.hint(x.numel()) != nodes.hint(width):
         x = x.expand(*frame.shape[:-1], width) if has_classes else x.expand(frame.shape)
@@ -102,6 +104,8 @@ class RowProgram:
         if node in self._roles:
             return self._values[node]
         is_class_weight = name_of(user) in LABELLED_LOSSES and key == "weight"
+        if is_class_weight and self.class_weight is not None:
+            raise Refusal("several losses have class weights")
         if is_class_weight:
             self.class_weight = len(self.makers)
         self.makers.append(lambda lookup: self._prepare(lookup(node), user, key))
@@ -115,7 +119,7 @@ class RowProgram:
         if name_of(user) not in LABELLED_LOSSES:
             frame = max([user, *nodes.operands_of(user)], key=count)
             is_index = key in ("index", "indices")
-            frame = user if is_index else frame
+            frame = user if is_index else first_of(user) if kind_of(user) is Kind.VIEW else frame
             return _as_matrix(x, value_of(frame), count(frame) > self._rows)
         if key == "weight":
             return x[...]

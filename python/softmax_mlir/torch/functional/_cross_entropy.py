@@ -10,9 +10,10 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn import _reduction
 
+from ..._libraries import MAX_RANK
 from .. import _losses
 from .._tracing import in_graph
-from ._operands import FLOATS, MAX_RANK, are_dense, as_integer, as_number, is_autocast
+from ._operands import FLOATS, are_dense, as_integer, as_number, is_autocast
 
 # In the order of PyTorch's numbers for them.
 _REDUCTIONS = "none", "mean", "sum"

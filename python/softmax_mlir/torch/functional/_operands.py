@@ -13,7 +13,6 @@ from torch._subclasses.functional_tensor import FunctionalTensor
 from ..._arguments import is_number
 
 FLOATS = frozenset((torch.float16, torch.bfloat16, torch.float32, torch.float64))
-MAX_RANK = 8
 
 # Any other subclass, such as a sharded tensor or a causal bias, gives ops a meaning of its own.
 _PLAIN = frozenset((Tensor, torch.nn.Parameter, FakeTensor, FunctionalTensor))

@@ -10,9 +10,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..._libraries import MAX_RANK
 from .. import _functions
 from .._tracing import in_graph
-from ._operands import FLOATS, MAX_RANK, as_axis, is_autocast, is_dense
+from ._operands import FLOATS, as_axis, is_autocast, is_dense
 
 
 def _along(function: Callable[..., Tensor], x: Tensor, axis: int, dtype: torch.dtype) -> Tensor:
