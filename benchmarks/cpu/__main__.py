@@ -39,6 +39,7 @@ from .timing import MIN_ROUNDS
 _SECTIONS = {
     "softmax": softmax.run_suite,
     "between": softmax.run_between,
+    "drawn": softmax.run_drawn,
     "family": family.run,
     "values": robustness.run_values,
     "growth": robustness.run_growth,
@@ -99,8 +100,8 @@ def _parse_options() -> argparse.Namespace:
         type=int,
         default=[1, cores],
         metavar="N",
-        help="for softmax, between and the five of attention; loops and those with a model set "
-        f"none, and the others use 1 (default: 1 and {cores})",
+        help="for softmax, between, drawn and the five of attention; loops and those with a model "
+        f"set none, and the others use 1 (default: 1 and {cores})",
     )
     parser.add_argument(
         "--seconds",
@@ -137,7 +138,10 @@ def _write(bench: Bench) -> str:
     setting = f"{_describe_setting()} {bench.describe_run()}"
     parts = ["# CPU benchmark", setting, "## Goals", bench.goals_table()]
     if bench.errors:
-        parts += ["## Errors against f64", bench.errors_table()]
+        parts += [
+            "## Errors against f64, or for a whole model against eager PyTorch",
+            bench.errors_table(),
+        ]
     if bench.faults:
         parts += ["## Failures", "\n".join(f"- {fault}" for fault in bench.faults)]
     summary = "\n\n".join(parts) + "\n"

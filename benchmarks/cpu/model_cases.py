@@ -30,6 +30,8 @@ _GEMMA = {
     "sliding_window": 4096,
 }
 _TOKENS = {"GPT-2": 1024, "SmolLM2": 1024, "Gemma 2": 2048, "plain": 2048}
+# Of a training step, for the models with over a hundred million weights.
+_TRAINED_TOKENS = 512
 _BERT_BATCH, _IMAGES = (2, 512), (4, 3, 224, 224)
 
 
@@ -43,22 +45,24 @@ class Case(NamedTuple):
 
     @property
     def has_soft_cap(self) -> bool:
-        """Gemma 2 drops that of its attention with `sdpa`."""
-        return self.model in ("Gemma 2", "plain") and self.attention == "eager"
+        """Its attention is then eager, since `sdpa` has none."""
+        return self.model in ("Gemma 2", "plain")
 
 
 _PHASES = {
-    "Gemma 2": ("prompt", "decoding", "scoring", "training", "training, loss only"),
+    "plain": ("scoring", "training"),
+    "Gemma 2": ("scoring", "training", "training, loss only"),
     "GPT-2": ("prompt", "decoding", "training"),
     "SmolLM2": ("prompt", "decoding", "training"),
-    "BERT": ("inference", "training"),
-    "ViT": ("inference", "training"),
+    "BERT": ("inference",),
+    "ViT": ("inference",),
 }
-CASES = [Case("plain", phase, "eager") for phase in ("scoring", "training")] + [
-    Case(model, phase, attention)
+CASES = [
+    case
     for model, phases in _PHASES.items()
     for phase in phases
-    for attention in ("eager", "sdpa")
+    for case in (Case(model, phase, "eager"), Case(model, phase, "sdpa"))
+    if case.attention == "eager" or not case.has_soft_cap
 ]
 
 
@@ -87,17 +91,17 @@ def _load(case: Case) -> Any:
     return kind.from_pretrained(_CHECKPOINTS[case.model], dtype=torch.float32, **options)
 
 
-def _inputs(case: Case) -> tuple[dict[str, Any], Tensor]:
-    """And the labels."""
+def _inputs(case: Case) -> dict[str, Any]:
     if case.model == "ViT":
-        return {"pixel_values": torch.randn(_IMAGES)}, torch.arange(_IMAGES[0])
+        return {"pixel_values": torch.randn(_IMAGES)}
     if case.model == "BERT":
-        tokens = torch.randint(1000, 30000, _BERT_BATCH)
         lengths = torch.tensor([[_BERT_BATCH[1]], [_BERT_BATCH[1] * 3 // 4]])
         is_text = torch.arange(_BERT_BATCH[1]) < lengths
-        return {"input_ids": tokens, "attention_mask": is_text.long()}, tokens
-    tokens = torch.randint(1000, 30000, (1, _TOKENS[case.model]))
-    return {"input_ids": tokens, "use_cache": case.phase in ("prompt", "decoding")}, tokens
+        tokens = torch.randint(1000, 30000, _BERT_BATCH)
+        return {"input_ids": tokens, "attention_mask": is_text.long()}
+    is_short = case.phase == "training" and case.model in _CHECKPOINTS
+    tokens = torch.randint(1000, 30000, (1, _TRAINED_TOKENS if is_short else _TOKENS[case.model]))
+    return {"input_ids": tokens, "use_cache": case.phase in ("prompt", "decoding")}
 
 
 def _training(model: Any, find_loss: Callable[[Any], Tensor]) -> Step:
@@ -134,7 +138,7 @@ def prepare(case: Case) -> tuple[Any, Step]:
         if case.phase == "scoring":
             return model, lambda compiled: [compiled(tokens)]
         return model, _training(model, lambda compiled: compiled(tokens))
-    model, (inputs, labels) = _load(case), _inputs(case)
+    model, inputs = _load(case), _inputs(case)
     if case.phase == "decoding":
         return model, _decoding(model, inputs["input_ids"])
     if case.phase == "prompt":
@@ -142,6 +146,7 @@ def prepare(case: Case) -> tuple[Any, Step]:
     if case.phase == "inference":
         return model.base_model, lambda compiled: [compiled(**inputs).last_hidden_state]
     model = model if case.phase == "training" else _LossOnly(model)
+    labels = inputs["input_ids"]
     if case.phase == "scoring":
         return model, lambda compiled: [compiled(**inputs, labels=labels)["loss"]]
     return model, _training(model, lambda compiled: compiled(**inputs, labels=labels)["loss"])

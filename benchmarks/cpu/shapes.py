@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 import re
 from dataclasses import dataclass
 
@@ -70,6 +71,22 @@ SUITE = parse_shapes(
 # These show whether the suite's results hold for other shapes.
 BETWEEN = parse_shapes(
     """3000x13 1500x77 200000x64 700x385 60000x197 97x9001 1x50257 3x700001 1x2000000
-    8x150x33x33:1 64x1000x4:1"""
+    8x150x33x33:1 64x1000x4:1 1x1000000x4:1 1x200000x24:1"""
 )
 VOCABULARY = Shape.parse("64x128256")
+
+
+def draw_shapes(seed: int, count: int = 30) -> list[Shape]:
+    """Of 32 Ki to 16 Mi elements. A fifth are bf16, and a fifth have another axis than the last."""
+    draw = random.Random(seed)
+
+    def between(least: float, most: float) -> int:
+        return round(math.exp(draw.uniform(math.log(least), math.log(most))))
+
+    def draw_shape(number: int) -> Shape:
+        elements, inner = between(1 << 15, 1 << 24), [between(2, 4096)] * (number % 5 == 3)
+        length = between(4, min(elements / math.prod(inner), 1 << 20))
+        rows = max(elements // length // math.prod(inner), 1)
+        return Shape((rows, length, *inner), "bf16" if number % 5 == 4 else "f32", 1)
+
+    return list(map(draw_shape, range(count)))

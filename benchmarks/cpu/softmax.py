@@ -10,12 +10,14 @@ from report import MICROSECONDS, PER_ELEMENT, Report, Result
 
 from . import accuracy, machine, ours, peers
 from .bench import COPY, Bench, Contestant, copies, ratio, threads_label, times
-from .shapes import BETWEEN, Shape
+from .shapes import BETWEEN, Shape, draw_shapes
 
 _CONTESTANTS = (ours.NAME, *ours.FORCED_FORMS, *peers.SOFTMAX, COPY)
 # So little work that a call's fixed cost is all that is timed.
 _TINY = Shape.parse("1x8")
 _MANY_ROWS = 64
+# Against the fastest peer, and for rows out of cache against a copy.
+_MEAN_GOAL, _LEAST_GOAL, _COPY_GOAL = 2.3, 1.4, 1.25
 
 
 def speedup(result: Result, call_costs: Mapping[str, float] | None = None) -> float:
@@ -61,20 +63,25 @@ def _auto_over_best_form(result: Result) -> float:
     return ratio(result, ours.NAME, best)
 
 
-def _judge(bench: Bench, report: Report, threads: str, call_costs: Mapping[str, float]) -> None:
-    results = {shape: report.results[threads, str(shape)] for shape in bench.shapes}
-    topic = f"Softmax, {threads}:"
+def _judge_speed(bench: Bench, topic: str, results: Mapping[Shape, Result]) -> None:
     speedups = {result.name: speedup(result) for result in results.values()}
-    bench.require_mean(f"{topic} 1.7 times the fastest peer, as a geometric mean", speedups, 1.7)
-    bench.require_at_least(f"{topic} 1.2 times the fastest peer at every shape", speedups, 1.2)
-
-    net = {result.name: speedup(result, call_costs) for result in results.values()}
-    bench.require_mean(f"{topic} that mean, with each one's cost of a call taken off", net, 1.7)
+    goal = f"{topic} {_MEAN_GOAL} times the fastest peer, as a geometric mean"
+    bench.require_mean(goal, speedups, _MEAN_GOAL)
+    bench.require_at_least(f"{topic} {_LEAST_GOAL} times it at every shape", speedups, _LEAST_GOAL)
 
     large = [result for shape, result in results.items() if _streams_many_rows(shape)]
     over_copy = {result.name: ratio(result, ours.NAME, COPY) for result in large}
-    goal = f"{topic} many f32 rows out of cache within 1.5 times a copy's time"
-    bench.require_at_most(goal, over_copy, 1.5)
+    goal = f"{topic} many f32 rows out of cache within {_COPY_GOAL} times a copy's time"
+    bench.require_at_most(goal, over_copy, _COPY_GOAL)
+
+
+def _judge(bench: Bench, report: Report, threads: str, call_costs: Mapping[str, float]) -> None:
+    results = {shape: report.results[threads, str(shape)] for shape in bench.shapes}
+    topic = f"Softmax, {threads}:"
+    _judge_speed(bench, topic, results)
+
+    net = {result.name: speedup(result, call_costs) for result in results.values()}
+    bench.require_mean(f"{topic} that mean, with each one's cost of a call off", net, _MEAN_GOAL)
 
     over_best = {result.name: _auto_over_best_form(result) for result in results.values()}
     bench.require_at_most(f"{topic} `auto` within 5% of the best forced form", over_best, 1.05)
@@ -97,13 +104,19 @@ def run_suite(bench: Bench) -> None:
         _judge(bench, report, result.group, result.seconds)
 
 
-def run_between(bench: Bench) -> None:
-    contestants = (ours.NAME, *peers.SOFTMAX, COPY)
-    report = bench.open_report("between", "Shapes between the suite's", contestants, [PER_ELEMENT])
-    for shape in BETWEEN:
+def _run_shapes(bench: Bench, section: str, title: str, shapes: Sequence[Shape]) -> None:
+    report = bench.open_report(section, title, (ours.NAME, *peers.SOFTMAX, COPY), [PER_ELEMENT])
+    for shape in shapes:
         for result in _measure(bench, shape, forms=()):
             report.add(result)
     for threads in map(threads_label, bench.thread_counts):
-        speedups = {str(shape): speedup(report.results[threads, str(shape)]) for shape in BETWEEN}
-        goal = f"Softmax, {threads}: 1.2 times the fastest peer between the suite's shapes"
-        bench.require_at_least(goal, speedups, 1.2)
+        results = {shape: report.results[threads, str(shape)] for shape in shapes}
+        _judge_speed(bench, f"{title}, {threads}:", results)
+
+
+def run_between(bench: Bench) -> None:
+    _run_shapes(bench, "between", "Shapes between the suite's", BETWEEN)
+
+
+def run_drawn(bench: Bench) -> None:
+    _run_shapes(bench, "drawn", "Drawn shapes", draw_shapes(bench.seed))

@@ -21,7 +21,7 @@ _EAGER, _INDUCTOR = "eager", "Inductor"
 # Ours compiles first, and so pays for whatever the two share.
 _BACKENDS = {ours.NAME: "softmax_mlir", _INDUCTOR: "inductor"}
 _PEERS = (_EAGER, _INDUCTOR)
-_LEAST_ROUNDS = 4
+_LEAST_ROUNDS = 2
 # Of the largest value. Each of a model's many layers rounds, in every contestant.
 _AGREEMENT = 1e-3
 _MILLISECONDS = Metric("ms", lambda _, seconds: seconds * 1e3, ".1f")
@@ -35,14 +35,13 @@ class _Figures(NamedTuple):
     difference: float
 
 
-def _first_call(call: Any, folder: str) -> float:
-    """With empty caches."""
+def _first_call(call: Any, folder: str) -> tuple[list[torch.Tensor], float]:
+    """Its results and its time, with empty caches."""
     from torch._inductor.utils import fresh_cache
 
     with fresh_cache(dir=folder, delete=False):
         start = perf_counter()
-        call()
-        return perf_counter() - start
+        return call(), perf_counter() - start
 
 
 def _measure(case: Case, seconds: float) -> _Figures:
@@ -57,13 +56,13 @@ def _measure(case: Case, seconds: float) -> _Figures:
             n: functools.partial(step, torch.compile(model, backend=b))
             for n, b in _BACKENDS.items()
         }
-        first = {name: _first_call(call, folder) for name, call in calls.items()}
-        calls[_EAGER] = functools.partial(step, model)
-        found: list[torch.Tensor] = calls[ours.NAME]()
+        found, own = _first_call(calls[ours.NAME], folder)
         difference = max(
             float((a - b).abs().max() / b.abs().max()) for a, b in zip(found, expected)
         )
         del found, expected
+        first = {ours.NAME: own, _INDUCTOR: _first_call(calls[_INDUCTOR], folder)[1]}
+        calls[_EAGER] = functools.partial(step, model)
         mebibytes = {name: peak_growth(call) / MIB for name, call in calls.items()}
         means = mean_times(calls, seconds, _LEAST_ROUNDS, is_warm=True)
     return _Figures(
@@ -90,7 +89,7 @@ def run(bench: Bench) -> None:
         bench.record(result, difference / _AGREEMENT)
         report.add(result)
 
-    capped = [case for case in speed if case.has_soft_cap and case.phase != "decoding"]
+    capped = [case for case in speed if case.has_soft_cap]
     bench.require_at_least(
         f"Any model: {times(0.97)} the faster peer", {str(c): x for c, x in speed.items()}, 0.97
     )
