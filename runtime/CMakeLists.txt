@@ -14,6 +14,7 @@ add_library(SoftmaxRuntime STATIC
   lib/Memory.cpp
   lib/Pool.cpp
   lib/Threads.cpp
+  lib/Workspace.cpp
 )
 target_include_directories(SoftmaxRuntime
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -32,6 +32,10 @@ class _Options(ctypes.Structure):
     ]
 
 
+class Workspace(ctypes.Structure):
+    _fields_ = [("memory", c_void_p), ("bytes", c_int64), ("needed", c_int64)]
+
+
 class DLTensor(ctypes.Structure):
     _fields_ = [
         ("data", c_void_p),
@@ -76,6 +80,7 @@ class Program:
         self, source: str, target: str, numbers: Sequence[float] = (), entry: str = ""
     ) -> None:
         self.target, self.numbers = target, numbers
+        self.workspace = Workspace()
         self._held = [c_int64(n) if isinstance(n, int) else ctypes.c_double(n) for n in numbers]
         self._scalars = list(map(describe_number, self._held))
         options = _Options(
@@ -97,7 +102,10 @@ class Program:
 
     def run(self, inputs: Sequence[DLTensor], results: Sequence[DLTensor], stream: int) -> None:
         inputs = [*inputs, *self._scalars]
-        _check(library.softmaxRun(self.handle, *_as_arguments(inputs, results), c_void_p(stream)))
+        library.softmaxRtSetWorkspace(byref(self.workspace))
+        status = library.softmaxRun(self.handle, *_as_arguments(inputs, results), c_void_p(stream))
+        library.softmaxRtSetWorkspace(None)
+        _check(status)
 
     def get_schedule(self, inputs: Sequence[DLTensor], results: Sequence[DLTensor]) -> str:
         text, inputs = c_char_p(), [*inputs, *self._scalars]

@@ -32,6 +32,8 @@ class Card:
         self.cache_bytes: int = properties.L2_cache_size
 
     def launch(self, program: capi.Program, inputs: Tensors, results: Tensors) -> None:
+        workspace = torch.empty(program.workspace.needed, dtype=torch.int8, device=self.name)
+        program.workspace.memory, program.workspace.bytes = workspace.data_ptr(), len(workspace)
         described = ([capi.describe(t, t.data_ptr()) for t in each] for each in (inputs, results))
         program.run(next(described), next(described), torch.cuda.current_stream().cuda_stream)
 
@@ -87,13 +89,15 @@ class Rehearsal:
             raise RuntimeError(f"{function} failed with status {status}")
 
     def launch(self, program: capi.Program, inputs: Tensors, results: Tensors) -> None:
-        tensors = [*inputs, *results]
+        tensors = [*inputs, *results, torch.empty(program.workspace.needed + 1, dtype=torch.int8)]
         copies = [(c_void_p(t.data_ptr()), c_void_p(), c_size_t(t.nbytes)) for t in tensors]
         for _, device, size in copies:
             self._call("cuMemAlloc_v2", byref(device), size)
         for host, device, size in copies[: len(inputs)]:
             self._call("cuMemcpyHtoD_v2", device, host, size)
-        described = [capi.describe(t, copy[1].value or 0) for t, copy in zip(tensors, copies)]
+        *addresses, program.workspace.memory = (copy[1].value or 0 for copy in copies)
+        program.workspace.bytes = program.workspace.needed
+        described = list(map(capi.describe, tensors, addresses))
         program.run(described[: len(inputs)], described[len(inputs) :], 0)
         for host, device, size in copies[len(inputs) :]:
             self._call("cuMemcpyDtoH_v2", host, device, size)

@@ -25,8 +25,10 @@ static SymbolMap getRuntimeSymbols(LLJIT &jit) {
   add("__truncdfbf2", __truncdfbf2);
   add("__truncsfbf2", __truncsfbf2);
   add("softmaxRtAllocate", softmaxRtAllocate);
+  add("softmaxRtAllocateTemporary", softmaxRtAllocateTemporary);
   add("softmaxRtFail", softmaxRtFail);
   add("softmaxRtFree", softmaxRtFree);
+  add("softmaxRtFreeTemporary", softmaxRtFreeTemporary);
   add("softmaxRtLaunch", softmaxRtLaunch);
   add("softmaxRtParallelFor", softmaxRtParallelFor);
   return symbols;

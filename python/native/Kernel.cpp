@@ -1,6 +1,7 @@
 #include "Kernel.h"
 
 #include "TorchThreads.h"
+#include "Workspace.h"
 
 using namespace softmax::python;
 
@@ -69,6 +70,9 @@ public:
     if (kernel.options.target == "cuda-sim")
       return simulate(program, arguments.data(), results.data(), function);
     TorchThreads threads(model);
+    std::optional<LentWorkspace> workspace;
+    if (stream)
+      workspace.emplace(kernel.workspaceBytes, model, *modelView);
     callWithoutGil(function);
   }
 

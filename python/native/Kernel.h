@@ -53,6 +53,8 @@ private:
   int32_t firstDevice;
   /// By device. The GIL guards it.
   std::map<int32_t, Program> programs;
+  /// The most that a call on a GPU has needed. The GIL guards it too.
+  int64_t workspaceBytes = 0;
   SoftmaxProgram *firstProgram;
   const SoftmaxSignature *signature;
 };

@@ -97,7 +97,7 @@ class OldDeviceArray(DeviceArray):
 
 class DeviceLibrary(_libraries.Library):
     def empty(self, model, shape, strides, element):
-        return type(model)(np.zeros(shape, DTYPES.get(element, np.int64)))
+        return type(model)(np.zeros(shape, DTYPES.get(element) or _libraries.DTYPE_NAMES[element]))
 
     def stream(self, device):
         return DeviceArray.current_stream
@@ -192,6 +192,21 @@ def test_a_graph_captures_the_work_on_the_current_stream(kind, monkeypatch):
     runnable = driver.get("cuGraphInstantiateWithFlags", graph, 0)
     driver.call("cuGraphLaunch", runnable, stream)
     check("softmax", out.to_host(), x)
+
+
+def test_after_a_warm_up_the_workspace_is_the_library_s(monkeypatch):
+    x, made = normal(3, 270_000), []
+
+    def empty(self, model, shape, strides, element):
+        made.append(DeviceArray(np.zeros(shape, np.int8)))
+        return made[-1]
+
+    monkeypatch.setattr(DeviceLibrary, "empty", empty)
+    for _ in range(2):
+        out = DeviceArray(np.zeros_like(x))
+        sm.log_softmax(DeviceArray(x), out=out)
+        check("log_softmax", out.to_host(), x)
+    assert made[-1].to_host().any()
 
 
 def test_another_library_needs_out():

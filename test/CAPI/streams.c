@@ -102,6 +102,36 @@ static void replayCapture(Lane *lane) {
   softmaxRtDestroyGraph(&lane->call, graph);
 }
 
+/* Memory that is too small is passed over. Memory that a call has asked for is
+ * used wherever it starts, and the simulator fails any access past its end. */
+static void lendWorkspace(Lane *lane, int isNeeded) {
+  SoftmaxRtWorkspace workspace = {lane->y, 1, 0};
+  require(!softmaxRtSetWorkspace(&workspace), "a workspace was set already");
+  fill(lane);
+  enqueue(lane);
+  check(lane);
+  require(softmaxRtSetWorkspace(NULL) == &workspace, "it was lost");
+  int64_t needed = workspace.needed;
+  require((needed > 0) == isNeeded, "the workspace has the wrong size");
+  if (!isNeeded)
+    return;
+
+  char *memory = softmaxRtAllocate(&lane->call, needed + 1);
+  char *zeros = calloc(needed, 1), *after = calloc(needed, 1);
+  softmaxRtCopyToDevice(&lane->call, memory + 1, zeros, needed);
+  workspace = (SoftmaxRtWorkspace){memory + 1, needed, 0};
+  softmaxRtSetWorkspace(&workspace);
+  replayCapture(lane);
+  replayCapture(lane);
+  softmaxRtSetWorkspace(NULL);
+  require(workspace.needed == needed, "a later call needed more");
+  softmaxRtCopyToHost(&lane->call, after, memory + 1, needed);
+  require(memcmp(zeros, after, needed) != 0, "the workspace was not used");
+  softmaxRtFree(&lane->call, memory);
+  free(zeros);
+  free(after);
+}
+
 static void *callRepeatedly(void *lane) {
   for (int round = 0; round < ROUNDS; ++round) {
     fill(lane);
@@ -126,6 +156,7 @@ int main(int count, char **arguments) {
 
     Lane *first = openLane(program, 1), *second = openLane(program, 2);
     replayCapture(first);
+    lendWorkspace(first, number);
     pthread_t thread;
     require(!pthread_create(&thread, NULL, callRepeatedly, second),
             "cannot start a thread");

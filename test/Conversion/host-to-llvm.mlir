@@ -3,13 +3,13 @@
 // A failure frees what is live, and returns before the launch.
 // CHECK-LABEL: llvm.func @entry
 // CHECK-SAME: (%[[CALL:.*]]: !llvm.ptr, %{{.*}}: !llvm.ptr) {
-// CHECK: llvm.call @softmaxRtAllocate(%[[CALL]],
+// CHECK: llvm.call @softmaxRtAllocateTemporary(%[[CALL]],
 // CHECK: llvm.call @softmaxRtFail(%[[CALL]],
-// CHECK: llvm.call @softmaxRtFree(%[[CALL]],
+// CHECK: llvm.call @softmaxRtFreeTemporary(%[[CALL]],
 // CHECK-NEXT: llvm.return
 // CHECK: %[[TASK:.*]] = llvm.mlir.addressof @entry.task0
 // CHECK: llvm.call @softmaxRtParallelFor(%[[CALL]], %[[TASK]],
-// CHECK: llvm.call @softmaxRtFree(%[[CALL]],
+// CHECK: llvm.call @softmaxRtFreeTemporary(%[[CALL]],
 // CHECK: llvm.func internal @entry.task0
 // CHECK: llvm.store
 func.func @entry(%n: index, %ok: i1, %value: f32) {

@@ -131,11 +131,22 @@ static Expected<Timings> timeOnDevice(ArrayRef<Program *> programs,
   auto *memory = static_cast<char *>(softmaxRtAllocate(call, 2 * half * sets));
 
   std::vector<SoftmaxRtGraph *> graphs;
+  SoftmaxRtWorkspace workspace{};
   scope_exit release([&] {
+    softmaxRtSetWorkspace(nullptr);
     for (SoftmaxRtGraph *graph : graphs)
       softmaxRtDestroyGraph(call, graph);
+    softmaxRtFree(call, workspace.memory);
     softmaxRtFree(call, memory);
   });
+  // A first call tells the workspace that keeps allocation out of its graph.
+  softmaxRtSetWorkspace(&workspace);
+  for (Program *program : programs)
+    if (Error error = copies.front().enqueue(*program))
+      return error;
+  workspace.memory = softmaxRtAllocate(call, workspace.needed);
+  workspace.bytes = workspace.needed;
+
   std::vector<Sampler> samplers;
   auto record = [&](function_ref<Error(int64_t set)> enqueue) -> Error {
     if (Error error = device.getStatus())

@@ -208,9 +208,9 @@ void RuntimeCalls::returnOnFailure(func::FuncOp function) {
 void RuntimeCalls::lowerAllocation(LLVM::CallOp generic) {
   CodeBuilder b(generic);
   bool allocates = generic.getNumResults() == 1;
-  generic.replaceAllUsesWith(
-      call(b, allocates ? "softmaxRtAllocate" : "softmaxRtFree",
-           generic.getArgOperands(), allocates ? getPointerType(b) : Type()));
+  generic.replaceAllUsesWith(call(
+      b, allocates ? "softmaxRtAllocateTemporary" : "softmaxRtFreeTemporary",
+      generic.getArgOperands(), allocates ? getPointerType(b) : Type()));
   generic.erase();
 }
 

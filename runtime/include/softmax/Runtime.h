@@ -150,6 +150,26 @@ void softmaxRtOpenDevice(SoftmaxRtCall *call, const char *driverPath,
 const SoftmaxRtDeviceInfo *
 softmaxRtGetDeviceInfo(const SoftmaxRtDevice *device);
 
+/* Device memory that a caller lends, so that a call takes none from the pool
+ * and a captured graph has no nodes that allocate. What does not fit still
+ * comes from the pool. Calls that share one must run in order, as on one
+ * stream. */
+typedef struct SoftmaxRtWorkspace {
+  void *memory; /* on the calls' device; may be null if `bytes` is 0 */
+  int64_t bytes;
+  int64_t
+      needed; /* raised by each call to the size that would serve it whole */
+} SoftmaxRtWorkspace;
+
+/* Lends it to this thread's calls on a GPU, and gives the one before. Null is
+ * none. `workspace` must outlive its use. */
+SoftmaxRtWorkspace *softmaxRtSetWorkspace(SoftmaxRtWorkspace *workspace);
+
+/* For compiled code: memory of that workspace, or else `softmaxRtAllocate`'s.
+ */
+void *softmaxRtAllocateTemporary(SoftmaxRtCall *call, int64_t bytes);
+void softmaxRtFreeTemporary(SoftmaxRtCall *call, void *memory);
+
 /* One kernel of a PTX module. `moduleHash` identifies the text, which the
  * driver compiles once for each device. */
 typedef struct SoftmaxRtKernel {
