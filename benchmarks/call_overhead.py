@@ -19,6 +19,7 @@ STATEMENTS = [
     "sm.softmax(tensor, -1)",
     "sm.softmax(array, -1)",
     "sm.softmax(array, -1, out=out)",
+    "sm.softmax(tensor, -1, temperature=0.7)",
     "sm.softmax(array, -1, temperature=0.7)",
     "sm.log_softmax(array, -1)",
     "jitted(tensor)",

@@ -63,13 +63,15 @@ findWrongLabel(nb::handle labels, int64_t classes, int64_t ignored) {
 }
 
 namespace {
-/// The kernels of a function of one array, for each element type, rank and
-/// axis. Looking them up in Python would take longer than a short row does.
+/// The kernels of a function of one array, and perhaps a number, for each
+/// element type, rank and axis. Looking them up in Python would take longer
+/// than a short row does.
 class Family {
 public:
   explicit Family(nb::callable make) : make(std::move(make)) {}
 
-  nb::object run(nb::handle array, nb::handle axis, nb::handle out) {
+  nb::object run(nb::handle array, nb::handle axis, nb::handle out,
+                 nb::handle setting) {
     Storage storage;
     DLTensor tensor = viewArray(array, Access::Inspect, storage);
     long number = PyLong_AsLong(axis.ptr());
@@ -79,7 +81,10 @@ public:
     auto found = kernels.find(key);
     if (found == kernels.end())
       found = kernels.emplace(key, make(getType(array), number)).first;
-    return nb::inst_ptr<Kernel>(found->second)->run(nb::make_tuple(array), out);
+    return nb::inst_ptr<Kernel>(found->second)
+        ->run(setting.is_none() ? nb::make_tuple(array)
+                                : nb::make_tuple(array, setting),
+              out);
   }
 
 private:
@@ -117,7 +122,7 @@ NB_MODULE(_native, module) {
   nb::class_<Family>(module, "Family")
       .def(nb::init<nb::callable>())
       .def("run", &Family::run, nb::arg().none(), nb::arg().none(),
-           nb::arg().none(), guard);
+           nb::arg().none(), nb::arg().none(), guard);
 
   module.def("type_of", getType, nb::arg().none(), guard);
   module.def("find_wrong_label", findWrongLabel, guard);

@@ -24,10 +24,11 @@ from ._native import Family, GradientError, Kernel
 
 # A kernel gains from knowing a small k. On a GPU, each thread has room for the most that it serves.
 FEW_RANKS, SOME_RANKS, MAX_K = 16, 128, 1024
+_COLDEST, _HOTTEST = _programs.SMALLEST_SETTING, _programs.LARGEST_SETTING
 
 
 def _family(program: Callable[..., str], *options: Hashable) -> Family:
-    """For calls with no options, which a short row cannot afford to check."""
+    """For calls with no option but a temperature. A short row cannot afford to check more."""
 
     def make(array_type: tuple[str, int], axis: int) -> Kernel:
         rows = rows_of(array_type, axis)
@@ -38,6 +39,8 @@ def _family(program: Callable[..., str], *options: Hashable) -> Family:
 
 _plain_softmax = _family(_programs.softmax, _programs.Score(), False).run
 _plain_log_softmax = _family(_programs.log_softmax, _programs.Score()).run
+_tempered_softmax = _family(_programs.softmax, _programs.Score(temperature=True), False).run
+_tempered_log_softmax = _family(_programs.log_softmax, _programs.Score(temperature=True)).run
 _plain_logsumexp = _family(_programs.logsumexp).run
 
 
@@ -63,9 +66,12 @@ def softmax(
     """
     result: Array
     try:
-        is_plain = temperature is None and mask is None and softcap is None and dtype is None
-        if is_plain and not zero_masked_rows and not getattr(x, "requires_grad", False):
-            result = _plain_softmax(x, axis, out)
+        is_quick = mask is None and softcap is None and dtype is None and not zero_masked_rows
+        is_quick = is_quick and not getattr(x, "requires_grad", False)
+        if is_quick and temperature is None:
+            result = _plain_softmax(x, axis, out, None)
+        elif is_quick and type(temperature) is float and _COLDEST <= temperature <= _HOTTEST:
+            result = _tempered_softmax(x, axis, out, temperature)
         else:
             rows = rows_of(type_of(x), axis)
             score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
@@ -93,9 +99,12 @@ def log_softmax(
     """The logarithm of `softmax`, with the same options, computed so that nothing underflows."""
     result: Array
     try:
-        is_plain = temperature is None and mask is None and softcap is None and dtype is None
-        if is_plain and not getattr(x, "requires_grad", False):
-            result = _plain_log_softmax(x, axis, out)
+        is_quick = mask is None and softcap is None and dtype is None
+        is_quick = is_quick and not getattr(x, "requires_grad", False)
+        if is_quick and temperature is None:
+            result = _plain_log_softmax(x, axis, out, None)
+        elif is_quick and type(temperature) is float and _COLDEST <= temperature <= _HOTTEST:
+            result = _tempered_log_softmax(x, axis, out, temperature)
         else:
             rows = rows_of(type_of(x), axis)
             score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
@@ -112,7 +121,7 @@ def logsumexp(x: Array, axis: int = -1, out: Array | None = None, *, dtype: Any 
     result: Array
     try:
         if dtype is None and not getattr(x, "requires_grad", False):
-            result = _plain_logsumexp(x, axis, out)
+            result = _plain_logsumexp(x, axis, out, None)
         else:
             rows = rows_of(type_of(x), axis)
             element = result_element(dtype, rows.element)
