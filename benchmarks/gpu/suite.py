@@ -158,11 +158,13 @@ SHAPES = [
     (8, 32000),
     (64, 32000),
     (8, 19, 512, 512),
+    (2, 262144, 8),
 ]
 OTHER_OPS = ["cross_entropy", "logsumexp", "log_softmax", "softmax_topk"]
 
 SUITE = [Problem("softmax", shape, element) for shape in SHAPES for element in ELEMENT_BYTES]
 SUITE += [Problem(op, (4096, 128256), element) for element in ELEMENT_BYTES for op in OTHER_OPS]
+SUITE += [Problem("softmax_topk", (rows, n), "f32") for rows, n in ((1, 128256), (4, 1048589))]
 SUITE += [
     Problem("attention", (heads, keys, 128), element, queries)
     for element in ELEMENT_BYTES
@@ -182,6 +184,8 @@ REHEARSAL = [
     Problem("softmax", (1, 300007), "f32"),
     Problem("softmax", (100, 64), "f32"),
     Problem("softmax", (2, 19, 16, 24), "f32"),
+    Problem("softmax", (2, 9000, 8), "f32"),
+    Problem("softmax_topk", (1, 300007), "f32"),
     *(Problem(op, (2, 40000), element) for element in ELEMENT_BYTES for op in OTHER_OPS),
     Problem("attention", (2, 1024, 128), "f32"),
     Problem("attention", (2, 1024, 128), "bf16", queries=4),

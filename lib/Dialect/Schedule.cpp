@@ -27,6 +27,7 @@ verifyRanges(const Schedule &s, function_ref<InFlightDiagnostic()> emitError) {
         Field{"splits", s.splits, 1,
               s.usesTensorCores() ? kMaxFragmentSplits : 1024, false},
         Field{"warps", s.warps, 1, s.usesTensorCores() ? 8 : 1, true},
+        Field{"occupancy", s.occupancy, 0, kMostResidentGroups, false},
         Field{"stages", s.stages, 1, s.usesTensorCores() ? 4 : 1, false},
         Field{"pace", s.pace, 0, s.usesTensorCores() ? 64 : 0, false},
         Field{"block", s.block, 1, 1 << 30, false},
@@ -73,6 +74,11 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
     return emitError() << "a group has at most 1024 workers, but 'workers' "
                           "times 'rows' is "
                        << getThreadsPerGroup();
+  if (occupancy * std::max(getThreadsPerGroup(), warps * kWarp) >
+      kMostResidentWorkers)
+    return emitError() << "'occupancy' times the workers of a group must be at "
+                          "most "
+                       << kMostResidentWorkers;
   if (cluster > 1 && (rows > 1 || workers < 32))
     return emitError() << "a cluster needs 'rows' = 1 and at least 32 workers";
   if (order == Order::Masked)
@@ -83,9 +89,8 @@ Schedule::verify(function_ref<InFlightDiagnostic()> emitError) const {
                           "CPU 'workers' and 'rows' are 1";
   if ((width % simd != 0 && (!isAcross() || depth != 0)) || depth % simd != 0)
     return emitError() << "'width' and 'depth' must be multiples of 'simd'";
-  if (isAcross() &&
-      ((splits > 1 && depth == 0) || alignment == Alignment::Peeled))
-    return emitError() << "tiles across rows can be neither split nor peeled";
+  if (isAcross() && alignment == Alignment::Peeled)
+    return emitError() << "tiles across rows cannot be peeled";
   if (splits > 1 && residency != Residency::Streaming &&
       (residency != Residency::Scratch || !isContiguous()))
     return emitError() << "a split row must be streaming, or with 'simd' in "

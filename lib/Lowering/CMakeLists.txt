@@ -8,6 +8,7 @@ softmax_library(SoftmaxLowering
   Decompose/TopK.cpp
   Dispatch.cpp
   Distribute/Distribute.cpp
+  Distribute/Lists.cpp
   Distribute/Split.cpp
   Factor.cpp
   Launch/Chunks.cpp

@@ -148,7 +148,9 @@ static Schedule startSchedule(const KernelProfile &profile,
                               const Preferences &preferences) {
   Schedule schedule;
   schedule.blocked = preferences.blocked && profile.hasOnline;
-  if (!machine.isGpu()) {
+  if (machine.isGpu()) {
+    schedule.occupancy = preferences.pinned.get<int64_t>("occupancy", 0);
+  } else {
     schedule.order = Order::Contiguous;
     schedule.quickMax = schedule.skip = profile.hasOnline;
   }
@@ -213,12 +215,11 @@ Schedule softmax::chooseSchedule(const KernelProfile &profile,
       fold && !preferences.batchInvariant)
     std::tie(across, schedule.fold) = *fold;
   std::optional<unsigned> panelAxis;
-  if (across < 0 && !preferences.batchInvariant)
+  // A panel holds whole rows.
+  if (across < 0 && !preferences.batchInvariant &&
+      preferences.pinned.get<int64_t>("splits", 1) == 1)
     panelAxis = findPanelAxis(profile, geometry, machine);
-  // Tiles across rows cannot be split.
-  if (preferences.pinned.get<int64_t>("splits", 1) > 1)
-    across = -1;
-  else if (panelAxis)
+  if (panelAxis)
     across = *panelAxis;
   schedule.across = preferences.pinned.get("across", across);
   // The verifier explains what is wrong with a pinned axis.

@@ -77,17 +77,23 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
 
 /// The fewest slices that keep nearly all threads busy to the end.
 static int64_t chooseSplits(const Problem &problem, const Schedule &schedule) {
-  if (schedule.isAcross() || !problem.profile.legal.splits ||
+  const LegalChoices &legal = problem.profile.legal;
+  if (!legal.splits || legal.hasLists ||
       problem.pinned.get("residency", Residency::Streaming) ==
           Residency::Registers)
     return 1;
-  int64_t cores = problem.machine.cores;
+  int64_t units = problem.rows, elements = problem.length, mostMerged = 64;
+  if (schedule.isAcross()) {
+    units = problem.rows * schedule.fold / problem.extentAcross *
+            llvm::divideCeilSigned(problem.extentAcross, schedule.width);
+    elements *= std::min(schedule.width, problem.extentAcross);
+    mostMerged = kMostSerialSlices;
+  }
   auto getBusyShare = [&](int64_t slices) {
-    int64_t units = problem.rows * slices;
-    return double(units) / double(llvm::alignTo(units, cores));
+    int64_t all = std::max<int64_t>(units, 1) * slices;
+    return double(all) / double(llvm::alignTo(all, problem.machine.cores));
   };
-  int64_t most = std::min<int64_t>(problem.length / kShortestSlice, 64),
-          best = 1;
+  int64_t most = std::min(elements / kShortestSlice, mostMerged), best = 1;
   for (int64_t slices = 2; slices <= most && getBusyShare(best) < 0.8; ++slices)
     if (getBusyShare(slices) > getBusyShare(best))
       best = slices;

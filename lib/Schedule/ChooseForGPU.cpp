@@ -24,6 +24,7 @@ static constexpr int64_t kStreamsPerCore = 4;
 static constexpr int64_t kLongestInCluster = 262144;
 /// A block with less of a row than this spends its time on barriers.
 static constexpr int64_t kShortestBlockSlice = 2048;
+static constexpr int64_t kMostSplits = 512;
 
 static int64_t ceilDiv(int64_t lhs, int64_t rhs) {
   return (lhs + rhs - 1) / rhs;
@@ -58,6 +59,8 @@ private:
   int64_t chooseWorkers(int64_t length, int64_t rows) const;
   int64_t countStreams() const;
   int64_t chooseCluster(int64_t needed) const;
+  bool maySplitAcross() const;
+  void splitAcross();
 
   Residency chooseResidency() const;
   int64_t getScratchCapacity(int64_t cluster) const;
@@ -115,7 +118,9 @@ int64_t Chooser::countStreams() const {
   int64_t wanted =
       std::min(ceilDiv(kStreamsPerCore * machine.cores, problem.rows),
                problem.length / kShortestBlockSlice);
-  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(wanted), 1, 512);
+  int64_t most = profile.legal.hasLists ? pinned.get("workers", kUsualThreads)
+                                        : kMostSplits;
+  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(wanted), 1, most);
 }
 
 /// Under the schedule that a row in scratch would get.
@@ -190,6 +195,8 @@ void Chooser::chooseAlong() {
         std::min<int64_t>(ceilPowerOfTwo(ceilDiv(share, values)), 1024));
   if (s.residency == Residency::Scratch)
     workers = kMostThreads;
+  if (profile.legal.hasLists)
+    workers = std::max(workers, ceilPowerOfTwo(s.splits));
   // Rows that meet at a barrier or a shuffle would have to take the same
   // rounds.
   bool hasRounds = profile.legal.hasRounds;
@@ -208,12 +215,40 @@ void Chooser::chooseAlong() {
     s.capacity = getScratchCapacity(s.cluster);
 }
 
+bool Chooser::maySplitAcross() const {
+  return profile.legal.splits && !profile.legal.hasLists &&
+         !profile.hasNestedLoops &&
+         pinned.get("residency", Residency::Streaming) ==
+             Residency::Streaming &&
+         pinned.get<int64_t>("cluster", 1) == 1 &&
+         pinned.get<int64_t>("splits", problem.length / kShortestBlockSlice) >
+             1;
+}
+
+/// For too few tiles to fill the chip. A block takes no more than there are.
+void Chooser::splitAcross() {
+  int64_t tiles = ceilDiv(problem.rows, s.width);
+  if (ceilDiv(tiles, s.rows) >= machine.cores)
+    return;
+  if (!pinned.has("rows") && !pinned.has("workers") && profile.reduces) {
+    s.rows = std::min(s.rows, ceilPowerOfTwo(tiles));
+    s.workers = kUsualThreads / s.rows;
+  }
+  int64_t wanted = std::min(
+      {ceilDiv(kStreamsPerCore * machine.cores, ceilDiv(tiles, s.rows)),
+       problem.length * s.rows * s.width / kShortestBlockSlice,
+       kMostSerialSlices * s.workers, kMostSplits});
+  s.splits = pinned.get<int64_t>(
+      "splits", llvm::bit_floor<uint64_t>(std::max<int64_t>(wanted, 1)));
+}
+
 /// A warp covers neighbouring rows, and more warps share those rows' length.
 void Chooser::chooseAcross() {
   int64_t width = chooseWidth(profile.legal.lanesAcross);
   // Tiles must be whole, and narrow ones make more of them for a small problem.
   while (width > 1 && (problem.extentAcross % width != 0 ||
-                       problem.rows / width < kWarp * machine.cores / 8))
+                       (problem.rows / width < kWarp * machine.cores / 8 &&
+                        !maySplitAcross())))
     width /= 2;
   s.width = pinned.get("width", problem.batchInvariant ? 1 : width);
 
@@ -233,10 +268,12 @@ void Chooser::chooseAcross() {
           (s.workers <= 4 ? kFewestThreads : kUsualThreads) / s.workers, 1));
   s.cluster = pinned.get<int64_t>("cluster", 1);
   s.splits = pinned.get<int64_t>("splits", 1);
+  if (maySplitAcross())
+    splitAcross();
 
   int64_t share = ceilDiv(problem.length, s.getWorkersPerRow());
   bool fits = share <= most && most * s.width <= 2 * mostValues &&
-              !profile.hasNestedLoops;
+              s.splits == 1 && !profile.hasNestedLoops;
   s.residency = pinned.get("residency",
                            fits ? Residency::Registers : Residency::Streaming);
   int64_t block = profile.hasNestedLoops ? 1 : 8;

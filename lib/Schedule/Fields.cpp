@@ -27,6 +27,7 @@ static void forEachField(ScheduleT &schedule, Visit visit) {
   visit("warps", schedule.warps);
   visit("stages", schedule.stages);
   visit("pace", schedule.pace);
+  visit("occupancy", schedule.occupancy);
 }
 
 /// The words for a field's values in order, or none for a number.
@@ -43,8 +44,10 @@ static SmallVector<StringRef> getWords() {
 
 llvm::Expected<PinnedFields> PinnedFields::parse(StringRef text) {
   llvm::MapVector<StringRef, SmallVector<StringRef>> known;
+  llvm::StringMap<int64_t> defaults;
   Schedule any;
   forEachField(any, [&](StringRef name, auto field) {
+    defaults[name] = static_cast<int64_t>(field);
     known[name] = getWords<decltype(field)>();
   });
 
@@ -59,7 +62,7 @@ llvm::Expected<PinnedFields> PinnedFields::parse(StringRef text) {
           "a schedule has no field '" + name + "' to set; the fields are " +
           llvm::join(llvm::make_first_range(known), ", "));
     ArrayRef<StringRef> words = known[name];
-    int64_t lowest = name == "across" ? -1 : name == "pace" ? 0 : 1;
+    int64_t lowest = std::min<int64_t>(defaults[name], 1);
     int64_t number = llvm::find(words, value) - words.begin();
     if (words.empty() ? value.getAsInteger(10, number) || number < lowest ||
                             number > (1 << 30)
@@ -84,6 +87,7 @@ std::string softmax::describeSchedule(const Schedule &schedule) {
   SmallVector<std::string> items;
   forEachField(schedule, [&](StringRef name, auto field) {
     if ((name == "pairs" && !schedule.tilesAlong()) ||
+        (name == "occupancy" && schedule.occupancy == 0) ||
         (llvm::is_contained({"warps", "stages", "pace"}, name) &&
          !schedule.usesTensorCores()))
       return;

@@ -84,14 +84,14 @@ LegalChoices::LegalChoices(KernelOp kernel, const AxisAnalysis &analysis) {
     // Another row is aligned otherwise than the one that was peeled.
     peeling &= !analysis.getBatchAxes(rowAxis).contains(
         positionOf(collective.getAxis()));
-    // The number of rounds is not known, so neither would be that of launches.
     if (isa<ThresholdOp, SearchOp>(*collective)) {
       hasRounds = true;
-      lanesAcross = splits = false;
+      lanesAcross = false;
     }
     // A list of the best belongs to one row, and is read at one rank at a time.
     if (auto topK = dyn_cast<TopKOp>(*collective)) {
-      lanesAcross = splits = false;
+      lanesAcross = false;
+      hasLists = true;
       hasRounds |=
           getConstantIntValue(kernel.getExtents()[positionOf(topK.getRank())])
               .value_or(kMaxTopK) > kWarp;
@@ -104,6 +104,8 @@ LegalChoices::LegalChoices(KernelOp kernel, const AxisAnalysis &analysis) {
                         });
     }
   }
+  // The number of rounds is not known, so neither would be that of launches.
+  splits = !hasRounds;
 }
 
 bool softmax::hasUniformRounds(const Schedule &s) {
@@ -198,6 +200,8 @@ softmax::verifySchedule(KernelOp kernel, const Schedule &schedule,
                           "index, and buffers that have both axes or neither";
   if (schedule.splits > 1 && !legal.splits)
     return emitError() << "its top_k, threshold or search needs 'splits' = 1";
+  if (legal.hasLists && schedule.splits > schedule.getWorkersPerRow())
+    return emitError() << "for its top_k, 'splits' must be at most 'workers'";
   if (schedule.alignment == Alignment::Peeled && !legal.peeling)
     return emitError() << "rows that read other rows cannot be peeled";
   return schedule.depth == 0 ? success()

@@ -10,6 +10,10 @@ namespace mlir::softmax {
 /// Longer rows gain less from lying side by side than transposing them costs.
 int64_t getLongestPanelRow(const KernelProfile &profile);
 
+/// A worker merges the slices of a tile across rows one after another, and the
+/// errors of more would add up.
+constexpr int64_t kMostSerialSlices = 16;
+
 struct Problem {
   const KernelProfile &profile;
   const Machine &machine;

@@ -106,7 +106,15 @@ static constexpr Round kGpuRounds[] = {
                  ? Choices()
                  : scale(best, "block", {2, 8});
     },
-    varyBundle};
+    varyBundle,
+    // More blocks hide more latency, until their registers spill.
+    [](const PinnedFields &best) {
+      int64_t threads =
+          best.get<int64_t>("workers", 1) * best.get<int64_t>("rows", 1);
+      return vary("occupancy",
+                  map_to_vector(ArrayRef<int64_t>{512, 768, 1024, 1536, 2048},
+                                [&](int64_t all) { return all / threads; }));
+    }};
 
 /// Without `warps`, `stages` or `pace`, pinned fields could be taken for the
 /// lanes'.

@@ -25,8 +25,8 @@
 
 // -----
 
-// expected-error @below {{tiles across rows can be neither split nor peeled}}
-#schedule = #softmax.schedule<across = 0, splits = 2>
+// expected-error @below {{tiles across rows cannot be peeled}}
+#schedule = #softmax.schedule<across = 0, alignment = peeled>
 
 // -----
 

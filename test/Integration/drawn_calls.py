@@ -24,6 +24,7 @@ GPU_PINS = {name: CPU_PINS[name] for name in ("residency", "splits", "across", "
     "cluster": [1, 2, 8],
     "block": [8, 16, 64],
     "width": [1, 2, 4, 8],
+    "occupancy": [1, 4],
     "bundle": [1, 2],
 }
 

@@ -69,6 +69,8 @@ KINDS = [
     _kind("across", 19, "registers", across=1, width=4, workers=1),
     _kind("across_with_workers", 77, "registers", across=1, width=4, workers=8, rows=16),
     _kind("across_streaming", 1001, "streaming", across=1, width=2, workers=4, rows=32),
+    _kind("across_split", 1001, "streaming", across=1, width=2, workers=16, rows=4, splits=19),
+    _kind("six_blocks_at_once", 4099, "registers", workers=64, cluster=2, occupancy=6),
 ]
 
 

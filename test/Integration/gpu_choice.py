@@ -5,7 +5,7 @@ import unittest
 
 import numpy as np
 from gpu import DEVICES, SIMULATED, SM_80, SM_90, add_tests, emit, parse_fields, parse_plans
-from harness import Case, check, random, run
+from harness import EXAMPLES, Case, check, random, run
 from numpy.testing import assert_array_equal
 from programs import build_function
 from reference import assert_within, expect
@@ -77,6 +77,25 @@ class Choice(unittest.TestCase):
         short, across = (parse_fields(kernel["schedule"]) for kernel in done.stats["kernels"])
         self.assertEqual((short["workers"], short["across"], across["across"]), ("1", "-1", "2"))
 
+    def a_few_long_rows_on_another_axis(self, device):
+        for shape, least_blocks in (([300_001, 4], 256), ([2, 20_000, 19], 128)):
+            x = random(shape)
+            cases = [Case(x, axis=len(shape) - 2), Case(x, "logsumexp", "bf16", len(shape) - 2)]
+            schedule = check(cases, *device.options).schedule
+            tiles = x.size // shape[-2] / int(schedule["width"]) / int(schedule["rows"])
+            self.assertGreaterEqual(tiles * int(schedule["splits"]), least_blocks)
+
+    def top_k_of_a_few_long_rows(self, device):
+        x = random([3, 600_001])
+        # Ties between slices, a slice that has all of the best, and rows of nothing.
+        x[0, 17::90_000], x[1, -9:], x[2, 3:] = 40, 40 + np.arange(9), -np.inf
+        done = run(EXAMPLES / "softmax_topk.mlir", [x], *device.options, results=2)
+        self.assertGreaterEqual(int(done.schedule["splits"]), 128)
+        best = np.argsort(-x, kind="stable")[:, :5]
+        assert_array_equal(done.outputs[1], best)
+        expected = (np.take_along_axis(each, best, 1) for each in expect("softmax", x))
+        assert_within(done.outputs[0], *expected)
+
     def batch_invariance(self, device):
         probes = [
             (Case(random([1, 77]), type="bf16"), 700),
@@ -111,6 +130,8 @@ for device in SIMULATED:
     add_tests(Choice, Choice.two_rows, device)
 for device in DEVICES:
     add_tests(Choice, Choice.more_rows_than_a_grid_s_height, device)
+    add_tests(Choice, Choice.a_few_long_rows_on_another_axis, device)
+    add_tests(Choice, Choice.top_k_of_a_few_long_rows, device)
     add_tests(Choice, Choice.batch_invariance, device)
 
 if __name__ == "__main__":

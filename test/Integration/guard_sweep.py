@@ -29,6 +29,9 @@ FEATURES = {
     "a fold with a short last tile": lambda s, call: call.kernel.extents["j"]
     % int(s.get("fold", 1)),
     "a split row in scratch": lambda s, call: s["splits"] != "1" and s["residency"] == "scratch",
+    "slices across rows": lambda s, call: s["splits"] != "1"
+    and s["across"] != "-1"
+    and "depth" not in s,
     "tiles of queries": lambda s, call: "depth" in s
     and s["across"] == "1"
     and call.kind == "attention",

@@ -110,6 +110,18 @@ class WithAvx2(unittest.TestCase):
         for rows, splits in ((3, "4"), (4, "1"), (6, "2"), (7, "1")):
             self.assertEqual(self.schedule_of([rows, 65536], "--threads=4")["splits"], splits)
 
+    def test_a_few_long_rows_on_another_axis_are_split(self):
+        for rows, length, is_folded in ((3, 70001, True), (8, 9001, False), (37, 3001, False)):
+            x = random([max(rows, 5), length])
+            x = np.ascontiguousarray(with_special_rows(x)[-rows:].T)
+            cases = [Case(x, op, axis=0) for op in ("softmax", "log_softmax", "logsumexp")]
+            done = self.check([*cases, Case(x, type="bf16", axis=0)], "--threads=4")
+            self.assertEqual(done.schedule["across"], "1")
+            self.assertGreater(int(done.schedule["splits"]), 1)
+            self.assertTrue("fold" in done.schedule or not is_folded)
+            self.check(cases[:1], "--threads=3", "--place=result1:over=arg1")
+        self.assertEqual(self.schedule_of([3001, 512], "--threads=4", axis=0)["splits"], "1")
+
     def test_a_split_row_keeps_its_exponentials(self):
         for type, options in (
             ("f32", []),

@@ -81,6 +81,7 @@ class Pins(unittest.TestCase):
             (SM_90, "workers = 512, rows = 4", "at most 1024 workers"),
             (SM_90, "residency = registers, workers = 32, cluster = 1", "at most 256 values"),
             (SM_90, "residency = registers, splits = 2", "a split row must be streaming"),
+            (SM_90, "workers = 256, occupancy = 9", "must be at most 2048"),
             (SM_80, "residency = scratch", "bytes of shared memory"),
             (SM_80, "residency = scratch, width = 32", "bytes of shared memory"),
         ):

@@ -37,6 +37,7 @@ class Bodies(unittest.TestCase):
         self.assertLessEqual(count(r"ex2\.", kernel), values + narrow + states)
 
         self.assertLessEqual(count(r"(div|rcp)\.\w+\.f32", kernel), width if is_across else 1)
+        self.assertNotRegex(kernel, r"(div|rcp)\.rn")
         # Only a second batch axis needs an integer division, which has a 32-bit short cut.
         self.assertLessEqual(count(r"(div|rem)\.[su]", kernel), 2 * is_across)
         self.assertNotRegex(kernel, r"\bcall|\.local")

@@ -77,6 +77,7 @@ def Softmax_PlanAttr : Softmax_StructAttr<"Plan", "plan", "Schedule"> {
     | `cluster` | 1 | groups of one cluster that share a row; a power of two |
     | `splits` | 1 | slices of a row that run apart and meet in memory, a launch for each sweep |
     | `warps` | 1 | on tensor cores, the warps of a group, each with rows of its own; a power of two |
+    | `occupancy` | 0 | on a GPU, the least number of groups that must fit a multiprocessor; the assembler then gives a worker fewer registers, and spills if it has to; 0 leaves it to the compiler |
 
     | `memory` | default | |
     | --- | --- | --- |

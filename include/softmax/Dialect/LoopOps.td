@@ -25,7 +25,7 @@ def Softmax_LaunchOp : Softmax_Op<"launch", [
     elements in a unit, from which a target judges how many threads are worth waking.
 
     On a CPU a group is one thread of the pool. On a GPU it is a block, scratch is shared memory,
-    and each range holds one unit. The attribute `pace` is as in a plan.
+    and each range holds one unit. The attributes `pace` and `occupancy` are as in a plan.
 
     ```mlir
     softmax.launch %rows cost(%cols) scratch(%bytes) {
@@ -47,7 +47,7 @@ def Softmax_LaunchOp : Softmax_Op<"launch", [
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     /// Discardable, since a new property would change the op's bytecode.
-    static constexpr StringLiteral kPace = "pace";
+    static constexpr StringLiteral kPace = "pace", kOccupancy = "occupancy";
     Block *getBody() { return &getRegion().front(); }
     BlockArgument getFirstUnit() { return getBody()->getArgument(0); }
     BlockArgument getEndUnit() { return getBody()->getArgument(1); }

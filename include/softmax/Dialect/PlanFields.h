@@ -43,6 +43,7 @@ inline constexpr auto forEachField = [](auto &s, auto visit) {
     visit("cluster", s.cluster);
     visit("splits", s.splits);
     visit("warps", s.warps);
+    visit("occupancy", s.occupancy);
   }
   if constexpr (std::is_base_of_v<MemoryChoices, Fields>) {
     visit("residency", s.residency);

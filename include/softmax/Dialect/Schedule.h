@@ -11,6 +11,8 @@ namespace mlir::softmax {
 constexpr int64_t kMaxWidth = 512, kMaxBundle = 16;
 /// The workers that run in step on a GPU, and can read each other's registers.
 constexpr int64_t kWarp = 32;
+/// No multiprocessor holds more at once.
+constexpr int64_t kMostResidentGroups = 32, kMostResidentWorkers = 2048;
 /// Tensor cores multiply squares of this size, and their factors are copied in
 /// pieces of this many elements.
 constexpr int64_t kMatrixSize = 16, kCopiedElements = 8;
@@ -47,6 +49,7 @@ struct WorkerChoices {
   int64_t cluster = 1;
   int64_t splits = 1;
   int64_t warps = 1;
+  int64_t occupancy = 0;
 };
 
 struct MemoryChoices {

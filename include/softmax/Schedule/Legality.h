@@ -47,6 +47,9 @@ struct LegalChoices {
   bool peeling = true;
   /// Whether a row may be read in rounds, for a threshold or a search.
   bool hasRounds = false;
+  /// Whether a row keeps a list of its best. If it is split, each slice's list
+  /// needs a worker of its own.
+  bool hasLists = false;
   /// The axes whose tiles may take several indices of the row too.
   AxisSet folds;
 };

@@ -28,8 +28,9 @@ void paceMatrixLoads(gpu::GPUFuncOp kernel, uint64_t pace);
 /// A pointer in an address space to an element of a memref of rank 1.
 Value getAddress(CodeBuilder &b, Value flat, Value index, unsigned space);
 
-/// Tells ptxas that it may keep all loads of a resident row in flight.
-void grantRegisters(gpu::GPUFuncOp kernel, int64_t threads);
+/// The blocks on a multiprocessor with which ptxas keeps all loads of a
+/// resident row in flight, or 0 if it needs no such hint.
+int64_t chooseOccupancy(gpu::GPUFuncOp kernel, int64_t threads);
 
 /// The thread's number in its block, as an i32.
 Value getThreadNumber(CodeBuilder &b);

@@ -216,13 +216,12 @@ static LogicalResult keepNarrow(arith::IndexCastOp op,
 
 /// Unless it knows how many blocks will share a multiprocessor, ptxas saves
 /// registers by holding some loads back until earlier ones have been used.
-void softmax::grantRegisters(gpu::GPUFuncOp kernel, int64_t threads) {
+int64_t softmax::chooseOccupancy(gpu::GPUFuncOp kernel, int64_t threads) {
   constexpr int64_t registersInAll = 65536, granted = 128;
   // Fragments take all the registers that a thread can have.
   if (kernel.walk([](MmaOp) { return WalkResult::interrupt(); })
           .wasInterrupted())
-    return kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                           Builder(kernel).getI32IntegerAttr(1));
+    return 1;
   int64_t loads = 0, words = 0;
   for (auto load : kernel.front().getOps<vector::MaskedLoadOp>()) {
     ++loads;
@@ -234,10 +233,7 @@ void softmax::grantRegisters(gpu::GPUFuncOp kernel, int64_t threads) {
   bool holdsRow = loads >= 16 && words <= 80;
   // With a stack at hand, ptxas spills a few registers to fit one more block.
   bool hasStack = !kernel.front().getOps<memref::AllocaOp>().empty();
-  if ((holdsRow || hasStack) && threads * granted <= registersInAll)
-    kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
-                    Builder(kernel).getI32IntegerAttr(static_cast<int32_t>(
-                        registersInAll / granted / threads)));
+  return holdsRow || hasStack ? registersInAll / granted / threads : 0;
 }
 
 void softmax::populatePredicatedAccessPatterns(RewritePatternSet &patterns) {

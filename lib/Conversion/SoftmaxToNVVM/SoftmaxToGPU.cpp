@@ -124,6 +124,14 @@ static std::string nameKernel(LaunchOp launch, size_t number) {
   return name + "_kernel" + std::to_string(number);
 }
 
+/// 0 unless the attribute is a positive integer.
+static int64_t getCount(LaunchOp launch, StringRef name) {
+  auto count = launch->getAttrOfType<IntegerAttr>(name);
+  return count && count.getValue().isStrictlyPositive()
+             ? static_cast<int64_t>(count.getValue().getLimitedValue(INT32_MAX))
+             : 0;
+}
+
 static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
   auto threads = static_cast<int32_t>(launch.getThreads());
   auto cluster = static_cast<int32_t>(launch.getCluster());
@@ -142,10 +150,15 @@ static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
   rewriter.setInsertionPointToEnd(&kernel.front());
   rewriter.replaceOpWithNewOp<gpu::ReturnOp>(kernel.front().getTerminator());
   kernel.walk(lowerRotation);
-  grantRegisters(kernel, threads);
-  if (auto pace = launch->getAttrOfType<IntegerAttr>(LaunchOp::kPace);
-      pace && pace.getValue().isStrictlyPositive())
-    paceMatrixLoads(kernel, pace.getValue().getLimitedValue());
+  int64_t occupancy = getCount(launch, LaunchOp::kOccupancy);
+  if (occupancy == 0)
+    occupancy = chooseOccupancy(kernel, threads);
+  if (occupancy != 0)
+    kernel->setAttr(
+        NVVM::NVVMDialect::getMinctasmAttrName(),
+        rewriter.getI32IntegerAttr(static_cast<int32_t>(occupancy)));
+  if (int64_t pace = getCount(launch, LaunchOp::kPace); pace != 0)
+    paceMatrixLoads(kernel, pace);
   lowerAllReduces(kernel, threads, cluster);
   kernel.walk([&](memref::GetGlobalOp use) {
     if (!module.lookupSymbol(use.getName()))
@@ -167,23 +180,40 @@ static void outline(LaunchOp launch, size_t number, gpu::GPUModuleOp module) {
   launch.erase();
 }
 
-/// The special function unit, which is right at both infinities and at NaN.
-static LogicalResult useEx2(math::Exp2Op op, PatternRewriter &rewriter) {
-  if (!getElementTypeOrSelf(op.getType()).isF32())
+/// Replaces an op on f32 by a call of `intrinsic` for each lane.
+static LogicalResult callForEachLane(Operation *op, StringRef intrinsic,
+                                     PatternRewriter &rewriter) {
+  Value result = op->getResult(0);
+  if (!getElementTypeOrSelf(result).isF32())
     return failure();
-  CodeBuilder b(op.getLoc(), rewriter);
+  CodeBuilder b(op->getLoc(), rewriter);
   Values lanes;
-  for (int64_t lane = 0; lane < lanesOf(op); ++lane)
+  for (int64_t lane = 0; lane < lanesOf(result); ++lane) {
+    Values operands = llvm::map_to_vector<4>(
+        op->getOperands(), [&](Value all) { return b.lane(all, lane); });
     lanes.push_back(LLVM::CallIntrinsicOp::create(
-                        b, b.getF32Type(),
-                        b.getStringAttr("llvm.nvvm.ex2.approx.ftz.f32"),
-                        b.lane(op.getOperand(), lane))
+                        b, b.getF32Type(), b.getStringAttr(intrinsic), operands)
                         .getResult(0));
+  }
   rewriter.replaceOp(
-      op, isa<VectorType>(op.getType())
-              ? vector::FromElementsOp::create(b, op.getType(), lanes)
+      op, isa<VectorType>(result.getType())
+              ? vector::FromElementsOp::create(b, result.getType(), lanes)
               : lanes.front());
   return success();
+}
+
+/// The special function unit, which is right at both infinities and at NaN.
+static LogicalResult useEx2(math::Exp2Op op, PatternRewriter &rewriter) {
+  return callForEachLane(op, "llvm.nvvm.ex2.approx.ftz.f32", rewriter);
+}
+
+/// A reciprocal and a product, within two units in the last place over the
+/// whole range. An exact quotient takes five more dependent steps and a branch.
+static LogicalResult divideQuickly(arith::DivFOp op,
+                                   PatternRewriter &rewriter) {
+  if (!bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn))
+    return failure();
+  return callForEachLane(op, "llvm.nvvm.div.full", rewriter);
 }
 
 /// One multiplication, which a small power of two that scales a decay joins.
@@ -234,6 +264,7 @@ static LogicalResult lowerArithmetic(gpu::GPUModuleOp module) {
   patterns.add(changeBase<DecayOp>, kTargetBenefit);
   patterns.add(changeBase<math::ExpOp>, kTargetBenefit);
   patterns.add(useEx2, kTargetBenefit);
+  patterns.add(divideQuickly, kTargetBenefit);
   patterns.add(widenPairs, kTargetBenefit);
   populateMathPatterns(patterns);
   populateMathPolynomialApproximationPatterns(

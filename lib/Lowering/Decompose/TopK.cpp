@@ -3,6 +3,7 @@
 #include "Decompose/Ranks.h"
 #include "Support/Buffers.h"
 #include "Support/Combine.h"
+#include "Support/Cut.h"
 #include "Support/Keys.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -23,15 +24,8 @@ static void setEntry(CodeBuilder &b, OfferOp offer, Value rank,
   memref::StoreOp::create(b, entry[1], offer.getIndices(), rank);
 }
 
-/// The sweep around the offer, or else the offer itself.
-static Operation *getWholeOp(OfferOp offer) {
-  Value axis = offer.getAxis();
-  return isa<BlockArgument>(axis) ? axis.getParentBlock()->getParentOp()
-                                  : offer;
-}
-
 static void emptyList(OfferOp offer) {
-  CodeBuilder b(getWholeOp(offer));
+  CodeBuilder b(getWholeOp(offer, offer.getAxis()));
   Monoid best = Monoid::of(ReduceKind::ArgMax, offer.getValue().getType());
   b.loop(b.index(0), offer.getCount(),
          [&](Value rank) { setEntry(b, offer, rank, best.getIdentity(b)); });
@@ -145,7 +139,7 @@ int64_t softmax::countFewRanks(const Tiling &tiling) {
 void softmax::decomposeOffer(OfferOp offer, Value blockMax) {
   const Tiling &tiling = getTiling(offer.getAxis());
   if (offer.getExact() && isLoopOfVectors(tiling))
-    return collectAndRank(offer, getWholeOp(offer));
+    return collectAndRank(offer, getWholeOp(offer, offer.getAxis()));
   emptyList(offer);
   std::optional<int64_t> count = getConstantIntValue(offer.getCount());
   if (isLoopOfVectors(tiling) && isShort(tiling))

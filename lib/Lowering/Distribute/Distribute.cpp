@@ -4,6 +4,7 @@
 //   m = max x over j     =>    m = all_reduce (max x over j)
 //   store m, M[i]              if w == 0: store m, M[i]
 
+#include "Distribute/Lists.h"
 #include "Distribute/Split.h"
 #include "Support/Buffers.h"
 #include "Support/Combine.h"
@@ -12,8 +13,6 @@
 #include "Support/Steps.h"
 #include "softmax/Lowering/Passes.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-
 namespace mlir::softmax {
 #define GEN_PASS_DEF_DISTRIBUTEPASS
 #include "softmax/Lowering/Passes.h.inc"
@@ -21,11 +20,6 @@ namespace mlir::softmax {
 
 using namespace mlir;
 using namespace mlir::softmax;
-
-/// The sweep around an op that runs along its axis, or else the op itself.
-static Operation *getWholeOp(Operation *op, Value axis) {
-  return isa<BlockArgument>(axis) ? axis.getParentBlock()->getParentOp() : op;
-}
 
 /// A worker's exponentials stay under the max of its own share.
 static bool needsOwnShare(OpOperand &use) {
@@ -52,37 +46,6 @@ static void exchange(ReductionOpInterface reduction) {
     own.replaceUsesWithIf(total, [&](OpOperand &use) {
       return use.getOwner() != all && !needsOwnShare(use);
     });
-}
-
-/// In each of k rounds the workers offer their best that has not yet won.
-static void exchange(OfferOp offer) {
-  const Tiling &tiling = getTiling(offer.getAxis());
-  if (tiling.workers == 1)
-    return;
-  Operation *whole = getWholeOp(offer, offer.getAxis());
-  CodeBuilder b(offer);
-  b.setInsertionPointAfter(whole);
-  Values lists{offer.getValues(), offer.getIndices()}, winners;
-  for (Value list : lists) {
-    winners.push_back(b.clone(*list.getDefiningOp())->getResult(0));
-    list.replaceUsesWithIf(winners.back(), [&](OpOperand &use) {
-      return use.getOwner() != offer;
-    });
-  }
-  Monoid best = Monoid::of(ReduceKind::ArgMax, offer.getValue().getType());
-  b.loop(b.index(0), offer.getCount(), b.index(1), b.index(0),
-         [&](Value rank, Values next) {
-           Values own = llvm::map_to_vector<4>(lists, [&](Value list) {
-             return memref::LoadOp::create(b, list, next[0]).getResult();
-           });
-           ResultRange winner =
-               foldWorkers(b, best, own, tiling.workers, tiling.stride)
-                   .getResults();
-           for (auto [member, list] : llvm::zip(winner, winners))
-             memref::StoreOp::create(b, member, list, rank);
-           return Values{b.select(b.equal(own[1], winner[1]), b.add(next[0], 1),
-                                  next[0])};
-         });
 }
 
 /// The row's range, and those with which rounds read it again.
@@ -196,12 +159,13 @@ static LogicalResult distribute(LaunchOp launch) {
     return success();
   for (auto reduction : listOps<ReductionOpInterface>(launch))
     exchange(reduction);
-  for (OfferOp offer : listOps<OfferOp>(launch))
-    exchange(offer);
-  if (getTiling(row).splits == 1)
-    shareAmongWorkers(launch);
-  else
-    llvm::for_each(splitRows(launch, row), shareAmongWorkers);
+  SmallVector<LaunchOp> launches{launch};
+  if (getTiling(row).splits > 1)
+    launches = splitRows(launch, row);
+  for (LaunchOp each : launches) {
+    llvm::for_each(listOps<OfferOp>(each), mergeLists);
+    shareAmongWorkers(each);
+  }
   return success();
 }
 

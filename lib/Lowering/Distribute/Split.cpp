@@ -1,5 +1,6 @@
 #include "Distribute/Split.h"
 
+#include "Distribute/Lists.h"
 #include "Support/Buffers.h"
 #include "Support/Combine.h"
 #include "Support/Cut.h"
@@ -24,6 +25,8 @@ struct Partials {
 /// Memory that lasts from one launch to the next.
 struct Workspace {
   DenseMap<Value, Partials> partials;
+  /// For each list of a top-k, the buffer that holds every slice's.
+  DenseMap<Value, Value> lists;
   /// Takes the place of scratch, and has `share` bytes for each slice.
   Value scratch, share;
 };
@@ -47,6 +50,8 @@ private:
     return cast<Op>(copies.lookup(op.getOperation()));
   }
   Values locate(CodeBuilder &b, Value result, Value slice);
+  void loadLists(OfferOp offer, SweepOp sweep, Value worker);
+  void storeLists(CodeBuilder &b, OfferOp offer);
   void spreadRow(RangeOp rows);
   void moveScratch(CodeBuilder &b, Value slot);
 
@@ -61,6 +66,22 @@ private:
   Value exists;
 };
 } // namespace
+
+/// Those that run along the sweep's own axis.
+static SmallVector<OfferOp> listOffers(SweepOp sweep) {
+  return llvm::filter_to_vector(listOps<OfferOp>(sweep), [&](OfferOp offer) {
+    return offer.getAxis() == sweep.getAxis();
+  });
+}
+
+static Values getLists(OfferOp offer) {
+  return {offer.getValues(), offer.getIndices()};
+}
+
+/// Whether it leaves something that later ones need.
+static bool hasPartials(SweepOp sweep) {
+  return sweep.getNumResults() != 0 || !listOffers(sweep).empty();
+}
 
 Phase::Phase(LaunchOp original, RangeOp row, const Workspace &workspace)
     : workspace(workspace), tiling(getTiling(row)) {
@@ -130,11 +151,12 @@ void Phase::divideUnits(int64_t slices, bool keepsBundles) {
   b.setInsertionPoint(row);
   int64_t grain = tiling.isFragments() ? tiling.getBlockSpan()
                                        : tiling.lanes * tiling.workers;
-  Value end = row.getEnd();
-  Value length = b.mul(b.ceilDiv(end, slices * grain), grain);
-  Value begin = b.min(b.mul(slice, length), end);
+  // Under a fold, the begin counts tiles, but the end counts their indices.
+  Value end = row.getEnd(), folded = b.ceilDiv(end, tiling.fold);
+  Value length = b.mul(b.ceilDiv(folded, slices * grain), grain);
+  Value begin = b.min(b.mul(slice, length), folded);
   row.getBeginMutable().set(begin);
-  row.getEndMutable().set(b.min(b.add(begin, length), end));
+  row.getEndMutable().set(b.min(b.mul(b.add(begin, length), tiling.fold), end));
 }
 
 Values Phase::locate(CodeBuilder &b, Value result, Value number) {
@@ -144,6 +166,34 @@ Values Phase::locate(CodeBuilder &b, Value result, Value number) {
     indices.push_back(axis == bundle ? member : getPlaces(b, axis).front());
   }
   return indices;
+}
+
+/// A slice's list becomes that of one worker, and the others get empty ones.
+void Phase::loadLists(OfferOp offer, SweepOp sweep, Value worker) {
+  CodeBuilder b(getCopy(sweep));
+  Monoid best = Monoid::of(ReduceKind::ArgMax, offer.getValue().getType());
+  Value isSlice = b.less(worker, b.index(tiling.splits));
+  Value slot =
+      b.add(b.mul(unit, tiling.splits), b.select(isSlice, worker, b.index(0)));
+  OfferOp copy = getCopy(offer);
+  mergeLists(copy);
+  b.loop(b.index(0), copy.getCount(), [&](Value rank) {
+    Values entry;
+    for (Value list : getLists(offer))
+      entry.push_back(loadPadded(b, workspace.lists.at(list), {slot, rank}));
+    for (auto [member, list] :
+         llvm::zip(best.mask(b, isSlice, entry), getLists(copy)))
+      memref::StoreOp::create(b, member, list, rank);
+  });
+}
+
+void Phase::storeLists(CodeBuilder &b, OfferOp offer) {
+  Value slot = b.add(b.mul(unit, tiling.splits), slice);
+  b.loop(b.index(0), getCopy(offer).getCount(), [&](Value rank) {
+    for (Value list : getLists(offer))
+      storePadded(b, memref::LoadOp::create(b, copies.lookup(list), rank),
+                  workspace.lists.at(list), {slot, rank});
+  });
 }
 
 /// Each worker combines its share of the slices.
@@ -191,13 +241,16 @@ void Phase::loadPartials(SweepOp sweep) {
     for (auto [result, value] : llvm::zip(results, total))
       copies.lookup(result).replaceAllUsesWith(value);
   }
+  for (OfferOp offer : listOffers(sweep))
+    loadLists(offer, sweep, worker);
   copy.erase();
 }
 
-/// Ends the unit after `sweep`, once its workers have met.
+/// Ends the unit after `sweep`, once its workers have met. Folded lanes do not
+/// meet yet, since they will after they have loaded the slices.
 void Phase::storePartials(SweepOp sweep) {
   Operation *last = getCopy(sweep);
-  while (isa<AllReduceOp>(last->getNextNode()))
+  while (tiling.fold == 1 && isa<AllReduceOp>(last->getNextNode()))
     last = last->getNextNode();
   Operation *end = last->getBlock()->getTerminator();
   while (end->getPrevNode() != last)
@@ -214,6 +267,8 @@ void Phase::storePartials(SweepOp sweep) {
                 locate(b, result, slice))
         .setPadded(!tiling.isFragments());
   }
+  for (OfferOp offer : listOffers(sweep))
+    storeLists(b, offer);
 }
 
 void Phase::guardOtherStores() {
@@ -237,12 +292,19 @@ static Workspace allocateWorkspace(LaunchOp launch, ArrayRef<SweepOp> sweeps,
   Workspace workspace;
   Variance variance(launch);
   Value slots = b.mul(launch.getUnits(), splits);
-  for (SweepOp sweep : sweeps)
+  for (SweepOp sweep : sweeps) {
+    for (OfferOp offer : listOffers(sweep))
+      for (Value list : getLists(offer)) {
+        auto type = cast<MemRefType>(list.getType());
+        workspace.lists[list] =
+            allocate(type.getElementType(), slots, {type.getNumElements()});
+      }
     for (Value result : sweep.getResults()) {
       Values axes = putLanesLast(variance.axesOf(result));
       workspace.partials[result] = {
           allocate(result.getType(), slots, getPaddedShape(axes)), axes};
     }
+  }
   if (!launch.getScratchBuffer().use_empty()) {
     workspace.share = launch.getScratch();
     workspace.scratch =
@@ -253,9 +315,8 @@ static Workspace allocateWorkspace(LaunchOp launch, ArrayRef<SweepOp> sweeps,
 
 SmallVector<LaunchOp> softmax::splitRows(LaunchOp launch, RangeOp row) {
   SmallVector<SweepOp> sweeps = listSweeps(row);
-  bool walksAtEnd = !sweeps.empty() && sweeps.back().getNumResults() == 0;
-  llvm::erase_if(sweeps,
-                 [](SweepOp sweep) { return sweep.getNumResults() == 0; });
+  bool walksAtEnd = !sweeps.empty() && !hasPartials(sweeps.back());
+  llvm::erase_if(sweeps, std::not_fn(hasPartials));
   int64_t splits = getTiling(row).splits;
   Values allocations;
   Workspace workspace = allocateWorkspace(launch, sweeps, splits, allocations);

@@ -218,6 +218,18 @@ static Value makeDivisorHarmless(CodeBuilder &b, Operation *op, Value dividend,
   return b.select(traps, b.integer(1, type), divisor);
 }
 
+/// Whether it is a sum of an online op, but for a factor or a special case.
+/// Such a value is not exact, so neither need a quotient by it be.
+static bool isDenominator(Value value, int depth = 3) {
+  Operation *op = value.getDefiningOp();
+  if (auto online = dyn_cast_or_null<OnlineOp>(op))
+    return value != online.getMax();
+  return depth > 0 && isa_and_nonnull<arith::MulFOp, arith::SelectOp>(op) &&
+         llvm::any_of(op->getOperands(), [&](Value operand) {
+           return isDenominator(operand, depth - 1);
+         });
+}
+
 Value Instance::copyElementwise(OpResult result) {
   Operation *op = result.getOwner();
   Values operands = llvm::map_to_vector<4>(
@@ -226,22 +238,27 @@ Value Instance::copyElementwise(OpResult result) {
           arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
     operands[1] = makeDivisorHarmless(b, op, operands[0], operands[1]);
 
+  // A front end's promise of no infinities would break masked rows, and a
+  // contraction would show the exp another score than the max saw.
+  bool isDivision = isa<arith::DivFOp>(op);
+  auto flags = isDivision && isDenominator(op->getOperand(1))
+                   ? arith::FastMathFlags::afn
+                   : arith::FastMathFlags::none;
+
   // A thread has dozens of a row's sums, and a division takes ten instructions.
-  if (isa<arith::DivFOp>(op) && rows.schedule.usesTensorCores() &&
+  if (isDivision && rows.schedule.usesTensorCores() &&
       !rows.analysis.axesOf(op->getOperand(1))
            .contains(rows.analysis.axesOf(op)) &&
       rows.analysis.sweepsBefore(op->getOperand(1), *rows.roles.rowAxis) > 0)
-    return b.mul(operands[0], b.binary<arith::DivFOp>(
-                                  b.real(1, result.getType()), operands[1]));
+    return b.mul(operands[0],
+                 arith::DivFOp::create(b, b.real(1, result.getType()),
+                                       operands[1], flags));
 
   Operation *copy = b.clone(*op);
   copy->setOperands(operands);
-  // A front end's promise of no infinities would break masked rows, and a
-  // contraction would show the exp another score than the max saw.
   if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(copy))
-    copy->setAttr(
-        flagged.getFastMathAttrName(),
-        b.getAttr<arith::FastMathFlagsAttr>(arith::FastMathFlags::none));
+    copy->setAttr(flagged.getFastMathAttrName(),
+                  b.getAttr<arith::FastMathFlagsAttr>(flags));
   for (auto [original, copied] :
        llvm::zip(op->getResults(), copy->getResults()))
     known[original] = copied;

@@ -294,8 +294,11 @@ static LogicalResult buildLaunch(KernelOp kernel) {
   Value cost = estimateCost(b, rows);
   auto launch = LaunchOp::create(b, units, cost, b.index(0));
   setStep(launch, Step::Launch);
-  if (rows.schedule.pace != 0)
-    launch->setAttr(LaunchOp::kPace, b.getI64IntegerAttr(rows.schedule.pace));
+  for (auto [name, value] :
+       {std::pair(LaunchOp::kPace, rows.schedule.pace),
+        std::pair(LaunchOp::kOccupancy, rows.schedule.occupancy)})
+    if (value != 0)
+      launch->setAttr(name, b.getI64IntegerAttr(value));
   b.setInsertionPointToStart(launch.getBody());
   LogicalResult result = success();
   b.loop(launch.getFirstUnit(), launch.getEndUnit(), [&](Value unit) {

@@ -40,7 +40,8 @@ RangeOp softmax::buildRowRange(CodeBuilder &b, const RowSpace &rows,
   range.setTrailing(s.trailing && range.getKeep() && s.isContiguous() &&
                     !s.isAcross() && s.splits == 1 && s.block % s.simd == 0);
   range.setPanels(s.isAcross() && s.simd >= 4 && s.getLongestRow() != 0 &&
-                  s.depth == 0 && s.fold == 1 && s.width % s.simd == 0 &&
+                  s.depth == 0 && s.fold * s.splits == 1 &&
+                  s.width % s.simd == 0 &&
                   LegalChoices(rows.kernel, rows.analysis).peeling);
   return range;
 }

@@ -31,6 +31,11 @@ void forEachRange(LaunchOp launch, function_ref<void(RangeOp)> visit);
 /// The sweeps of `range` in the order of the program.
 SmallVector<SweepOp> listSweeps(RangeOp range);
 
+/// The loop around an op that runs along `axis`, or else the op itself.
+inline Operation *getWholeOp(Operation *op, Value axis) {
+  return isa<BlockArgument>(axis) ? axis.getParentBlock()->getParentOp() : op;
+}
+
 /// Erases the ops that vary along `axis` and have unused results.
 void eraseUnused(Value axis);
 
