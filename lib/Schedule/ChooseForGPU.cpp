@@ -277,6 +277,9 @@ void Chooser::chooseAcross() {
   s.residency = pinned.get("residency",
                            fits ? Residency::Registers : Residency::Streaming);
   int64_t block = profile.hasNestedLoops ? 1 : 8;
+  // Two blocks of threads then share a multiprocessor.
+  if (s.splits > 1)
+    block = std::clamp<int64_t>(mostValues / 2 / s.width, 1, block);
   if (s.residency == Residency::Registers)
     block = std::max(share, std::min(roundToBucket(share), most));
   s.block = profile.block != 0 ? profile.block : pinned.get("block", block);

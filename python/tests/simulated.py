@@ -14,6 +14,7 @@ from support import DTYPES, check, example, normal
 
 CUDA = 2
 LEGACY = 1
+RELAXED = 2
 
 
 class DLManagedTensor(ctypes.Structure):
@@ -97,7 +98,12 @@ class OldDeviceArray(DeviceArray):
 
 class DeviceLibrary(_libraries.Library):
     def empty(self, model, shape, strides, element):
-        return type(model)(np.zeros(shape, DTYPES.get(element) or _libraries.DTYPE_NAMES[element]))
+        """As PyTorch's allocator does, it relaxes the thread's mode of capture."""
+        mode = c_int(RELAXED)
+        driver.call("cuThreadExchangeStreamCaptureMode", ctypes.byref(mode))
+        array = type(model)(np.zeros(shape, DTYPES.get(element) or _libraries.DTYPE_NAMES[element]))
+        driver.call("cuThreadExchangeStreamCaptureMode", ctypes.byref(mode))
+        return array
 
     def stream(self, device):
         return DeviceArray.current_stream

@@ -151,6 +151,9 @@ def draw_call(seed, is_gpu):
     rng = np.random.default_rng(seed)
     draw_shape = SHAPES[seed % len(SHAPES)]
     shape, axis = draw_shape(rng)
+    # Long enough to be split.
+    if draw_shape is a_few_interleaved_rows and seed % 4 == 0:
+        shape, axis = [shape[axis] + 20_000, shape[axis + 1]], 0
     # A fold needs so much to go right that chance alone would seldom find one.
     follower = f"i{axis + 1}" if draw_shape is a_few_interleaved_rows else None
     kinds = [*KINDS, *["softmax"] * 7, *["attention"] * 5, "matrix_product"]

@@ -82,6 +82,7 @@ class GuardSweep(unittest.TestCase):
     def note(self, call, done):
         self.reached[call.kind] += 1
         self.reached.update(list(parse_fields(done.stats["kernels"][0]["attribute"])))
+        self.reached["occupancy"] += "occupancy" in done.schedule
         form = done.stats["kernels"][0]["plan"]["form"]
         self.reached.update(name for name, is_set in form.items() if is_set)
         self.reached.update(

@@ -23,7 +23,8 @@ class Bodies(unittest.TestCase):
         is_resident = fields.get("residency") == "registers"
 
         # A peeled row's ends are one more element a thread, and a split row has a state.
-        narrow = {"whole": 0, "peeled": 1}[fields["alignment"]] + 2 * ("splits" in fields)
+        narrow = {"whole": 0, "peeled": 1}[fields["alignment"]]
+        narrow += 2 * ("splits" in fields) * (width if is_across else 1)
         for access in ("ld", "st"):
             wide = count(access + WIDE, kernel)
             self.assertLessEqual(count(access + r"\.global", kernel) - wide, narrow)
@@ -37,7 +38,7 @@ class Bodies(unittest.TestCase):
         self.assertLessEqual(count(r"ex2\.", kernel), values + narrow + states)
 
         self.assertLessEqual(count(r"(div|rcp)\.\w+\.f32", kernel), width if is_across else 1)
-        self.assertNotRegex(kernel, r"(div|rcp)\.rn")
+        self.assertTrue(is_across or not re.search(r"(div|rcp)\.rn", kernel))
         # Only a second batch axis needs an integer division, which has a 32-bit short cut.
         self.assertLessEqual(count(r"(div|rem)\.[su]", kernel), 2 * is_across)
         self.assertNotRegex(kernel, r"\bcall|\.local")

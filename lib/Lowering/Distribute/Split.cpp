@@ -179,8 +179,11 @@ void Phase::loadLists(OfferOp offer, SweepOp sweep, Value worker) {
   mergeLists(copy);
   b.loop(b.index(0), copy.getCount(), [&](Value rank) {
     Values entry;
-    for (Value list : getLists(offer))
-      entry.push_back(loadPadded(b, workspace.lists.at(list), {slot, rank}));
+    for (Value list : getLists(offer)) {
+      LoadOp load = loadPadded(b, workspace.lists.at(list), {slot, rank});
+      load.getConditionMutable().assign(isSlice);
+      entry.push_back(load);
+    }
     for (auto [member, list] :
          llvm::zip(best.mask(b, isSlice, entry), getLists(copy)))
       memref::StoreOp::create(b, member, list, rank);
@@ -207,11 +210,13 @@ void Phase::loadPartials(SweepOp sweep) {
   for (ReductionOpInterface reduction : listYieldedReductions(sweep)) {
     Monoid monoid = reduction.getMonoid();
     Values results = getCombinedResults(sweep, reduction), total;
-    auto load = [&](Value number) {
+    auto load = [&](Value number, Value isSlice = nullptr) {
       return llvm::map_to_vector<4>(results, [&](Value result) -> Value {
         LoadOp load = loadPadded(b, workspace.partials.at(result).buffer,
                                  locate(b, result, number));
         load.setPadded(!tiling.isFragments());
+        if (isSlice && workers > 1)
+          load.getConditionMutable().assign(isSlice);
         return load;
       });
     };
@@ -234,7 +239,7 @@ void Phase::loadPartials(SweepOp sweep) {
         Value number = b.add(worker, first);
         Value isSlice = b.less(number, b.index(tiling.splits));
         share.push_back(monoid.mask(
-            b, isSlice, load(b.select(isSlice, number, b.index(0)))));
+            b, isSlice, load(b.select(isSlice, number, b.index(0)), isSlice)));
       }
       total = monoid.foldAll(b, share);
     }

@@ -238,10 +238,11 @@ Value Instance::copyElementwise(OpResult result) {
           arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
     operands[1] = makeDivisorHarmless(b, op, operands[0], operands[1]);
 
-  // A front end's promise of no infinities would break masked rows, and a
-  // contraction would show the exp another score than the max saw.
   bool isDivision = isa<arith::DivFOp>(op);
-  auto flags = isDivision && isDenominator(op->getOperand(1))
+  // Tiles across rows have no registers to spare for a quick quotient's
+  // scaling.
+  auto flags = isDivision && !rows.schedule.isAcross() &&
+                       isDenominator(op->getOperand(1))
                    ? arith::FastMathFlags::afn
                    : arith::FastMathFlags::none;
 
@@ -256,6 +257,8 @@ Value Instance::copyElementwise(OpResult result) {
 
   Operation *copy = b.clone(*op);
   copy->setOperands(operands);
+  // A front end's promise of no infinities would break masked rows, and a
+  // contraction would show the exp another score than the max saw.
   if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(copy))
     copy->setAttr(flagged.getFastMathAttrName(),
                   b.getAttr<arith::FastMathFlagsAttr>(flags));

@@ -23,12 +23,12 @@ void *memset(void *to, int byte, size_t count) {
   return to;
 }
 
-void *softmaxRtAllocate(SoftmaxRtCall *call, int64_t bytes) {
+void *softmaxRtAllocateTemporary(SoftmaxRtCall *call, int64_t bytes) {
   used = (used + 63) / 64 * 64 + bytes;
   return memory + used - bytes;
 }
 
-void softmaxRtFree(SoftmaxRtCall *call, void *unused) {}
+void softmaxRtFreeTemporary(SoftmaxRtCall *call, void *unused) {}
 
 void softmaxRtFail(SoftmaxRtCall *call, const char *message, int64_t first,
                    int64_t second) {
@@ -39,7 +39,7 @@ void softmaxRtParallelFor(SoftmaxRtCall *call, SoftmaxRtTask task,
                           const void *closure, int64_t units, int64_t cost,
                           int64_t scratchBytes) {
   if (units > 0)
-    task(closure, 0, units, softmaxRtAllocate(call, scratchBytes));
+    task(closure, 0, units, softmaxRtAllocateTemporary(call, scratchBytes));
 }
 
 void start(void) {
