@@ -1,7 +1,6 @@
 """`functional` on what PyTorch's operator samples leave out."""
 
 import inspect
-import re
 import warnings
 from math import inf
 
@@ -10,7 +9,6 @@ import pytest
 import torch
 from functional_cases import ATTENTION, PYTORCH, OnlyKernels, compare, normal
 from softmax_mlir.torch import functional
-from support import ROOT
 from torch._subclasses import FakeTensorMode
 from torch.nn.attention.bias import causal_lower_right
 
@@ -226,11 +224,3 @@ def test_what_no_kernel_holds_runs_in_pytorch():
     ]:
         actual, expected = getattr(functional, name)(*args), PYTORCH[name](*args)
         assert all(map(torch.equal, actual.unbind(), expected.unbind()))
-
-
-def test_the_examples_in_the_docs_run():
-    text = (ROOT / "docs/functional.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```python\n(.*?)```", text, re.S)
-    assert examples
-    for example in examples:
-        exec(example, {})

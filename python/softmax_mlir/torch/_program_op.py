@@ -173,10 +173,12 @@ def _infer(program: str, *operands: Any) -> list[Tensor]:
     return [x.contiguous() for x in as_tuple(results)]
 
 
-@torch.library.register_fake("softmax_mlir::infer")
 def _fake_inferred(program: str, *operands: Any) -> list[Tensor]:
     results = allocate_results(compile_text(program), join(*operands))
     return [x.new_empty(x.shape) for x in results]
+
+
+torch.library.register_fake("softmax_mlir::infer", _fake_inferred)
 
 
 def run_program(program: str, arguments: Sequence[Any], contiguous: bool = False) -> list[Tensor]:
