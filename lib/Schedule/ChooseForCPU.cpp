@@ -30,8 +30,12 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
   int64_t native = problem.machine.vectorBytes / profile.computeBytes;
   int64_t vectors = 4, width = vectors * native;
-  if (schedule.fold > 1 || (schedule.isAcross() && problem.contiguous &&
-                            problem.extentAcross < native)) {
+  // Before AVX-512, a masked tile takes twice as long as a whole one.
+  bool masksAreSlow = problem.machine.vectorBytes < 64 && !problem.perElement &&
+                      !profile.hasNestedLoops;
+  if (schedule.fold > 1 ||
+      (schedule.isAcross() && problem.contiguous && !problem.fitsPanel &&
+       problem.extentAcross < (masksAreSlow ? 2 * width : native))) {
     // Masks would cost more than such a tile's arithmetic.
     width = problem.extentAcross;
   } else if (problem.perElement || !(problem.contiguous || problem.fitsPanel)) {

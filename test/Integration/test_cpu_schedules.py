@@ -52,6 +52,11 @@ class WithAvx2(unittest.TestCase):
                 self.assertEqual((schedule["across"], schedule["alignment"]), ("1", "whole"))
         self.assertEqual(self.schedule_of([300, 97], axis=0)["alignment"], "none")
 
+    def test_a_tile_across_a_few_dozen_rows_takes_all_of_them(self):
+        for columns, type in ((19, "f32"), (24, "bf16"), (31, "f64"), (63, "f16")):
+            schedule = self.schedule_of([300, columns], "--place=args:pad=1", axis=0, type=type)
+            self.assertTrue(schedule["width"] == str(columns) or AVX512 in self.cpu, columns)
+
     def test_a_few_interleaved_rows_are_folded_into_one_tile(self):
         for rows in (2, 3, 7, 12):
             cases = []
