@@ -24,7 +24,7 @@ _AGREEMENT = 2**-4
 def _prepare(device: str, trains: bool) -> dict[str, Callable[[], list[torch.Tensor]]]:
     torch.manual_seed(0)
     is_real = device == "cuda"
-    model = (train.Model(128256, 1024, 2) if is_real else train.Model(32000, 128, 1)).to(device)
+    model = (train.Model(128256, 1024, 2) if is_real else train.Model(32000, 64, 1)).to(device)
     tokens = torch.randint(32000, (4, 2049) if is_real else (8, 101), device=device)
 
     def step_of(compiled: Any) -> Callable[[], list[torch.Tensor]]:
@@ -55,14 +55,15 @@ def main(device: str, phase: str, output: str) -> None:
     _check(steps["ours"], steps["eager"]())
     steps["Inductor"]()
     figures = {name: {"ms": 0.0, "MiB": 0.0} for name in steps}
-    for _ in range(_ROUNDS):
+    rounds = _ROUNDS if device == "cuda" else 1
+    for _ in range(rounds):
         for name, step in steps.items():
             if device == "cuda":
                 torch.cuda.reset_peak_memory_stats()
             before, start = torch.cuda.memory_allocated(), time.perf_counter()
             step()
             accelerator.synchronize()
-            figures[name]["ms"] += (time.perf_counter() - start) * 1e3 / _ROUNDS
+            figures[name]["ms"] += (time.perf_counter() - start) * 1e3 / rounds
             figures[name]["MiB"] = (torch.cuda.max_memory_allocated() - before) / 2**20
     Path(output).write_text(json.dumps(figures))
 

@@ -36,6 +36,9 @@ def list_contestants(problem: AnyProblem) -> list[str]:
         # A copy of the first input moves two arrays, and the gradient of KL moves three.
         moves_more = problem.gradient and not problem.takes_labels
         return [OURS, *([] if moves_more else COPIES), EAGER, COMPILED]
+    # triton_peer holds a row on another axis whole, which serves only short ones.
+    if len(problem.shape) > 2 and problem.op == "softmax" and problem.shape[1] > 128:
+        return [OURS, *COPIES, EAGER, COMPILED]
     # PyTorch's attention is one fused kernel already, and triton_peer has none.
     return [OURS, *COPIES, *([EAGER] if problem.op == "attention" else PEERS)]
 
