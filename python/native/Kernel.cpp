@@ -60,7 +60,8 @@ private:
 /// The tensors of one call, and the program for the device that they are on.
 class Kernel::Call {
 public:
-  Call(Kernel &kernel, const nb::tuple &objects);
+  Call(Kernel &kernel, const nb::tuple &objects,
+       const DLTensor *first = nullptr);
 
   /// Takes or allocates the results, and gives what the call returns.
   nb::object bindResults(nb::handle out);
@@ -94,7 +95,8 @@ private:
   const DLTensor *modelView = nullptr;
 };
 
-Kernel::Call::Call(Kernel &kernel, const nb::tuple &objects)
+Kernel::Call::Call(Kernel &kernel, const nb::tuple &objects,
+                   const DLTensor *first)
     : numArguments(kernel.signature->numArguments),
       numResults(kernel.signature->numResults), arguments(numArguments),
       results(numResults), program(kernel.firstProgram), kernel(kernel),
@@ -109,7 +111,9 @@ Kernel::Call::Call(Kernel &kernel, const nb::tuple &objects)
     if (type.isScalar) {
       arguments[i] = viewScalar(objects[i], type.dtype, storage[i]);
     } else {
-      arguments[i] = viewArray(objects[i], Access::Read, storage[i], stream);
+      arguments[i] = i == 0 && first ? *first
+                                     : viewArray(objects[i], Access::Read,
+                                                 storage[i], stream);
       placeNear(objects[i], arguments[i]);
     }
   }
@@ -195,8 +199,9 @@ SoftmaxProgram *Kernel::getProgram(int32_t device) {
       .first->second.get();
 }
 
-nb::object Kernel::run(const nb::tuple &arguments, nb::handle out) {
-  Call call(*this, arguments);
+nb::object Kernel::runViewed(const nb::tuple &arguments, nb::handle out,
+                             const DLTensor *first) {
+  Call call(*this, arguments, first);
   nb::object results = call.bindResults(out);
   call.perform([&] {
     return softmaxRun(call.program, call.arguments.data(), call.numArguments,

@@ -29,7 +29,12 @@ public:
   Kernel(const Kernel &) = delete;
 
   /// `out` is None, an array, or a sequence with an array for each result.
-  nb::object run(const nb::tuple &arguments, nb::handle out);
+  nb::object run(const nb::tuple &arguments, nb::handle out) {
+    return runViewed(arguments, out, nullptr);
+  }
+  /// `first` is null, or the caller's view of the first argument.
+  nb::object runViewed(const nb::tuple &arguments, nb::handle out,
+                       const DLTensor *first);
   std::string getStats(const nb::tuple &arguments, nb::handle out);
   std::string emit(const std::string &stage, const nb::tuple &arguments);
   /// The "forward" or "backward" function, for `softmaxDifferentiate`'s flags.

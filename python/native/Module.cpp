@@ -63,33 +63,48 @@ findWrongLabel(nb::handle labels, int64_t classes, int64_t ignored) {
 }
 
 namespace {
-/// The kernels of a function of one array, and perhaps a number, for each
+/// The kernels of a function of one array, and perhaps a temperature, for each
 /// element type, rank and axis. Looking them up in Python would take longer
 /// than a short row does.
 class Family {
 public:
-  explicit Family(nb::callable make) : make(std::move(make)) {}
+  Family(nb::callable make, double coldest, double hottest)
+      : make(std::move(make)), coldest(coldest), hottest(hottest) {}
 
+  /// None if the call needs autograd, or a closer look at its temperature.
   nb::object run(nb::handle array, nb::handle axis, nb::handle out,
-                 nb::handle setting) {
+                 nb::handle temperature) {
+    bool isTempered = !temperature.is_none();
+    if (requiresGrad(array) || (isTempered && !isOrdinary(temperature)))
+      return nb::none();
     Storage storage;
-    DLTensor tensor = viewArray(array, Access::Inspect, storage);
+    DLTensor tensor = viewArray(array, Access::ReadDetached, storage);
     long number = PyLong_AsLong(axis.ptr());
     if (number == -1 && PyErr_Occurred())
       throw nb::python_error();
-    Key key(tensor.dtype.code, tensor.dtype.bits, tensor.ndim, number);
+    Key key(tensor.dtype.code, tensor.dtype.bits, tensor.ndim, number,
+            isTempered);
     auto found = kernels.find(key);
     if (found == kernels.end())
-      found = kernels.emplace(key, make(getType(array), number)).first;
+      found =
+          kernels.emplace(key, make(getType(array), number, isTempered)).first;
     return nb::inst_ptr<Kernel>(found->second)
-        ->run(setting.is_none() ? nb::make_tuple(array)
-                                : nb::make_tuple(array, setting),
-              out);
+        ->runViewed(isTempered ? nb::make_tuple(array, temperature)
+                               : nb::make_tuple(array),
+                    out, &tensor);
   }
 
 private:
-  using Key = std::tuple<uint8_t, uint8_t, int, long>;
+  bool isOrdinary(nb::handle temperature) const {
+    if (!PyFloat_CheckExact(temperature.ptr()))
+      return false;
+    double value = PyFloat_AsDouble(temperature.ptr());
+    return coldest <= value && value <= hottest;
+  }
+
+  using Key = std::tuple<uint8_t, uint8_t, int, long, bool>;
   nb::callable make;
+  double coldest, hottest;
   std::map<Key, nb::object> kernels;
 };
 } // namespace
@@ -120,7 +135,7 @@ NB_MODULE(_native, module) {
       .def("count_results", &Kernel::countResults);
 
   nb::class_<Family>(module, "Family")
-      .def(nb::init<nb::callable>())
+      .def(nb::init<nb::callable, double, double>())
       .def("run", &Family::run, nb::arg().none(), nb::arg().none(),
            nb::arg().none(), nb::arg().none(), guard);
 

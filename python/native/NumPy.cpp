@@ -78,7 +78,7 @@ DLTensor numpy::view(nb::handle array, Access access, Storage &storage) {
     if (!PyArray_ISBEHAVED_RO(source))
       throw nb::value_error(
           "out must be aligned and in this machine's byte order");
-  } else if (access == Access::Read && !PyArray_ISBEHAVED_RO(source)) {
+  } else if (access != Access::Inspect && !PyArray_ISBEHAVED_RO(source)) {
     // A big-endian file or a field of a packed record has to be copied.
     storage.owner = stealOrThrow(
         PyArray_FromArray(source, getDescriptor(dtype), NPY_ARRAY_ALIGNED));

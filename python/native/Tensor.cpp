@@ -84,18 +84,23 @@ static DLTensor viewCapsule(const nb::object &capsule, Access access,
           0};
 }
 
+bool softmax::python::requiresGrad(nb::handle object) {
+  static nb::handle name = PyUnicode_InternFromString("requires_grad");
+  return !numpy::isArray(object) &&
+         nb::getattr(object, name, nb::none()).is(Py_True);
+}
+
 DLTensor softmax::python::viewArray(nb::handle array, Access access,
                                     Storage &storage,
                                     std::optional<void *> stream) {
   if (numpy::isArray(array))
     return numpy::view(array, access, storage);
 
-  static nb::handle requiresGrad = PyUnicode_InternFromString("requires_grad");
   const Library &library = Library::of(array);
   if (access == Access::Write) {
     library.self.attr("prepare_write")(array);
-  } else if (access == Access::Read && !library.isNegated.is_none() &&
-             (array.attr(requiresGrad).is(Py_True) ||
+  } else if (access != Access::Inspect && !library.isNegated.is_none() &&
+             ((access == Access::Read && requiresGrad(array)) ||
               library.isNegated(array).is(Py_True))) {
     storage.owner = library.self.attr("prepare_read")(array);
     array = storage.owner;
@@ -127,7 +132,7 @@ DLTensor softmax::python::viewArray(nb::handle array, Access access,
 DLTensor softmax::python::viewScalar(nb::handle number, DLDataType dtype,
                                      Storage &storage) {
   if (!PyFloat_Check(number.ptr()) && !PyLong_Check(number.ptr()) &&
-      nb::getattr(number, "requires_grad", nb::none()).is(Py_True) &&
+      requiresGrad(number) &&
       nb::module_::import_("torch").attr("is_grad_enabled")().is(Py_True))
     throw GradientError("a scalar argument requires grad, which it would lose");
   if (dtype.code == SOFTMAX_DL_BOOL) {

@@ -24,7 +24,10 @@ struct GradientError : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-enum class Access : uint8_t { Inspect, Read, Write };
+/// `ReadDetached` is for an array that is known not to require grad.
+enum class Access : uint8_t { Inspect, Read, ReadDetached, Write };
+
+bool requiresGrad(nb::handle object);
 
 /// What a `DLTensor` points at. Sizes are copied, because another thread may
 /// reshape the array once the GIL is released.

@@ -24,24 +24,26 @@ from ._native import Family, GradientError, Kernel
 
 # A kernel gains from knowing a small k. On a GPU, each thread has room for the most that it serves.
 FEW_RANKS, SOME_RANKS, MAX_K = 16, 128, 1024
-_COLDEST, _HOTTEST = _programs.SMALLEST_SETTING, _programs.LARGEST_SETTING
 
 
-def _family(program: Callable[..., str], *options: Hashable) -> Family:
-    """For calls with no option but a temperature. A short row cannot afford to check more."""
+def _quick_path(
+    program: Callable[..., str], options: Callable[[_programs.Score], tuple[Hashable, ...]]
+) -> Callable[..., Any]:
+    """For calls with no option but a temperature. A short row cannot afford to check more.
 
-    def make(array_type: tuple[str, int], axis: int) -> Kernel:
-        rows = rows_of(array_type, axis)
-        return kernel_for(program, rows, rows.element, *options)._native
+    It gives None for a call that it leaves to the general path.
+    """
 
-    return Family(make)
+    def make(array_type: tuple[str, int], axis: int, is_tempered: bool) -> Kernel:
+        rows, score = rows_of(array_type, axis), _programs.Score(temperature=is_tempered)
+        return kernel_for(program, rows, rows.element, *options(score))._native
+
+    return Family(make, _programs.SMALLEST_SETTING, _programs.LARGEST_SETTING).run
 
 
-_plain_softmax = _family(_programs.softmax, _programs.Score(), False).run
-_plain_log_softmax = _family(_programs.log_softmax, _programs.Score()).run
-_tempered_softmax = _family(_programs.softmax, _programs.Score(temperature=True), False).run
-_tempered_log_softmax = _family(_programs.log_softmax, _programs.Score(temperature=True)).run
-_plain_logsumexp = _family(_programs.logsumexp).run
+_quick_softmax = _quick_path(_programs.softmax, lambda score: (score, False))
+_quick_log_softmax = _quick_path(_programs.log_softmax, lambda score: (score,))
+_quick_logsumexp = _quick_path(_programs.logsumexp, lambda _: ())
 
 
 def softmax(
@@ -66,13 +68,8 @@ def softmax(
     """
     result: Array
     try:
-        is_quick = mask is None and softcap is None and dtype is None and not zero_masked_rows
-        is_quick = is_quick and not getattr(x, "requires_grad", False)
-        if is_quick and temperature is None:
-            result = _plain_softmax(x, axis, out, None)
-        elif is_quick and type(temperature) is float and _COLDEST <= temperature <= _HOTTEST:
-            result = _tempered_softmax(x, axis, out, temperature)
-        else:
+        is_plain = mask is None and softcap is None and dtype is None and not zero_masked_rows
+        if not is_plain or (result := _quick_softmax(x, axis, out, temperature)) is None:
             rows = rows_of(type_of(x), axis)
             score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
             element = result_element(dtype, rows.element)
@@ -99,13 +96,8 @@ def log_softmax(
     """The logarithm of `softmax`, with the same options, computed so that nothing underflows."""
     result: Array
     try:
-        is_quick = mask is None and softcap is None and dtype is None
-        is_quick = is_quick and not getattr(x, "requires_grad", False)
-        if is_quick and temperature is None:
-            result = _plain_log_softmax(x, axis, out, None)
-        elif is_quick and type(temperature) is float and _COLDEST <= temperature <= _HOTTEST:
-            result = _tempered_log_softmax(x, axis, out, temperature)
-        else:
+        is_plain = mask is None and softcap is None and dtype is None
+        if not is_plain or (result := _quick_log_softmax(x, axis, out, temperature)) is None:
             rows = rows_of(type_of(x), axis)
             score, extras = score_of(x.shape, rows.axis, temperature, softcap, mask)
             element = result_element(dtype, rows.element)
@@ -120,9 +112,7 @@ def logsumexp(x: Array, axis: int = -1, out: Array | None = None, *, dtype: Any 
     """log Σ exp(x) along `axis`, which the result lacks."""
     result: Array
     try:
-        if dtype is None and not getattr(x, "requires_grad", False):
-            result = _plain_logsumexp(x, axis, out, None)
-        else:
+        if dtype is not None or (result := _quick_logsumexp(x, axis, out, None)) is None:
             rows = rows_of(type_of(x), axis)
             element = result_element(dtype, rows.element)
             result = kernel_for(_programs.logsumexp, rows, element)(x, out=out)
