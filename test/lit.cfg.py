@@ -22,7 +22,7 @@ source, build = Path(config.source_root), Path(config.build_root)
 config.name = "softmax"
 config.test_format = lit.formats.ShTest()
 config.excludes = ["Inputs", "lit.cfg.py", "harness.py", "reference.py", "programs.py", "gpu.py"]
-config.excludes += ["drawn_calls.py", "drawn_kernels.py"]
+config.excludes += ["drawn_calls.py", "drawn_kernels.py", "emulated.py"]
 config.suffixes = [".mlir", ".test", ".py", ".c"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
@@ -56,7 +56,7 @@ config.environment.update(
     ASAN_OPTIONS="allow_user_poisoning=0:allocator_may_return_null=1",
 )
 
-config.available_features |= set(filter(shutil.which, ("nvcc", "ptxas", "qemu-aarch64")))
+config.available_features |= set(filter(shutil.which, ("nvcc", "ptxas", "qemu-aarch64", "bochs")))
 if has_cuda_device():
     config.available_features.add("cuda")
     config.environment.setdefault("SOFTMAX_TEST_TARGETS", "cpu,cuda-sim,cuda")

@@ -1,103 +1,22 @@
 # REQUIRES: qemu-aarch64
 # RUN: %python %s %bare_cc -I%root/runtime/include
-"""NEON code gives right values under qemu-user. The arguments are a command that runs clang."""
+"""NEON code gives right values under qemu-user."""
 
-import re
 import subprocess
 import sys
-import tempfile
 import unittest
-from pathlib import Path
 
-import numpy as np
-from gpu import emit
-from harness import EXAMPLES, NEON, Case, random
-from programs import build_function
-from reference import assert_near, assert_within, expect
-from test_attention import attention, operands
-from test_cpu_schedules import with_special_rows
-
-CLANG = [*sys.argv[1:], "--target=aarch64-linux-gnu", "-fuse-ld=lld", "-nostdlib", "-static"]
-MAIN = Path(__file__).parent / "Inputs" / "bare_main.c"
-MAX_RANK = 8
+from emulated import INPUTS, Emulated, link
+from harness import NEON
 
 
-def pack(arrays):
-    """What bare_main.c reads, and where each array lies in it."""
-    table = np.zeros((len(arrays), 1 + 2 * MAX_RANK), np.int64)
-    image = bytearray(np.int64([len(arrays), *[0] * 7]).tobytes() + table.tobytes())
-    for entry, array in zip(table, arrays):
-        image += bytes(-len(image) % 64)
-        entry[: 1 + array.ndim] = len(image), *array.shape
-        image += array.tobytes()
-    image[64 : 64 + table.nbytes] = table.tobytes()
-    return image, table[:, 0]
+class Neon(Emulated, unittest.TestCase):
+    cpu = NEON
 
-
-def call(source, inputs, results, *options):
-    """Gives `results`, which are arrays of the right types, as the function leaves them."""
-    source = re.sub(r"func.func @\w+", "func.func @entry", source)
-    assembly = emit("asm", source, list(inputs), f"--cpu={NEON}", *options)
-    image, offsets = pack([*inputs.values(), *results])
-    with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "program")
-        link = [*CLANG, "-ffreestanding", "-Wl,-e,start", MAIN, "-mcpu=" + NEON, "-o", program]
-        subprocess.run([*link, "-xassembler", "-"], input=assembly, text=True, check=True)
-        image = subprocess.check_output(["qemu-aarch64", program], input=image)
-    return [
-        np.frombuffer(image, result.dtype, result.size, offset).reshape(result.shape)
-        for result, offset in zip(results, offsets[len(inputs) :])
-    ]
-
-
-def type_of(array, element):
-    return "x".join([*map(str, array.shape), element])
-
-
-def to_memory(x, element):
-    if element == "bf16":
-        return (np.float32(x).view(np.uint32) >> 16).astype(np.uint16)
-    return x.astype(f"float{element[1:]}")
-
-
-def from_memory(y):
-    return (y.astype(np.uint32) << 16).view(np.float32) if y.dtype == np.uint16 else y
-
-
-class Neon(unittest.TestCase):
-    def check(self, case, *options):
-        expected, bound = expect(case.op, case.x, case.axis, case.type, "--form=online" in options)
-        inputs = {type_of(case.x, case.type): to_memory(case.x, case.type)}
-        result = np.zeros(expected.shape, to_memory(case.x, case.type).dtype)
-        (actual,) = call(build_function([case]), inputs, [result], *options)
-        assert_within(from_memory(actual), expected, bound, f"{case} {options}")
-
-    def test_each_type_and_op(self):
-        x = with_special_rows(random([7, 1101]))
-        for element in ("f16", "bf16", "f32", "f64"):
-            for op in ("softmax", "log_softmax", "logsumexp"):
-                self.check(Case(x, op, element))
-
-    def test_each_form_and_schedule(self):
-        for shape, axis, option in (
-            ([75, 13], 1, "--form=auto"),
-            ([130, 37], 0, "--form=auto"),
-            ([131, 3], 0, "--form=auto"),
-            ([5, 30001], 1, "--threads=10"),
-            ([9, 2051], 1, "--schedule=nontemporal=true,overlap=true"),
-            ([9, 101], 1, "--schedule=residency=registers"),
-            ([9, 777], 1, "--form=safe"),
-            ([9, 777], 1, "--form=online"),
-        ):
-            self.check(Case(with_special_rows(random(shape)), axis=axis), option)
-
-    def test_attention(self):
-        source = (EXAMPLES / "causal_attention.mlir").read_text()
-        for queries in (2, 37):
-            q, k, v = (np.float32(each) for each in operands(2, queries, 130, 24, 20))
-            inputs = {type_of(each, "f32"): each for each in (q, k, v)} | {"index": np.int64(9)}
-            expected = attention(q, k, v, window=9)
-            assert_near(call(source, inputs, [np.zeros_like(expected, np.float32)])[0], expected)
+    def emulate(self, assembly, image, folder):
+        target = "--target=aarch64-linux-gnu", f"-mcpu={NEON}"
+        link(assembly, folder / "program", *target, "-Wl,-e,start", INPUTS / "start_aarch64.c")
+        return subprocess.check_output(["qemu-aarch64", folder / "program"], input=image)
 
 
 if __name__ == "__main__":
