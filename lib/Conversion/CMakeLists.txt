@@ -3,6 +3,7 @@ softmax_library(SoftmaxConversion
   HostToLLVM/RuntimeCalls.cpp
   Prepare/Bufferize.cpp
   Prepare/CheckShapes.cpp
+  SoftmaxToCPU/Avx512.cpp
   SoftmaxToCPU/SoftmaxToCPU.cpp
   SoftmaxToNVVM/AllReduce.cpp
   SoftmaxToNVVM/EmitPTX.cpp

@@ -87,16 +87,16 @@ bool Machine::canRun(const Machine &other) const {
   });
 }
 
-static int64_t getVectorBytes(ArrayRef<StringRef> features) {
-  if (is_contained(features, "avx512bw"))
-    return 64;
-  return is_contained(features, "avx2") ? 32 : 16;
-}
-
-/// Intel's cores have the instruction too, but run it at a fraction of the
-/// rate.
-static bool gainsFromPairs(StringRef processor, ArrayRef<StringRef> features) {
-  return processor.starts_with("znver") && is_contained(features, "avx512bf16");
+static void describeVectors(Machine &machine, ArrayRef<StringRef> features) {
+  if (is_contained(features, "avx512bw") && is_contained(features, "avx512dq"))
+    machine.vectorBytes = 64;
+  else if (is_contained(features, "avx2"))
+    machine.vectorBytes = 32;
+  machine.roundsToBF16 =
+      machine.vectorBytes == 64 && is_contained(features, "avx512bf16");
+  // Intel's cores have the dot instruction too, at a fraction of the rate.
+  machine.gainsFromPairs =
+      machine.roundsToBF16 && StringRef(machine.processor).starts_with("znver");
 }
 
 static Machine describeHost() {
@@ -113,8 +113,7 @@ static Machine describeHost() {
   }
   llvm::sort(flags);
   machine.features = join(flags, ",");
-  machine.vectorBytes = getVectorBytes(enabled);
-  machine.gainsFromPairs = gainsFromPairs(machine.processor, enabled);
+  describeVectors(machine, enabled);
   machine.cores = hardware_concurrency().compute_thread_count();
   if (int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
     machine.privateCacheBytes = bytes;
@@ -135,8 +134,7 @@ static Expected<Machine> describeCpu(StringRef name) {
     SmallVector<StringRef> features;
     X86::getFeaturesForCPU(name, features);
     machine.triple = "x86_64-unknown-linux-gnu";
-    machine.vectorBytes = getVectorBytes(features);
-    machine.gainsFromPairs = gainsFromPairs(name, features);
+    describeVectors(machine, features);
   } else if (AArch64::parseCpu(name)) {
     machine.triple = "aarch64-unknown-linux-gnu";
   } else {

@@ -41,6 +41,18 @@ func.func @bf16_is_rounded_as_an_integer(%x: vector<8xf32>) -> vector<8xbf16> {
 
 // -----
 
+// CHECK-LABEL: @a_probability_needs_no_test_for_nan
+// CHECK-NOT: arith.select
+// CHECK: math.fma
+// CHECK-NOT: arith.select
+// CHECK: arith.trunci
+func.func @a_probability_needs_no_test_for_nan(%p: vector<8xf32>) -> vector<8xbf16> {
+  %y = arith.truncf %p fastmath<afn> : vector<8xf32> to vector<8xbf16>
+  return %y : vector<8xbf16>
+}
+
+// -----
+
 func.func @several_workers(%n: index) {
   // expected-error @+1 {{a CPU needs a schedule whose 'workers', 'rows' and 'cluster' are 1}}
   softmax.launch %n cost(%n) scratch(%n) {

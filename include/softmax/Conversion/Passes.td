@@ -41,11 +41,13 @@ def ConvertToCPUPass : Pass<"convert-softmax-to-cpu"> {
   let summary = "Supply merges, exp, log and rounding as a CPU's vector code";
   let description = [{
     exp and log become inline polynomials, `softmax.merge` its formula, and conversions of bf16
-    integer arithmetic, since LLVM would otherwise call a library for each lane. `softmax.dot`
-    becomes the processor's own instruction, where that is faster.
+    integer arithmetic, since LLVM would otherwise call a library for each lane. With AVX-512,
+    `softmax.decay` takes a table in two registers. `softmax.dot` becomes the processor's own
+    instruction, where that is faster. A rounding to bf16 with `afn` may take a tie either way.
   }];
   let options = [cpuOption];
-  let dependentDialects = ["LLVM::LLVMDialect", "scf::SCFDialect", "vector::VectorDialect"];
+  let dependentDialects = ["LLVM::LLVMDialect", "scf::SCFDialect", "SoftmaxDialect",
+                           "vector::VectorDialect"];
 }
 
 def ConvertToGPUPass : Pass<"convert-softmax-to-gpu", "ModuleOp"> {

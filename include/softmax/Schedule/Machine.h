@@ -37,6 +37,8 @@ struct Machine {
   int64_t vectorBytes = 16;
   /// Whether its dot instruction multiplies bf16 faster than f32.
   bool gainsFromPairs = false;
+  /// Whether an instruction takes f32 to bf16.
+  bool roundsToBF16 = false;
   /// A core's second-level cache, and the last level that cores share.
   int64_t privateCacheBytes = 512 << 10;
   int64_t sharedCacheBytes = 32 << 20;

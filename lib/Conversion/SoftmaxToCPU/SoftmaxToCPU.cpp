@@ -1,3 +1,4 @@
+#include "SoftmaxToCPU/Avx512.h"
 #include "Support/MathPatterns.h"
 #include "softmax/Conversion/Passes.h"
 #include "softmax/Dialect/Ops.h"
@@ -38,37 +39,69 @@ static LogicalResult widenBF16(arith::ExtFOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Rounds to the nearest bf16, ties to even. An f64 goes by way of f32 on its
-/// way to either 16-bit type, as no instruction takes it there.
-static LogicalResult narrowTo16Bits(arith::TruncFOp op,
-                                    PatternRewriter &rewriter) {
-  Type target = getElementTypeOrSelf(op.getType());
-  CodeBuilder b(op.getLoc(), rewriter);
-  Value value = op.getIn();
-  if (getElementTypeOrSelf(value).isF64() && !target.isF32()) {
-    value = arith::TruncFOp::create(b, likeValue(b.getF32Type(), value), value);
-    rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, op.getType(), value);
-    return success();
-  }
-  if (!target.isBF16())
-    return failure();
-
+/// Gives bits whose upper half is the nearest bf16.
+static Value roundTiesToEven(CodeBuilder &b, Value value) {
   Value bits = b.bitcast(value, b.getI32Type());
   auto number = [&](int64_t constant) {
     return b.integer(constant, bits.getType());
   };
-  Value isOdd = b.binary<arith::AndIOp>(
-      b.binary<arith::ShRUIOp>(bits, number(16)), number(1));
-  Value rounded =
-      b.binary<arith::ShRUIOp>(b.add(b.add(bits, 0x7fff), isOdd), number(16));
+  Value isOdd = b.both(b.binary<arith::ShRUIOp>(bits, number(16)), number(1));
   // Rounding could carry a NaN into the sign.
-  rounded = b.select(b.isNaN(value), number(0x7fff), rounded);
-  rewriter.replaceOp(
-      op, b.bitcast(arith::TruncIOp::create(b, likeValue(b.getI16Type(), op),
-                                            rounded),
-                    target));
+  return b.select(b.isNaN(value), number(0x7fff0000),
+                  b.add(b.add(bits, 0x7fff), isOdd));
+}
+
+/// The same in two instructions, where ties do not matter. Adding half a unit
+/// in the last place as a float leaves a NaN as it is.
+static Value roundTiesAway(CodeBuilder &b, Value value) {
+  Value bits = b.bitcast(value, b.getI32Type());
+  Value power = b.bitcast(b.both(bits, b.integer(-0x800000, bits.getType())),
+                          b.getF32Type());
+  return b.bitcast(b.fma(power, b.real(0x1p-8, value.getType()), value),
+                   b.getI32Type());
+}
+
+/// No instruction takes an f64 to 16 bits.
+static LogicalResult narrowByWayOfF32(arith::TruncFOp op,
+                                      PatternRewriter &rewriter) {
+  Value value = op.getIn();
+  if (!getElementTypeOrSelf(value).isF64() ||
+      getElementTypeOrSelf(op.getType()).isF32())
+    return failure();
+  CodeBuilder b(op.getLoc(), rewriter);
+  value = arith::TruncFOp::create(b, likeValue(b.getF32Type(), value), value);
+  rewriter.replaceOpWithNewOp<arith::TruncFOp>(op, op.getType(), value);
   return success();
 }
+
+namespace {
+/// `afn` marks a probability, whose ties and subnormal values are left open.
+/// Only that can be left to the instruction, which takes those values for 0.
+struct NarrowToBF16 : OpRewritePattern<arith::TruncFOp> {
+  NarrowToBF16(MLIRContext *context, bool hasInstruction)
+      : OpRewritePattern(context), hasInstruction(hasInstruction) {}
+
+  LogicalResult matchAndRewrite(arith::TruncFOp op,
+                                PatternRewriter &rewriter) const override {
+    bool isProbability = op.getFastmath() == arith::FastMathFlags::afn;
+    if (!getElementTypeOrSelf(op.getIn()).isF32() ||
+        !getElementTypeOrSelf(op.getType()).isBF16() ||
+        (isProbability && hasInstruction))
+      return failure();
+    CodeBuilder b(op.getLoc(), rewriter);
+    Value bits =
+        (isProbability ? roundTiesAway : roundTiesToEven)(b, op.getIn());
+    Value upper = b.binary<arith::ShRUIOp>(bits, b.integer(16, bits.getType()));
+    rewriter.replaceOp(
+        op, b.bitcast(arith::TruncIOp::create(b, likeValue(b.getI16Type(), op),
+                                              upper),
+                      b.getBF16Type()));
+    return success();
+  }
+
+  bool hasInstruction;
+};
+} // namespace
 
 /// x86's max and min drop a NaN, and LLVM spends five instructions on putting
 /// that and the sign of zero right. A true comparison is all ones, a NaN.
@@ -89,31 +122,6 @@ static LogicalResult keepNaNCheaply(Op op, PatternRewriter &rewriter) {
       op, b.bitcast(b.either(b.bitcast(b.select(takesLeft, lhs, rhs), integer),
                              anyNaN),
                     element));
-  return success();
-}
-
-static LogicalResult useDotInstruction(DotOp op, PatternRewriter &rewriter) {
-  constexpr int64_t kLanes = 16;
-  int64_t lanes = lanesOf(op);
-  if (lanes % kLanes != 0)
-    return failure();
-  CodeBuilder b(op.getLoc(), rewriter);
-  auto halves = VectorType::get(2 * kLanes, b.getBF16Type());
-  Value all = op.getSum();
-  for (int64_t first = 0; first < lanes; first += kLanes) {
-    Values operands{b.lanes(op.getSum(), first, kLanes)};
-    for (Value pairs : {op.getLhs(), op.getRhs()})
-      operands.push_back(
-          vector::BitCastOp::create(b, halves, b.lanes(pairs, first, kLanes)));
-    Value sum =
-        LLVM::CallIntrinsicOp::create(
-            b, operands.front().getType(),
-            b.getStringAttr("llvm.x86.avx512bf16.dpbf16ps.512"), operands)
-            .getResult(0);
-    all = b.fold<vector::InsertStridedSliceOp>(sum, all, ArrayRef(first),
-                                               ArrayRef<int64_t>(1));
-  }
-  rewriter.replaceOp(op, all);
   return success();
 }
 
@@ -221,10 +229,11 @@ struct ConvertToCPUPass
     patterns.add(branchOnUniformMask<vector::MaskedStoreOp>);
     if (machine->vectorBytes < 64)
       patterns.add(storeTailInPieces);
-    if (machine->gainsFromPairs)
-      patterns.add(useDotInstruction, kTargetBenefit);
+    else
+      populateAvx512Patterns(patterns, *machine);
     patterns.add(widenBF16);
-    patterns.add(narrowTo16Bits);
+    patterns.add(narrowByWayOfF32);
+    patterns.add<NarrowToBF16>(&getContext(), machine->roundsToBF16);
     if (machine->isX86()) {
       patterns.add(keepNaNCheaply<arith::MaximumFOp>);
       patterns.add(keepNaNCheaply<arith::MinimumFOp>);

@@ -230,6 +230,16 @@ static bool isDenominator(Value value, int depth = 3) {
          });
 }
 
+/// Whether `op` rounds a multiple of an exponential that is itself only as
+/// precise as that result needs.
+static bool roundsProbability(Operation *op) {
+  auto product = isa<arith::TruncFOp>(op)
+                     ? op->getOperand(0).getDefiningOp<arith::MulFOp>()
+                     : nullptr;
+  auto split = product ? product.getLhs().getDefiningOp<SplitExpOp>() : nullptr;
+  return split && split.getBits();
+}
+
 Value Instance::copyElementwise(OpResult result) {
   Operation *op = result.getOwner();
   Values operands = llvm::map_to_vector<4>(
@@ -241,10 +251,10 @@ Value Instance::copyElementwise(OpResult result) {
   bool isDivision = isa<arith::DivFOp>(op);
   // Tiles across rows have no registers to spare for a quick quotient's
   // scaling.
-  auto flags = isDivision && !rows.schedule.isAcross() &&
-                       isDenominator(op->getOperand(1))
-                   ? arith::FastMathFlags::afn
-                   : arith::FastMathFlags::none;
+  bool isLoose =
+      isDivision ? !rows.schedule.isAcross() && isDenominator(op->getOperand(1))
+                 : roundsProbability(op);
+  auto flags = isLoose ? arith::FastMathFlags::afn : arith::FastMathFlags::none;
 
   // A thread has dozens of a row's sums, and a division takes ten instructions.
   if (isDivision && rows.schedule.usesTensorCores() &&
