@@ -35,7 +35,7 @@ func.func @factor(%A: memref<?x?xbf16>, %B: memref<?x?xf32>, %Y: memref<?x?xf32>
 
 // -----
 
-// Rows that lie side by side are transposed in, and out again.
+// Rows that lie side by side are transposed in. A store transposes them back by itself.
 // CHECK-LABEL: @panels
 // CHECK-SAME: (%[[X:[a-z0-9]+]]: memref<?x?xf32>, %[[Y:[a-z0-9]+]]:
 // CHECK: softmax.strip %tile in %{{.*}} {copies = 4 : i64}
@@ -43,10 +43,7 @@ func.func @factor(%A: memref<?x?xbf16>, %B: memref<?x?xf32>, %Y: memref<?x?xf32>
 // CHECK-NEXT: softmax.store %[[IN]], %[[READ:.*]][%tile, %{{.*}}] {padded} : memref<16x8xf32>
 // CHECK: softmax.sweep
 // CHECK: softmax.load %[[READ]][%block,
-// CHECK: softmax.store %{{.*}}, %[[WRITTEN:.*]][%block,
-// CHECK: softmax.strip
-// CHECK-NEXT: %[[OUT:.*]] = softmax.load %[[WRITTEN]][%tile,
-// CHECK-NEXT: softmax.store %[[OUT]], %[[Y]]
+// CHECK: softmax.store %{{.*}}, %[[Y]]
 func.func @panels(%X: memref<?x?xf32>, %Y: memref<?x?xf32>, %rows: index, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -18,11 +18,9 @@ struct Rows {
   Value buffer;
   /// With null in place of the row's axis.
   Values indices;
-  bool isWritten;
 
   bool operator==(const Rows &other) const {
-    return std::tie(buffer, indices, isWritten) ==
-           std::tie(other.buffer, other.indices, other.isWritten);
+    return buffer == other.buffer && indices == other.indices;
   }
   unsigned getColumnDimension() const {
     return llvm::find(indices, Value()) - indices.begin();
@@ -38,7 +36,7 @@ struct Rows {
 /// Nothing unless each lane of `access` walks along a contiguous row.
 static std::optional<Rows> findRows(AccessOpInterface access, RangeOp row,
                                     Value across, const Variance &variance) {
-  Rows rows{access.getBuffer(), {}, isa<StoreOp>(*access)};
+  Rows rows{access.getBuffer(), {}};
   for (Value index : access.getIndices()) {
     bool isColumn = getRange(index) == row;
     if (!isColumn && index != across &&
@@ -60,10 +58,7 @@ static Value makePanel(LaunchOp launch, RangeOp row, Value across,
   Value panel = allocate(launch, getElementTypeOrSelf(rows.buffer),
                          {getTiling(row).capacity, getTiling(across).lanes});
   CodeBuilder b(row);
-  if (rows.isWritten)
-    b.setInsertionPoint(row->getBlock()->getTerminator());
-  else
-    b.setInsertionPointAfter(row);
+  b.setInsertionPointAfter(row);
   Tiling tiling;
   tiling.capacity = getTiling(row).capacity;
   Value columns = RangeOp::create(b, row.getBegin(), row.getEnd(), tiling);
@@ -71,12 +66,8 @@ static Value makePanel(LaunchOp launch, RangeOp row, Value across,
   auto strip = StripOp::create(b, TypeRange(), columns, 1, kQuad);
   b.setInsertionPointToEnd(strip.getBody());
   Value column = strip.getAxis();
-  if (rows.isWritten)
-    StoreOp::create(b, loadPadded(b, panel, {column, lane}), rows.buffer,
-                    rows.at(column));
-  else
-    storePadded(b, LoadOp::create(b, rows.buffer, rows.at(column)), panel,
-                {column, lane});
+  storePadded(b, LoadOp::create(b, rows.buffer, rows.at(column)), panel,
+              {column, lane});
   YieldOp::create(b);
   return panel;
 }
@@ -100,9 +91,13 @@ void softmax::usePanels(LaunchOp launch, RangeOp row) {
   Variance variance(launch);
   int64_t room = kMostPanelBytes;
   SmallVector<std::pair<Rows, Value>, 0> panels;
+  DenseMap<Value, Rows> transposed;
   for (auto access : listOps<AccessOpInterface>(launch)) {
     std::optional<Rows> rows = findRows(access, row, across, variance);
     if (!rows || isa<PrefetchOp>(*access))
+      continue;
+    transposed[rows->buffer] = *rows;
+    if (isa<StoreOp>(*access))
       continue;
     auto *found = llvm::find_if(
         panels, [&](const auto &panel) { return panel.first == *rows; });
@@ -116,19 +111,14 @@ void softmax::usePanels(LaunchOp launch, RangeOp row) {
           &panels.emplace_back(*rows, makePanel(launch, row, across, *rows));
     }
     CodeBuilder b(access);
-    Values indices{access.getIndices()[rows->getColumnDimension()],
-                   getPlaces(b, across.getAxis()).front()};
-    if (auto store = dyn_cast<StoreOp>(*access))
-      storePadded(b, store.getValue(), found->second, indices);
-    else
-      access->replaceAllUsesWith(loadPadded(b, found->second, indices));
+    access->replaceAllUsesWith(
+        loadPadded(b, found->second,
+                   {access.getIndices()[rows->getColumnDimension()],
+                    getPlaces(b, across.getAxis()).front()}));
     access->erase();
   }
   for (PrefetchOp prefetch : listOps<PrefetchOp>(launch))
-    for (const Rows &rows : llvm::make_first_range(panels))
-      if (rows.buffer == prefetch.getBuffer() &&
-          rows.isWritten == prefetch.getWrite()) {
-        redirect(prefetch, rows, across);
-        break;
-      }
+    if (auto rows = transposed.find(prefetch.getBuffer());
+        rows != transposed.end())
+      redirect(prefetch, rows->second, across);
 }

@@ -1,5 +1,5 @@
 // A short row spends its time on horizontal sums and on waiting for them. With
-// a lane for each row there are none, but a tile is then a column. So buffers
+// a lane for each row there are none, but a tile is then a column. So inputs
 // whose rows are contiguous are transposed into panels, a tile of rows each.
 
 #ifndef SOFTMAX_LOWERING_PACK_PANELS_H
@@ -9,8 +9,8 @@
 
 namespace mlir::softmax {
 
-/// Copies the inputs of `row` in before its first sweep, and the outputs out
-/// after its last.
+/// Copies the inputs of `row` in before its first sweep. An output is written
+/// once, and its store transposes it.
 void usePanels(LaunchOp launch, RangeOp row);
 
 } // namespace mlir::softmax

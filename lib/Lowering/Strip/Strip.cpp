@@ -83,6 +83,18 @@ static StripShape shapeAmongProducts(Value axis, ArrayRef<Operation *> ops,
              : StripShape{tiling.simd, 1, false};
 }
 
+/// Such a store takes four indices at a time through a transposition.
+static bool storesRowsOfTile(Value axis, ArrayRef<Operation *> ops) {
+  const Tiling &tiling = getTiling(axis);
+  if (tiling.order != Order::Contiguous || tiling.lanes > 1)
+    return false;
+  Variance variance(axis.getParentRegion()->getParentOfType<LaunchOp>());
+  return llvm::any_of(ops, [&](Operation *op) {
+    auto store = dyn_cast<StoreOp>(op);
+    return store && transposes(store, axis, variance);
+  });
+}
+
 static void cutIntoStrips(Value axis, bool hasProducts) {
   const Tiling &tiling = getTiling(axis);
   auto launch = axis.getParentRegion()->getParentOfType<LaunchOp>();
@@ -93,6 +105,8 @@ static void cutIntoStrips(Value axis, bool hasProducts) {
                          tiling.order == Order::Masked};
         if (hasProducts)
           shape = shapeAmongProducts(axis, ops, Variance(launch));
+        else if (storesRowsOfTile(axis, ops))
+          shape.copies = kQuad;
         return StripOp::create(b, results, axis, shape.lanes, shape.copies,
                                shape.masked);
       });
