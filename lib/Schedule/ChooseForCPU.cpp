@@ -25,7 +25,8 @@ int64_t softmax::getLongestPanelRow(const KernelProfile &profile) {
              : 56;
 }
 
-/// Four vectors a step hide the latency of the exp's polynomial.
+/// Four vectors a step hide the latency of the exp's polynomial. Eight make a
+/// block twice as long, and halve what merging costs.
 static void chooseTiles(const Problem &problem, Schedule &schedule) {
   const KernelProfile &profile = problem.profile;
   int64_t native = problem.machine.vectorBytes / profile.computeBytes;
@@ -47,13 +48,17 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
   } else if (schedule.isAcross()) {
     // Each index of the row is a stream of its own, so longer pieces of it pay,
     // while the tile still fits the first-level cache.
-    if (problem.length <= 2 * kStepsPerBlock &&
-        problem.extentAcross >= 16 * width && !profile.hasNestedLoops)
+    bool isWide = problem.extentAcross >= 16 * width;
+    if (isWide && problem.length <= kStepsPerBlock &&
+        problem.extentAcross % (2 * width) == 0 && !profile.hasNestedLoops)
       width *= 2;
+    else if (!isWide && masksAreSlow && problem.extentAcross % width != 0)
+      width /= 2;
+    else if (problem.length > kStepsPerBlock && profile.hasOnline &&
+             problem.extentAcross >= width)
+      vectors *= 2;
     width = std::min(ceilPowerOfTwo(problem.extentAcross), width);
   } else if (problem.length > kStepsPerBlock * width && profile.hasOnline) {
-    // Two tiles a step make a block twice as long, and halve what merging
-    // costs.
     vectors *= 2;
   }
   if (!(schedule.isAcross() ? profile.legal.lanesAcross
@@ -82,7 +87,7 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
 /// The fewest slices that keep nearly all threads busy to the end.
 static int64_t chooseSplits(const Problem &problem, const Schedule &schedule) {
   const LegalChoices &legal = problem.profile.legal;
-  if (!legal.splits || legal.hasLists ||
+  if (legal.hasRounds || legal.hasLists ||
       problem.pinned.get("residency", Residency::Streaming) ==
           Residency::Registers)
     return 1;
@@ -133,11 +138,16 @@ static void chooseResidency(const Problem &problem, Schedule &schedule) {
     schedule.capacity = getLongestPanelRow(profile);
   else if (keeps)
     schedule.capacity = longestKept;
+  // A thread's first row has none to trail, and scratch is a third stream.
+  bool prefersOutput = outputServes && problem.length > schedule.block &&
+                       (problem.rows < 4 * problem.machine.cores ||
+                        problem.length * profile.computeBytes >
+                            2 * problem.machine.privateCacheBytes);
   schedule.trailing =
       pinned.get("trailing", schedule.residency == Residency::Scratch &&
                                  profile.hasOnline && !needsOutput &&
-                                 !schedule.isAcross() && schedule.splits == 1 &&
-                                 problem.rows > 1);
+                                 !prefersOutput && !schedule.isAcross() &&
+                                 schedule.splits == 1 && problem.rows > 1);
 }
 
 /// Results that will not stay in a cache need not be read into one first.

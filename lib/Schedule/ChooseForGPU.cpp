@@ -147,7 +147,8 @@ Residency Chooser::chooseResidency() const {
   // One block or cluster for each of a few rows would leave the chip idle.
   int64_t longestAlone = kLongestInCluster / 16 * largestCluster;
   if (problem.length > longestAlone && hasFewRows(2 * cluster) &&
-      profile.legal.splits && !pinned.has("cluster") && !pinned.has("splits"))
+      !profile.legal.hasRounds && !pinned.has("cluster") &&
+      !pinned.has("splits"))
     return Residency::Streaming;
   int64_t values =
       profile.block != 0 ? std::min(profile.block, mostValues) : mostValues;
@@ -177,14 +178,14 @@ void Chooser::chooseAlong() {
         ceilDiv(length, std::max<int64_t>(getScratchCapacity(1), 1)));
   else if (!pinned.has("splits") && profile.reduces &&
            (length <= kLongestInCluster || countStreams() <= largestCluster ||
-            !profile.legal.splits))
+            profile.legal.hasRounds))
     cluster = std::min(countStreams(), largestCluster);
   bool mayCluster = pinned.get<int64_t>("rows", 1) == 1 &&
                     (s.residency != Residency::Streaming ||
                      pinned.get("workers", kWarp) >= kWarp);
   s.cluster = pinned.get("cluster", mayCluster ? cluster : 1);
   bool maySplit = s.residency == Residency::Streaming && s.cluster == 1 &&
-                  profile.legal.splits;
+                  !profile.legal.hasRounds;
   s.splits = pinned.get("splits", maySplit ? countStreams() : 1);
 
   int64_t share = ceilDiv(length, s.cluster * s.splits);
@@ -216,7 +217,7 @@ void Chooser::chooseAlong() {
 }
 
 bool Chooser::maySplitAcross() const {
-  return profile.legal.splits && !profile.legal.hasLists &&
+  return !profile.legal.hasRounds && !profile.legal.hasLists &&
          !profile.hasNestedLoops &&
          pinned.get("residency", Residency::Streaming) ==
              Residency::Streaming &&

@@ -104,8 +104,6 @@ LegalChoices::LegalChoices(KernelOp kernel, const AxisAnalysis &analysis) {
                         });
     }
   }
-  // The number of rounds is not known, so neither would be that of launches.
-  splits = !hasRounds;
 }
 
 bool softmax::hasUniformRounds(const Schedule &s) {
@@ -198,7 +196,7 @@ softmax::verifySchedule(KernelOp kernel, const Schedule &schedule,
   if (schedule.fold > 1 && !legal.folds.contains(schedule.across))
     return emitError() << "'fold' needs plain reductions, no use of either "
                           "index, and buffers that have both axes or neither";
-  if (schedule.splits > 1 && !legal.splits)
+  if (schedule.splits > 1 && legal.hasRounds)
     return emitError() << "its top_k, threshold or search needs 'splits' = 1";
   if (legal.hasLists && schedule.splits > schedule.getWorkersPerRow())
     return emitError() << "for its top_k, 'splits' must be at most 'workers'";

@@ -7,7 +7,7 @@ import numpy as np
 from gpu import emit
 from harness import AVX2, AVX512, Case, check, processors, random, run
 from programs import build_function, softmax_of
-from reference import assert_within, expect
+from reference import assert_within, expect, last_place
 
 ONE_THREAD = "--threads=1"
 
@@ -56,6 +56,19 @@ class WithAvx2(unittest.TestCase):
         for columns, type in ((19, "f32"), (24, "bf16"), (31, "f64"), (63, "f16")):
             schedule = self.schedule_of([300, columns], "--place=args:pad=1", axis=0, type=type)
             self.assertTrue(schedule["width"] == str(columns) or AVX512 in self.cpu, columns)
+
+    def test_tiles_across_rows_are_narrow_where_one_of_a_few_is_masked(self):
+        if AVX512 in self.cpu:
+            self.skipTest("masks cost nothing there")
+        for shape, width, block in (
+            ([20, 100], "16", "64"),
+            ([20, 128], "32", "32"),
+            ([50, 128], "32", "64"),
+            ([20, 1025], "32", "32"),
+            ([20, 1024], "64", "32"),
+        ):
+            schedule = self.schedule_of(shape, axis=0)
+            self.assertEqual((schedule["width"], schedule["block"]), (width, block), shape)
 
     def test_a_few_interleaved_rows_are_folded_into_one_tile(self):
         for rows in (2, 3, 7, 12):
@@ -172,6 +185,33 @@ class WithAvx2(unittest.TestCase):
         for length in (1025, 2047, 2057, 3075, 4103, 4105):
             schedule = self.schedule_of([9, length], f"{pinned},nontemporal=true")
             self.assertEqual(schedule["alignment"], "peeled")
+
+    def test_a_few_rows_or_very_long_ones_wait_in_the_output(self):
+        for shape, trailing in (([3, 9000], "false"), ([5, 9000], "true"), ([5, 270001], "false")):
+            self.assertEqual(self.schedule_of(shape, ONE_THREAD)["trailing"], trailing, shape)
+
+    def test_probabilities_are_rounded_to_the_nearest_bf16(self):
+        """The contract's whole unit in the last place would let a truncation pass."""
+        for shape in ([9, 1001], [75, 13]):
+            case = Case(random(shape), type="bf16")
+            expected, _ = expect("softmax", case.x)
+            bound = last_place(expected, "bf16") / 2 + expected * 2.0**-12
+            assert_within(self.check([case]).outputs[0], expected, bound)
+
+    def test_a_nan_of_any_bits_stays_one_in_bf16(self):
+        source = softmax_of("%s = arith.mulf %x, %x : f32").replace(
+            "-> tensor<?x?xf32>", "-> tensor<?x?xbf16>"
+        )
+        source = source.replace(
+            "return %y : tensor<?x?xf32>",
+            "%h = arith.truncf %y : tensor<?x?xf32> to tensor<?x?xbf16>\n"
+            "return %h : tensor<?x?xbf16>",
+        )
+        x = np.zeros([4, 100], np.uint32)
+        x[:, 7] = 0x7FFFFFFF, 0xFFFFFFFF, 0x7F800001, 0x7FFF8000
+        done = self.call(source, [x.view(np.float32)])
+        self.assertEqual(len(done.stats["kernels"]), 1)
+        self.assertTrue(np.isnan(done.outputs[0]).all())
 
     def test_rows_of_one_block_find_their_max_early(self):
         for shape in ([2, 81], [3, 128], [9, 1000], [700, 385]):

@@ -43,9 +43,9 @@ struct LegalChoices {
 
   bool lanesAlong = true;
   bool lanesAcross = true;
-  bool splits = true;
   bool peeling = true;
-  /// Whether a row may be read in rounds, for a threshold or a search.
+  /// Whether a row may be read in rounds, for a threshold or a search. It is
+  /// then not split: the number of launches would not be known.
   bool hasRounds = false;
   /// Whether a row keeps a list of its best. If it is split, each slice's list
   /// needs a worker of its own.

@@ -49,6 +49,10 @@ private:
   Op getCopy(Op op) {
     return cast<Op>(copies.lookup(op.getOperation()));
   }
+  /// The place of one of the unit's slices in the workspace.
+  Value getSlot(CodeBuilder &b, Value number) const {
+    return b.add(b.mul(unit, tiling.splits), number);
+  }
   Values locate(CodeBuilder &b, Value result, Value slice);
   void loadLists(OfferOp offer, SweepOp sweep, Value worker);
   void storeLists(CodeBuilder &b, OfferOp offer);
@@ -160,7 +164,7 @@ void Phase::divideUnits(int64_t slices, bool keepsBundles) {
 }
 
 Values Phase::locate(CodeBuilder &b, Value result, Value number) {
-  Values indices{b.add(b.mul(unit, tiling.splits), number)};
+  Values indices{getSlot(b, number)};
   for (Value original : workspace.partials.at(result).axes) {
     Value axis = copies.lookup(original);
     indices.push_back(axis == bundle ? member : getPlaces(b, axis).front());
@@ -173,8 +177,7 @@ void Phase::loadLists(OfferOp offer, SweepOp sweep, Value worker) {
   CodeBuilder b(getCopy(sweep));
   Monoid best = Monoid::of(ReduceKind::ArgMax, offer.getValue().getType());
   Value isSlice = b.less(worker, b.index(tiling.splits));
-  Value slot =
-      b.add(b.mul(unit, tiling.splits), b.select(isSlice, worker, b.index(0)));
+  Value slot = getSlot(b, b.select(isSlice, worker, b.index(0)));
   OfferOp copy = getCopy(offer);
   mergeLists(copy);
   b.loop(b.index(0), copy.getCount(), [&](Value rank) {
@@ -191,7 +194,7 @@ void Phase::loadLists(OfferOp offer, SweepOp sweep, Value worker) {
 }
 
 void Phase::storeLists(CodeBuilder &b, OfferOp offer) {
-  Value slot = b.add(b.mul(unit, tiling.splits), slice);
+  Value slot = getSlot(b, slice);
   b.loop(b.index(0), getCopy(offer).getCount(), [&](Value rank) {
     for (Value list : getLists(offer))
       storePadded(b, memref::LoadOp::create(b, copies.lookup(list), rank),
