@@ -40,6 +40,7 @@ _SECTIONS = {
     "softmax": softmax.run_suite,
     "between": softmax.run_between,
     "drawn": softmax.run_drawn,
+    "in-program": softmax.run_in_program,
     "family": family.run,
     "values": robustness.run_values,
     "growth": robustness.run_growth,
@@ -100,8 +101,8 @@ def _parse_options() -> argparse.Namespace:
         type=int,
         default=[1, cores],
         metavar="N",
-        help="for softmax, between, drawn and the five of attention; loops and those with a model "
-        f"set none, and the others use 1 (default: 1 and {cores})",
+        help="for softmax, between, drawn, in-program and the five of attention; loops and those "
+        f"with a model set none, and the others use 1 (default: 1 and {cores})",
     )
     parser.add_argument(
         "--seconds",

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
+import softmax_mlir as sm
 import torch
 from report import MICROSECONDS, PER_ELEMENT, Report, Result
 
 from . import accuracy, machine, ours, peers
 from .bench import COPY, Bench, Contestant, copies, ratio, threads_label, times
 from .shapes import BETWEEN, Shape, draw_shapes
+from .timing import Call, in_fresh_process, mean_times_between
 
 _CONTESTANTS = (ours.NAME, *ours.FORCED_FORMS, *peers.SOFTMAX, COPY)
 # So little work that a call's fixed cost is all that is timed.
@@ -70,7 +74,7 @@ def _judge_speed(bench: Bench, topic: str, results: Mapping[Shape, Result]) -> N
     bench.require_at_least(f"{topic} {_LEAST_GOAL} times it at every shape", speedups, _LEAST_GOAL)
 
     large = [result for shape, result in results.items() if _streams_many_rows(shape)]
-    over_copy = {result.name: ratio(result, ours.NAME, COPY) for result in large}
+    over_copy = {each.name: ratio(each, ours.NAME, COPY) for each in large if COPY in each.seconds}
     goal = f"{topic} many f32 rows out of cache within {_COPY_GOAL} times a copy's time"
     bench.require_at_most(goal, over_copy, _COPY_GOAL)
 
@@ -120,3 +124,37 @@ def run_between(bench: Bench) -> None:
 
 def run_drawn(bench: Bench) -> None:
     _run_shapes(bench, "drawn", "Drawn shapes", draw_shapes(bench.seed))
+
+
+def _measure_in_program(
+    shape: Shape, threads: int, seconds: float
+) -> tuple[dict[str, float], float]:
+    """Gives the times and our error. PyTorch writes the scores just before each call."""
+    peers.set_threads(threads)
+    logits = shape.logits()
+    x, y = logits.clone(), torch.empty_like(logits)
+    calls: dict[str, Call] = {ours.NAME: partial(sm.softmax, x, shape.axis, y)}
+    calls[ours.NAME]()
+    error = accuracy.softmax(x, shape.axis).share_of_bound(y)
+    for name, set_up in peers.SOFTMAX.items():
+        with suppress(NotImplementedError):
+            calls[name] = set_up(x, y, shape.axis)
+    return mean_times_between(calls, partial(torch.mul, logits, 1, out=x), seconds), error
+
+
+def run_in_program(bench: Bench) -> None:
+    title = "Softmax between PyTorch's operations, by mean time"
+    report = bench.open_report("in-program", title, (ours.NAME, *peers.SOFTMAX), [PER_ELEMENT])
+    groups = {"the suite": bench.shapes, "drawn shapes": draw_shapes(bench.seed)}
+    for threads in bench.thread_counts:
+        with in_fresh_process() as run_there:
+            for group, shapes in groups.items():
+                label, results = f"{group}, {threads_label(threads)}", {}
+                for shape in shapes:
+                    seconds, error = run_there(_measure_in_program, shape, threads, bench.seconds)
+                    result = Result(label, str(shape), shape.elements, 2 * shape.bytes, seconds)
+                    bench.record(result, error)
+                    result.note = f"{times(speedup(result))} the fastest peer"
+                    report.add(result)
+                    results[shape] = result
+                _judge_speed(bench, f"In a program, {label}:", results)

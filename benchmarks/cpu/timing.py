@@ -25,6 +25,7 @@ _TURN_SECONDS = 0.004
 _LONGEST_SPIN_SECONDS = 5
 # Long enough for the scheduler to settle, as it would in a program.
 _STRETCH_SECONDS = 0.05
+_LEAST_STRETCHES = 3
 
 
 def _other_threads() -> set[int]:
@@ -67,10 +68,12 @@ def _wait_for_idle_threads() -> None:
             raise SystemExit("bench: a pool's threads never sleep; is OMP_WAIT_POLICY set?")
 
 
-def _repeat(call: Call, seconds: float) -> list[float]:
+def _repeat(call: Call, seconds: float, other_work: Call | None = None) -> list[float]:
     times: list[float] = []
     deadline = perf_counter() + seconds
     while True:
+        if other_work:
+            other_work()
         start = perf_counter()
         call()
         end = perf_counter()
@@ -115,6 +118,24 @@ def mean_times(
         for name in order:
             times[name] += _repeat(calls[name], _STRETCH_SECONDS)
         order.reverse()
+        rounds += 1
+    return {name: statistics.fmean(each) for name, each in times.items()}
+
+
+def mean_times_between(
+    calls: Mapping[str, Call], other_work: Call, seconds: float
+) -> dict[str, float]:
+    """Each call's own mean time, in a loop with `other_work` that never pauses.
+
+    A program has just one of the contestants, so the others' threads sleep before its turn.
+    """
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    start, rounds = perf_counter(), 0
+    while rounds < _LEAST_STRETCHES or perf_counter() - start < seconds:
+        for name, call in calls.items():
+            _wait_for_idle_threads()
+            _repeat(call, _WARM_UP_SECONDS, other_work)
+            times[name] += _repeat(call, _STRETCH_SECONDS, other_work)
         rounds += 1
     return {name: statistics.fmean(each) for name, each in times.items()}
 
