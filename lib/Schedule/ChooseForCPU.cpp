@@ -52,7 +52,8 @@ static void chooseTiles(const Problem &problem, Schedule &schedule) {
     if (isWide && problem.length <= kStepsPerBlock &&
         problem.extentAcross % (2 * width) == 0 && !profile.hasNestedLoops)
       width *= 2;
-    else if (!isWide && masksAreSlow && problem.extentAcross % width != 0)
+    else if (!isWide && masksAreSlow && problem.extentAcross % width != 0 &&
+             problem.length > kStepsPerBlock / 2)
       width /= 2;
     else if (problem.length > kStepsPerBlock && profile.hasOnline &&
              problem.extentAcross >= width)

@@ -70,9 +70,10 @@ private:
       job.run(getStart(range), getStart(range + 1));
   }
 
-  /// Ranges differ in length by at most one unit.
+  /// Ranges differ in length by at most one unit, and so do the threads'
+  /// shares.
   int64_t getStart(int64_t range) const {
-    return range * (job.units / ranges) + std::min(range, job.units % ranges);
+    return range * (job.units / ranges) + range * (job.units % ranges) / ranges;
   }
 
   Job &job;

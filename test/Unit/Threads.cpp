@@ -75,6 +75,17 @@ TEST(Threads, VisitEachUnitOnce) {
   }
 }
 
+TEST(Threads, TwoStartOnEqualHalves) {
+  softmaxRtSetNumThreads(2);
+  for (int64_t units : {10, 14, 20, 1002}) {
+    std::vector<int> startsRange(units);
+    parallelFor(units, 7500, [&](int64_t first, int64_t, void *) {
+      startsRange[first] = 1;
+    });
+    EXPECT_EQ(startsRange[units / 2], 1) << units;
+  }
+}
+
 TEST(Threads, SmallWorkIsOneRangeOnTheCaller) {
   softmaxRtSetNumThreads(4);
   std::thread::id caller = std::this_thread::get_id();
