@@ -43,7 +43,8 @@ void softmax::python::preferHugePages(void *data, size_t bytes) {
 /// row than we take for its softmax.
 static nb::object allocateOnHost(const ExchangeApi &exchange,
                                  const SoftmaxType &type,
-                                 const int64_t *strides, int64_t elements) {
+                                 const int64_t *strides, int64_t elements,
+                                 std::optional<DLTensor> *view) {
   struct Header {
     ManagedTensor managed;
     int64_t shape[SOFTMAX_MAX_RANK], strides[SOFTMAX_MAX_RANK];
@@ -70,6 +71,8 @@ static nb::object allocateOnHost(const ExchangeApi &exchange,
                       header->shape,
                       header->strides,
                       0}};
+  if (view)
+    *view = header->managed.tensor;
   void *object = nullptr;
   if (exchange.adopt(&header->managed, &object) != 0)
     throw nb::python_error();
@@ -77,7 +80,8 @@ static nb::object allocateOnHost(const ExchangeApi &exchange,
 }
 
 nb::object softmax::python::allocate(const SoftmaxType &type, nb::handle model,
-                                     const DLTensor *modelView) {
+                                     const DLTensor *modelView,
+                                     std::optional<DLTensor> *view) {
   int64_t strides[SOFTMAX_MAX_RANK];
   int64_t elements = chooseStrides(type, modelView, strides);
   if (!model || numpy::isArray(model))
@@ -86,7 +90,7 @@ nb::object softmax::python::allocate(const SoftmaxType &type, nb::handle model,
   const Library &library = Library::of(model);
   bool isOnHost = modelView->device.device_type == kDLCPU;
   if (isOnHost && library.exchange)
-    return allocateOnHost(*library.exchange, type, strides, elements);
+    return allocateOnHost(*library.exchange, type, strides, elements, view);
   if (isOnHost && !library.allocates)
     return numpy::allocate(type, strides);
   if (!library.allocates)

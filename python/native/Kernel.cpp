@@ -136,8 +136,11 @@ nb::object Kernel::Call::allocateResults() {
   check(softmaxInferResults(program, arguments.data(), numArguments,
                             types.data(), numResults));
   auto allocateResult = [&](size_t i) {
-    nb::object array = allocate(types[i], model, modelView);
-    results[i] = viewArray(array, Access::Inspect, storage[numArguments + i]);
+    std::optional<DLTensor> view;
+    nb::object array = allocate(types[i], model, modelView, &view);
+    results[i] =
+        view ? *view
+             : viewArray(array, Access::Inspect, storage[numArguments + i]);
     return array;
   };
   if (numResults == 1)

@@ -61,9 +61,11 @@ DLTensor viewArray(nb::handle array, Access access, Storage &storage,
 DLTensor viewScalar(nb::handle number, DLDataType dtype, Storage &storage);
 
 /// A new array of the kind of `model` and on its device, and in its layout too
-/// if it has the same shape. `model` may be null, for NumPy.
+/// if it has the same shape. `model` may be null, for NumPy. `view` is set if
+/// that comes free.
 nb::object allocate(const SoftmaxType &type, nb::handle model,
-                    const DLTensor *modelView);
+                    const DLTensor *modelView,
+                    std::optional<DLTensor> *view = nullptr);
 
 /// Faulting in a large new result by small pages takes longer than computing
 /// it. NumPy gives the same advice for its arrays. It may be ignored.
