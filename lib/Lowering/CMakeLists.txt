@@ -18,6 +18,7 @@ softmax_library(SoftmaxLowering
   Launch/Rounds.cpp
   Overlap/Overlap.cpp
   Overlap/Trailing.cpp
+  Overlap/WholeLines.cpp
   Pack/Clear.cpp
   Pack/Pack.cpp
   Pack/Pairs.cpp

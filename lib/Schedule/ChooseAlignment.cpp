@@ -8,6 +8,17 @@ using namespace mlir::softmax;
 /// The shortest peeled row whose stores may bypass the cache.
 static constexpr int64_t kShortestPeeledStream = 8192;
 
+/// Whether all cores together are faster at exponentials than memory is. A Zen
+/// 1 takes half a vector at a time, and a short row's elements cost more.
+static bool waitsForMemory(const Problem &problem) {
+  const Machine &machine = problem.machine;
+  int64_t lanes = machine.vectorBytes / problem.profile.computeBytes;
+  if (machine.processor == "znver1")
+    lanes /= 2;
+  return machine.cores * lanes * problem.elementBytes >=
+         (problem.length < 128 ? 128 : 64);
+}
+
 /// Covers the buffers that keep step with the last output: a misaligned store
 /// costs more than a misaligned load.
 static void alignBuffers(const KernelProfile &profile, const Geometry &geometry,
@@ -113,14 +124,21 @@ void softmax::chooseAlignment(const Problem &problem, const Geometry &geometry,
       schedule.alignment == Alignment::Whole && !schedule.isAcross())
     schedule.alignment = wanted;
   // A peeled row's ends are stored the usual way, and a cache line that gets
-  // both kinds of store costs as much as thousands of elements.
+  // both kinds of store costs as much as thousands of elements. Rows with no
+  // alignment are collected into whole lines instead, at a load and a store for
+  // each vector.
+  bool collectsLines = !schedule.isAcross() && schedule.isContiguous() &&
+                       schedule.residency != Residency::Registers &&
+                       schedule.splits == 1 &&
+                       pinned.get("nontemporal", waitsForMemory(problem));
   if (schedule.nontemporal && schedule.alignment == Alignment::Peeled &&
       problem.length < kShortestPeeledStream && !pinned.has("nontemporal") &&
       !pinned.has("alignment")) {
     schedule.alignment = Alignment::None;
     schedule.unaligned = 0;
   }
-  schedule.nontemporal &= schedule.alignment != Alignment::None;
+  schedule.nontemporal &=
+      schedule.alignment != Alignment::None || collectsLines;
   if (schedule.alignment == Alignment::None && !pinned.has("alignment") &&
       !problem.batchInvariant)
     chooseWholeTiles(profile, geometry, schedule);

@@ -187,6 +187,9 @@ def draw_call(seed, is_gpu):
         sorted(choices), 0 if follower else rng.choice([0, 0, 1, 2, 3]), replace=False
     )
     pins = ", ".join(f"{name} = {rng.choice(choices[name])}" for name in names)
+    # Two pins must meet for this.
+    if not (is_gpu or pins or follower) and seed % 3 == 0:
+        pins = "nontemporal = true, alignment = none"
     if not is_gpu and "attention" in kind and rng.random() < 0.4:
         pins = draw_product_pins(rng, kind)
     if for_tensor_cores:

@@ -87,6 +87,7 @@ class Emulated:
             ([131, 3], 0, "--form=auto"),
             ([5, 30001], 1, "--threads=10"),
             ([9, 2051], 1, "--schedule=nontemporal=true,overlap=true"),
+            ([9, 197], 1, "--schedule=nontemporal=true,alignment=none"),
             ([9, 101], 1, "--schedule=residency=registers"),
             ([9, 777], 1, "--form=safe"),
             ([9, 777], 1, "--form=online"),

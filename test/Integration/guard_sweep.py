@@ -44,6 +44,7 @@ FEATURES = {
     "shifted loads": lambda s, call: (
         s["alignment"] == "peeled" and "unaligned" in s and int(s["workers"]) >= 32
     ),
+    "whole lines": lambda s, call: s.get("nontemporal") == "true" and s["alignment"] == "none",
     "in place": lambda s, call: "result1" not in call.places,
     "ahead of time": lambda s, call: call.is_ahead_of_time,
 }

@@ -4,7 +4,7 @@
 import unittest
 
 import numpy as np
-from gpu import emit
+from gpu import emit, parse_plans
 from harness import AVX2, AVX512, Case, check, processors, random, run
 from programs import build_function, softmax_of
 from reference import assert_within, expect, last_place
@@ -170,11 +170,35 @@ class WithAvx2(unittest.TestCase):
         schedule = self.schedule_of([5, 101], "--schedule=residency=registers,nontemporal=true")
         self.assertEqual(schedule["alignment"], "none")
 
-    def test_short_rows_stream_their_stores_only_if_aligned(self):
+    def test_misaligned_rows_are_collected_into_lines_where_memory_is_the_limit(self):
         source = build_function([Case(np.zeros([1, 1]))])
-        for length, streams in ((1024, True), (1025, False), (8191, False), (8193, True)):
-            schedule = emit("schedule", source, [f"{(1 << 30) // length}x{length}xf32"], self.cpu)
-            self.assertEqual("nontemporal" in schedule, streams, length)
+        for length, threads, streams, alignment in (
+            (1024, 1, True, "whole"),
+            (8193, 1, True, "peeled"),
+            (8191, 1, AVX512 in self.cpu, "none"),
+            (197, 2, True, "none"),
+            (77, 1, False, "none"),
+            (77, 4, True, "none"),
+        ):
+            inputs, options = [f"{(1 << 30) // length}x{length}xf32"], f"--threads={threads}"
+            plan = parse_plans(emit("schedule", source, inputs, self.cpu, options))[0]
+            self.assertEqual(plan.get("alignment", "none"), alignment, length)
+            assembly = emit("asm", source, inputs, self.cpu, options)
+            self.assertEqual("vmovnt" in assembly, streams, length)
+
+    def test_whole_lines_whatever_the_length_and_place(self):
+        def check(shape, fields, *options):
+            x = with_special_rows(random(shape).reshape(-1, shape[-1])).reshape(shape)
+            cases = [Case(x), Case(x, "log_softmax", "bf16"), Case(x, type="f64")]
+            pinned = f"--schedule=nontemporal=true,alignment=none,across=-1{fields}"
+            self.assertEqual(self.check(cases, pinned, *options).schedule["nontemporal"], "true")
+
+        for length in (3, 15, 16, 17, 33, 197, 4099):
+            check([7, length], "", "--place=results:offset=3")
+        check([211, 197], "", "--threads=3", "--place=results:tight")
+        check([9, 197], ",trailing=false", "--place=result1:over=arg1")
+        check([9, 4099], ",residency=streaming", "--place=results:pad=5")
+        check([3, 5, 197], "", "--place=results:strides=1000x197x1")
 
     def test_rows_written_during_the_next_row(self):
         pinned = "--schedule=trailing=true"

@@ -81,3 +81,32 @@ func.func @trailing(%X: memref<?x?xf32>, %Y: memref<?x?xf32>, %rows: index, %n: 
   } {after = "decompose"}
   return
 }
+
+// -----
+
+// The ends of a task's rows are written the usual way, and all between by whole lines.
+// CHECK-LABEL: @whole_lines
+// CHECK-SAME: %[[Y:[a-z0-9]+]]: memref<?x?xf32>, %{{[a-z0-9]+}}: index,
+// CHECK: %[[LINES:.*]] = memref.alloca() {alignment = 64 : i64} : memref<104xf32>
+// CHECK: softmax.sweep
+// CHECK: softmax.store %{{.*}}, %[[LINES]]
+// CHECK: softmax.store %{{.*}}, %[[Y]][{{.*}}] : memref
+// CHECK: softmax.range {{.*}}<lanes = 16, simd = 16, whole>
+// CHECK: softmax.store %{{.*}}, %[[Y]][{{.*}}] {alignment = 64 : i64, nontemporal}
+// CHECK: softmax.store %{{.*}}, %[[Y]][{{.*}}] : memref
+func.func @whole_lines(%X: memref<?x?xf32>, %Y: memref<?x?xf32>, %rows: index, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  softmax.launch %rows cost(%n) scratch(%c0) {
+  ^bb0(%first: index, %end: index, %worker: index, %scratch: memref<?xi8>):
+    scf.for %i = %first to %end step %c1 {
+      %j = softmax.range %c0 to %n <block = 64, lanes = 8, simd = 8>
+      softmax.sweep %block in %j -> () {
+        %x = softmax.load %X[%i, %block] : memref<?x?xf32>
+        softmax.store %x, %Y[%i, %block] {nontemporal} : memref<?x?xf32>
+      }
+    }
+    softmax.yield
+  } {after = "decompose"}
+  return
+}

@@ -66,7 +66,8 @@ def OverlapPass : LoweringPass<"overlap"> {
   let summary = "Hide memory traffic behind exponentials (optional)";
   let description = [{
     Adds the prefetches that loads and stores ask for with `ahead`. If a range says `trailing`, each
-    row is written during the next one's sweep.
+    row is written during the next one's sweep. A `nontemporal` store with no alignment goes by way
+    of the stack, from where whole cache lines are written.
   }];
 }
 

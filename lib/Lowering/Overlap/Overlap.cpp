@@ -2,6 +2,7 @@
 // memory: it fetches what comes next, and writes what came before.
 
 #include "Overlap/Trailing.h"
+#include "Overlap/WholeLines.h"
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 #include "softmax/Lowering/Passes.h"
@@ -90,6 +91,7 @@ static void addPrefetches(LaunchOp launch) {
 
 static LogicalResult overlap(LaunchOp launch) {
   addPrefetches(launch);
+  writeWholeLines(launch);
   for (RangeOp range : listOps<RangeOp>(launch))
     if (range.getTrailing()) {
       range.setTrailing(false);

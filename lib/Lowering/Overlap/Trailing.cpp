@@ -138,14 +138,18 @@ void Trailer::writeWhileKeeping(SweepOp previous, Value exists,
       made->setOperand(0, block);
   };
   DenseSet<Value> varying = findVarying(previous.getAxis());
-  SmallVector<Operation *> forEachIndex;
+  SmallVector<Operation *> before, forEachIndex, after;
   for (Operation &op : previous.getBody()->without_terminator()) {
     auto varies = [&](Value value) { return varying.contains(value); };
-    if (isa<WindowOp>(op) || llvm::none_of(getInputs(&op), varies))
-      copy(op, once);
-    else
+    if (isa<WindowOp>(op) || llvm::none_of(getInputs(&op), varies)) {
+      after.push_back(&op);
+    } else {
+      before.append(std::exchange(after, {}));
       forEachIndex.push_back(&op);
+    }
   }
+  for (Operation *op : before)
+    copy(*op, once);
   // After the sum, the stores are sure to be in its loop and not in the max's.
   for (StoreOp store : keeping) {
     if (Operation *last = findEndOfLoop(store); last != store)
@@ -157,6 +161,13 @@ void Trailer::writeWhileKeeping(SweepOp previous, Value exists,
         copy(*op, copies);
     });
   }
+  // What follows a block's stores sends their lines on.
+  b.setInsertionPoint(first.getBody()->getTerminator());
+  if (!after.empty())
+    b.when(writes, [&] {
+      for (Operation *op : after)
+        copy(*op, once);
+    });
 }
 
 void Trailer::run(ArrayRef<StoreOp> keeping) {

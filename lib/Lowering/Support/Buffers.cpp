@@ -5,7 +5,7 @@
 using namespace mlir;
 using namespace mlir::softmax;
 
-static constexpr int64_t kLineBytes = 64, kMostStackBytes = 32 << 10;
+static constexpr int64_t kMostStackBytes = 32 << 10;
 
 static Value takeScratch(LaunchOp launch, MemRefType type, ValueRange sizes,
                          Value bytes) {

@@ -11,6 +11,8 @@ namespace mlir::softmax {
 /// cheaply.
 constexpr int64_t kQuad = 4;
 
+constexpr int64_t kLineBytes = 64;
+
 /// Whether `buffer` belongs to a worker or its group, and not to the caller.
 inline bool isPrivate(Value buffer) {
   return buffer.getParentRegion()->getParentOfType<LaunchOp>() != nullptr;

@@ -1,5 +1,7 @@
 #include "Vectorize/Memory.h"
 
+#include "Support/Buffers.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -116,7 +118,6 @@ void Memory::add(CodeBuilder &b, const Place &place, Value terms) const {
 }
 
 void Memory::prefetch(CodeBuilder &b, const Place &place, bool forWrite) const {
-  constexpr int64_t kLineBytes = 64;
   for (int64_t lane = 0; lane < place.tile.width;
        lane += kLineBytes / getByteSize(element))
     memref::PrefetchOp::create(b, flat, b.add(place.offsets.front(), lane),
