@@ -2,6 +2,8 @@
 
 #include "Problem.h"
 
+#include "softmax/Schedule/RowTiling.h"
+
 using namespace mlir;
 using namespace mlir::softmax;
 
@@ -127,9 +129,8 @@ void softmax::chooseAlignment(const Problem &problem, const Geometry &geometry,
   // both kinds of store costs as much as thousands of elements. Rows with no
   // alignment are collected into whole lines instead, at a load and a store for
   // each vector.
-  bool collectsLines = !schedule.isAcross() && schedule.isContiguous() &&
-                       schedule.residency != Residency::Registers &&
-                       schedule.splits == 1 &&
+  bool collectsLines = !schedule.isAcross() &&
+                       canCollectLines(tileRow(schedule, /*hasHead=*/false)) &&
                        pinned.get("nontemporal", waitsForMemory(problem));
   if (schedule.nontemporal && schedule.alignment == Alignment::Peeled &&
       problem.length < kShortestPeeledStream && !pinned.has("nontemporal") &&

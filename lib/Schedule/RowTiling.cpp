@@ -37,6 +37,13 @@ Tiling softmax::tileRow(const Schedule &schedule, bool hasHead) {
   return tiling;
 }
 
+bool softmax::canCollectLines(const Tiling &tiling) {
+  // A block must be whole lines of any type, and fit the first-level cache.
+  return tiling.order == Order::Contiguous &&
+         tiling.splits * tiling.fold == 1 && tiling.block % 64 == 0 &&
+         tiling.block <= 4096;
+}
+
 int64_t softmax::countEdgeTiles(const Tiling &tiling, bool hasHead) {
   if (tiling.order != Order::Interleaved || tiling.whole)
     return 0;

@@ -10,7 +10,7 @@ import unittest
 import numpy as np
 from emulated import INPUTS, Emulated, link
 from harness import AVX512, Case
-from test_accuracy import difficult_rows
+from test_accuracy import corners_of_the_exp, difficult_rows
 
 # As in start_pc.S.
 PROGRAM, IMAGE = 0x8000, 0x100000
@@ -54,13 +54,9 @@ class Avx512(Emulated, unittest.TestCase):
         for element in ("f32", "f16", "bf16"):
             self.check(Case(fan + 0.3, type=element))
 
-    def test_both_sides_of_each_entry_of_the_table(self):
-        steps = np.float32(np.arange(-100, 1) / 32 * np.log(2))
-        self.check(Case(np.stack([np.r_[steps * (1 + n * 2.0**-23), 0] for n in range(-3, 4)])))
-
-    def test_distances_that_would_need_a_clamp(self):
-        self.check(Case(np.r_[0, -(2.0 ** np.arange(-140, 128)), -np.inf][None]))
-        self.check(Case(np.array([[3e38, -3e38]])))
+    def test_corners_of_the_exp(self):
+        for case in corners_of_the_exp():
+            self.check(case)
 
     def test_long_rows(self):
         self.check(Case(difficult_rows(128256)))

@@ -17,6 +17,16 @@ def difficult_rows(length, half_a_unit=-16.7):
     return np.stack([hard, rising, random([length])])
 
 
+def corners_of_the_exp():
+    """Both sides of each entry of a table, and distances that need a clamp or its like."""
+    steps = np.float32(np.arange(-100, 1) / 32 * np.log(2))
+    return [
+        Case(np.stack([np.r_[steps * (1 + n * 2.0**-23), 0] for n in range(-3, 4)])),
+        Case(np.r_[0, -(2.0 ** np.arange(-140, 128)), -np.inf][None]),
+        Case(np.array([[3e38, -3e38]])),
+    ]
+
+
 class Accuracy(unittest.TestCase):
     @in_derived_forms
     def test_a_million_columns(self, *options):
@@ -52,6 +62,10 @@ class Accuracy(unittest.TestCase):
             return -np.linspace(0, depth, 64 * 512).reshape(512, 64).T + 0.3
 
         check([Case(fan(90)), Case(fan(710), type="f64")], *options)
+
+    @on_every_target
+    def test_corners_of_the_exp(self, *options):
+        check(corners_of_the_exp(), *options)
 
 
 class Determinism(unittest.TestCase):

@@ -186,6 +186,14 @@ class WithAvx2(unittest.TestCase):
             assembly = emit("asm", source, inputs, self.cpu, options)
             self.assertEqual("vmovnt" in assembly, streams, length)
 
+    def test_lines_are_not_collected_from_blocks_that_do_not_suit(self):
+        source = build_function([Case(np.zeros([1, 1]))])
+        for options in (["--form=online"], ["--form=blocked", "--block-size=100"]):
+            schedule = emit(
+                "schedule", source, ["60000x197xf32"], self.cpu, "--threads=8", *options
+            )
+            self.assertNotIn("nontemporal", schedule)
+
     def test_whole_lines_whatever_the_length_and_place(self):
         def check(shape, fields, *options):
             x = with_special_rows(random(shape).reshape(-1, shape[-1])).reshape(shape)
@@ -220,7 +228,9 @@ class WithAvx2(unittest.TestCase):
             case = Case(random(shape), type="bf16")
             expected, _ = expect("softmax", case.x)
             bound = last_place(expected, "bf16") / 2 + expected * 2.0**-12
-            assert_within(self.check([case]).outputs[0], expected, bound)
+            # The host's own code may have an instruction for it.
+            for done in (self.check([case]), check([case])):
+                assert_within(done.outputs[0], expected, bound)
 
     def test_a_nan_of_any_bits_stays_one_in_bf16(self):
         source = softmax_of("%s = arith.mulf %x, %x : f32").replace(
@@ -233,9 +243,10 @@ class WithAvx2(unittest.TestCase):
         )
         x = np.zeros([4, 100], np.uint32)
         x[:, 7] = 0x7FFFFFFF, 0xFFFFFFFF, 0x7F800001, 0x7FFF8000
-        done = self.call(source, [x.view(np.float32)])
-        self.assertEqual(len(done.stats["kernels"]), 1)
-        self.assertTrue(np.isnan(done.outputs[0]).all())
+        for call in (self.call, run):
+            done = call(source, [x.view(np.float32)])
+            self.assertEqual(len(done.stats["kernels"]), 1)
+            self.assertTrue(np.isnan(done.outputs[0]).all())
 
     def test_rows_of_one_block_find_their_max_early(self):
         for shape in ([2, 81], [3, 128], [9, 1000], [700, 385]):

@@ -110,3 +110,33 @@ func.func @whole_lines(%X: memref<?x?xf32>, %Y: memref<?x?xf32>, %rows: index, %
   } {after = "decompose"}
   return
 }
+
+// -----
+
+// An addition, a range that does not start at 0, and a block that is too long for the stack.
+// CHECK-LABEL: @not_collected
+// CHECK-NOT: memref.{{alloca|view}}
+// CHECK-COUNT-3: softmax.store {{.*}}nontemporal
+func.func @not_collected(%Y: memref<?x?xf32>, %rows: index, %n: index, %x: f32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  softmax.launch %rows cost(%n) scratch(%c0) {
+  ^bb0(%first: index, %end: index, %worker: index, %scratch: memref<?xi8>):
+    scf.for %i = %first to %end step %c1 {
+      %j = softmax.range %c0 to %n <block = 64, lanes = 8, simd = 8>
+      softmax.sweep %block in %j -> () {
+        softmax.store %x, %Y[%i, %block] {adds, nontemporal} : memref<?x?xf32>
+      }
+      %late = softmax.range %c1 to %n <block = 64, lanes = 8, simd = 8>
+      softmax.sweep %block in %late -> () {
+        softmax.store %x, %Y[%i, %block] {nontemporal} : memref<?x?xf32>
+      }
+      %long = softmax.range %c0 to %n <block = 1073741824, lanes = 8, simd = 8>
+      softmax.sweep %block in %long -> () {
+        softmax.store %x, %Y[%i, %block] {nontemporal} : memref<?x?xf32>
+      }
+    }
+    softmax.yield
+  } {after = "decompose"}
+  return
+}

@@ -12,6 +12,9 @@ namespace mlir::softmax {
 /// `hasHead` says that the row's first aligned index is not its first.
 Tiling tileRow(const Schedule &schedule, bool hasHead);
 
+/// Whether a block's results can be collected into whole cache lines.
+bool canCollectLines(const Tiling &tiling);
+
 /// The single elements that a worker may have to take from the ends of a range
 /// whose whole tiles are interleaved.
 int64_t countEdgeTiles(const Tiling &tiling, bool hasHead);

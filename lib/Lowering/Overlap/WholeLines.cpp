@@ -4,6 +4,9 @@
 #include "Support/Slices.h"
 #include "Support/Steps.h"
 #include "Support/StridedView.h"
+#include "softmax/Schedule/RowTiling.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
@@ -116,9 +119,8 @@ void LineWriter::run() {
 /// Whether each block of `sweep` fills one stretch of a row in memory.
 static bool fillsRow(SweepOp sweep, StoreOp store, const Variance &variance) {
   RangeOp row = getRange(sweep.getOuter());
-  const Tiling &tiling = getTiling(row);
-  return tiling.order == Order::Contiguous && !row.getHead() &&
-         tiling.splits * tiling.fold == 1 && tiling.block % kLineBytes == 0 &&
+  return canCollectLines(getTiling(row)) && !row.getHead() &&
+         isConstantIntValue(row.getBegin(), 0) && !store.getAdds() &&
          sweep->getParentOp() ==
              getUnitLoop(sweep->getParentOfType<LaunchOp>()) &&
          !sweep.getBackwards() &&
