@@ -115,7 +115,9 @@ def is_number(value: object) -> bool:
 
 def check_positive(value: Any, name: str) -> None:
     if not SMALLEST_SETTING <= value <= LARGEST_SETTING:
-        raise ValueError(f"{name} must be positive and within the range of float32, not {value}")
+        raise ValueError(
+            f"{name} must be positive, in the range of float32 (2^-126 to 2^127), not {value}"
+        )
 
 
 def is_on_host(array: AnyArray) -> bool:

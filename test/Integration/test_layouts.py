@@ -16,6 +16,14 @@ func.func @into(%x: tensor<4x33xf32>, %other: tensor<4x33xf32>) -> tensor<4x33xf
 }
 """
 
+TWO_RESULTS = """
+func.func @both(%x: tensor<?x?xf32>) -> (tensor<?x?xf32>, tensor<?x?xf32>) {
+  %p = softmax.softmax %x axis(1) : tensor<?x?xf32>
+  %l = softmax.log_softmax %x axis(1) : tensor<?x?xf32>
+  return %p, %l : tensor<?x?xf32>, tensor<?x?xf32>
+}
+"""
+
 
 def in_place(count):
     return [f"--place=result{n}:over=arg{n}" for n in range(1, count + 1)]
@@ -52,6 +60,15 @@ class Layouts(unittest.TestCase):
         cases = [Case(random([37, 301])), Case(random([3, 4, 5]), "logsumexp", axis=1)]
         check(cases, *options, "--place=results:transposed")
         check(cases, *options, "--place=args:transposed,pad=1", "--place=results:transposed")
+
+    @on_every_target
+    def test_one_result_in_place_and_one_aligned_otherwise(self, *options):
+        x = np.float32(random([3, 5000]))
+        for over, other in ((1, 2), (2, 1)):
+            places = f"--place=result{over}:over=arg1", f"--place=result{other}:offset=1"
+            done = run(TWO_RESULTS, [x], *options, *places, results=2)
+            for op, output in zip(("softmax", "log_softmax"), done.outputs):
+                assert_within(output, *expect(op, x))
 
     @in_derived_forms
     def test_in_place(self, *options):

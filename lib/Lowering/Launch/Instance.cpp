@@ -134,6 +134,18 @@ void Instance::addHints(Access access, unsigned buffer) {
         }));
 }
 
+/// A shifted load also reads elements of other threads, which those would be
+/// writing. Only an output that is misaligned too can be such an input.
+static bool mayBeAnOutput(const RowSpace &rows, Type element) {
+  unsigned buffer = rows.kernel.getInputs().size();
+  return llvm::any_of(rows.kernel.getOutputs(), [&](Value output) {
+    unsigned own = buffer++;
+    return !rows.isAligned(own) &&
+           rows.kernel.getMap(own).isFunctionOfDim(*rows.roles.rowAxis) &&
+           getByteSize(getElementTypeOrSelf(output)) == getByteSize(element);
+  });
+}
+
 Value Instance::load(unsigned input) {
   bool isShared =
       leader && llvm::is_contained(rows.roles.product->sharedInputs, input);
@@ -151,7 +163,8 @@ Value Instance::load(unsigned input) {
       !parent && shiftsLoads(rows.schedule) && rows.findLeadBuffer() &&
       !rows.isAligned(input) && rows.liesInRows(input) &&
       rows.isContiguous(input, *rows.roles.rowAxis) && !type.isIndex() &&
-      rows.schedule.width * getByteSize(type) >= 4);
+      rows.schedule.width * getByteSize(type) >= 4 &&
+      !mayBeAnOutput(rows, type));
   return load;
 }
 
