@@ -91,11 +91,11 @@ void MomentsOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   // The printer may meet an op that the verifier has refused.
   if (getNumResults() != countResults(getProperties().operandSegmentSizes))
     return;
+  static constexpr StringLiteral kNames[] = {"centre", "first", "second"};
   for (const Moment &moment : getMoments())
     for (auto [result, name] :
          llvm::zip(getResultsOf(moment),
-                   ArrayRef<StringRef>({"centre", "first", "second"})
-                       .drop_front(moment.hasCentre() ? 0 : 1)))
+                   ArrayRef(kNames).drop_front(moment.hasCentre() ? 0 : 1)))
       setName(result, name);
   if (getRate())
     setName(getOthers().back(), "rate");

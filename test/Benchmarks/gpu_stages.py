@@ -1,3 +1,5 @@
+# Python is not instrumented, so it cannot load a library that is.
+# UNSUPPORTED: sanitizer
 # RUN: env PYTHONPATH=%root/benchmarks:%root/benchmarks/gpu %python %s %lib/libsoftmax-cuda-sim.so
 """The GPU bundle suits a host that limits a command's time, files and output, and a small card."""
 

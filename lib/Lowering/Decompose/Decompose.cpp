@@ -179,10 +179,14 @@ void Decomposer::run() {
   // The innermost come first, while the snapshot still knows their values.
   SmallVector<SweepOp> sweeps = listOps<SweepOp>(launch);
   SmallVector<OpOperand *> masked;
-  for (ContractOp contract : listOps<ContractOp>(launch))
+  // Masking a factor replaces its contraction.
+  SmallVector<ContractOp> contracts;
+  for (ContractOp contract : listOps<ContractOp>(launch)) {
     if (OpOperand *factor = findMaskableFactor(contract, variance))
       masked.push_back(factor);
-  SmallVector<ContractOp> contracts = listOps<ContractOp>(launch);
+    else
+      contracts.push_back(contract);
+  }
   for (SweepOp sweep : llvm::reverse(sweeps)) {
     if (!sweep.getCarried().empty() || getTiling(sweep.getOuter()).once)
       continue;
