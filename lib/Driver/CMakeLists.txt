@@ -6,6 +6,7 @@ softmax_library(SoftmaxDriver
   SizeProgram.cpp
   Source.cpp
   Status.cpp
+  Text.cpp
   LINK SoftmaxPipelines SoftmaxReference SoftmaxRuntime
 )
 set_source_files_properties(Status.cpp PROPERTIES

@@ -1,5 +1,6 @@
 #include "softmax/Driver/Source.h"
 
+#include "Text.h"
 #include "softmax/Dialect/Ops.h"
 #include "softmax/Driver/Files.h"
 
@@ -9,13 +10,11 @@
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace mlir::softmax;
 
-static constexpr size_t kMaxNesting = 64;
 static constexpr int64_t kMaxOps = 1'000'000;
 
 static std::string format(const Diagnostic &diagnostic, StringRef kind = "") {
@@ -46,34 +45,6 @@ FirstError::FirstError(MLIRContext *context, Messages *messages)
 
 llvm::Error FirstError::take(SoftmaxStatus status) {
   return makeFailure(status, message);
-}
-
-/// The line on which brackets or signs first nest too deeply for MLIR's
-/// recursive parser, if any. A `<` may be a comparison and never be closed.
-static std::optional<unsigned> findDeepNesting(StringRef text) {
-  SmallVector<char> open;
-  size_t signs = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    char c = text[at];
-    if (c == '"') {
-      while (++at < text.size() && text[at] != '"' && text[at] != '\n')
-        at += text[at] == '\\' ? 1 : 0;
-    } else if (text.substr(at).starts_with("//")) {
-      at = std::min(text.find_first_of("\r\n", at), text.size());
-      continue;
-    } else if (StringRef("([{<").contains(c)) {
-      open.push_back(c);
-    } else if (StringRef(")]}").contains(c)) {
-      while (!open.empty() && open.pop_back_val() == '<')
-        ;
-    } else if (c == '>' && signs == 0 && !open.empty() && open.back() == '<') {
-      open.pop_back();
-    }
-    signs = c == '-' ? signs + 1 : llvm::isSpace(c) ? signs : 0;
-    if (open.size() + signs > kMaxNesting)
-      return text.take_front(at).count('\n') + 1;
-  }
-  return std::nullopt;
 }
 
 /// Bytecode has no brackets, so its regions are measured once they are read.
@@ -139,17 +110,6 @@ LogicalResult softmax::selectEntry(ModuleOp module, StringRef entry,
       function.setPrivate();
   DenseMap<Operation *, int64_t> counted;
   return countInlinedOps(getEntry(module), SymbolTable(module), counted);
-}
-
-static LogicalResult verifyText(StringRef text, StringRef name,
-                                MLIRContext *context) {
-  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}))
-    return emitError(FileLineColLoc::get(context, name, 0, 0),
-                     "is UTF-16; save it as UTF-8");
-  if (std::optional<unsigned> line = findDeepNesting(text))
-    return emitError(FileLineColLoc::get(context, name, *line, 1))
-           << "brackets nest deeper than the limit of " << kMaxNesting;
-  return success();
 }
 
 OwningOpRef<ModuleOp> softmax::parseModule(llvm::MemoryBufferRef source,

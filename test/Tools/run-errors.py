@@ -4,7 +4,8 @@
 import unittest
 from pathlib import Path
 
-from harness import EXAMPLES, refusal
+import numpy as np
+from harness import EXAMPLES, refusal, run
 
 SOFTMAX = EXAMPLES / "softmax.mlir"
 COPY = Path(__file__).parent / "Inputs" / "copy.mlir"
@@ -71,6 +72,24 @@ class Errors(unittest.TestCase):
         ]:
             self.assertIn(cause, refusal(source, []))
         self.assertIn("'three'", refusal(COPY, [], "--entry=three"))
+
+    def test_text_that_would_crash_the_parser(self):
+        def program(op):
+            return f"""func.func @f(%dimensions: tensor<2x3xf32>) -> tensor<3x2xf32> {{
+              %e = tensor.empty() : tensor<3x2xf32>
+              %y = {op}
+              return %y : tensor<3x2xf32> }}"""
+
+        operands = "ins(%dimensions : tensor<2x3xf32>) outs(%e : tensor<3x2xf32>)"
+        for name in ("transpose", "broadcast", "reduce { arith.addf }"):
+            key = "permutation" if name == "transpose" else "dimensions"
+            for axes in ("0", "[1 0]", "[1,]", "[1, 0", "[1.0]", "(1, 0)", f"[{1 << 64}]"):
+                message = refusal(program(f"linalg.{name} {operands} {key} = {axes}"), [])
+                self.assertIn(":3:1: expected a list of axes", message)
+        commented = f'linalg.transpose {operands} permutation = // ["\n [0x1, // ]\n 0 ]'
+        x = np.arange(6, dtype=np.float32).reshape(2, 3)
+        np.testing.assert_array_equal(run(program(commented), [x]).outputs[0], x.T)
+        self.assertIn(":3:1: brackets nest deeper", refusal(program("[" * 100), []))
 
     def test_input_files(self):
         self.assertIn("absent.npy: No such file or directory", refusal(SOFTMAX, ["absent.npy"]))
